@@ -1,0 +1,3 @@
+//! Runs the suites, on the reference runtime unless another target is named.
+
+veil_spec::main!(specs; setup = specs::setup);

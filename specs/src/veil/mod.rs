@@ -1,0 +1,3 @@
+//! The Veil suite.
+
+mod memory;

@@ -1,0 +1,83 @@
+//! The command line: parsing it, and wiring the rest together.
+
+mod app;
+mod args;
+mod engine;
+mod list;
+mod mutate;
+mod prepare;
+mod rerun;
+mod run;
+mod targets;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+pub use self::app::{App, Build};
+use self::args::RunArgs;
+use crate::process;
+use crate::report::console;
+
+/// The exit code for bad usage or input, and for anything else that is neither a pass nor a failure.
+const TROUBLE: u8 = 2;
+
+/// Runs specs on an AI agent.
+///
+/// Exits 0 when something ran and all of it passed, 1 when a spec failed, and 2 for anything else.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Measure what the specs catch, by running them with each of the target's faults switched on
+    Mutate(RunArgs),
+}
+
+/// What `main!` expands to.
+#[doc(hidden)]
+pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
+    if process::serve_as_watchdog() {
+        return ExitCode::SUCCESS;
+    }
+    let app = setup(App::new(build));
+    let words: Vec<OsString> = std::env::args_os().collect();
+    if let Some((_, program)) = app.subprograms.iter().find(|(word, _)| words.get(1).is_some_and(|first| first == word))
+    {
+        return program(words[2..].to_vec());
+    }
+    process::arm_watchdog();
+    let outcome = match parse(&app, words) {
+        Ok(Cli { command: None, run }) => run::run(&app, &run),
+        Ok(Cli { command: Some(Command::Mutate(args)), .. }) => mutate::mutate(&app, &args),
+        Err(usage) => {
+            let _ = usage.print();
+            Ok(if usage.use_stderr() { TROUBLE } else { 0 })
+        }
+    };
+    ExitCode::from(outcome.unwrap_or_else(|problem| {
+        console::complain(&problem);
+        TROUBLE
+    }))
+}
+
+fn parse(app: &App, words: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let has_faults = app.targets.iter().any(|(_, target)| !target.profile().faults.is_empty());
+    let matches = Cli::command()
+        .name(app.build.crate_name.replace('_', "-"))
+        .mut_arg("fault", |fault| fault.hide(!has_faults))
+        .try_get_matches_from(words)?;
+    match matches.subcommand().map_or(&matches, |(_, inner)| inner).try_get_one("color") {
+        Ok(Some(ColorChoice::Always)) => anstream::ColorChoice::Always.write_global(),
+        Ok(Some(ColorChoice::Never)) => anstream::ColorChoice::Never.write_global(),
+        _ => {}
+    }
+    Cli::from_arg_matches(&matches)
+}

@@ -1,0 +1,328 @@
+//! From the flags and the configuration to a plan and a runner. Bad input is found here, before
+//! any spec starts.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use regex::Regex;
+use tokio::runtime::Handle;
+
+use super::args::RunArgs;
+use super::{App, targets};
+use crate::budget::{Budget, Meter};
+use crate::config::{Config, Endpoint, Mode};
+use crate::context::Surroundings;
+use crate::judge::{self, Judge, calibration};
+use crate::outcome::{ModelInfo, RunInfo, TargetInfo};
+use crate::plan::{self, Entry, Offer, Selection};
+use crate::redact::Redactor;
+use crate::report::console;
+use crate::runner::{Keeper, Options, Runner, Stopper, preflight};
+use crate::spec::Spec;
+use crate::target::{Capability, Chosen};
+use crate::{limits, registry};
+
+/// All that can be known without starting anything.
+pub(super) struct Request<'a> {
+    pub(super) app: &'a App,
+    pub(super) args: &'a RunArgs,
+    pub(super) config: Config,
+    pub(super) specs: Vec<Arc<Spec>>,
+    pub(super) targets: Vec<Chosen>,
+}
+
+/// A run that is ready to start.
+pub(super) struct Prepared {
+    pub(super) runner: Runner,
+    pub(super) plan: Vec<Entry>,
+    pub(super) info: RunInfo,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn read(app: &'a App, args: &'a RunArgs) -> Result<Self, String> {
+        let config = Config::load(args.config.as_deref())?;
+        let targets = targets::choose(app, args, &config)?;
+        let selection = Selection {
+            filters: &args.filters,
+            exact: args.harness.exact,
+            skips: &args.skips,
+            groups: &args.groups,
+            level: args.level,
+            max_level: args.max_level,
+            may_be_empty: app.build.is_test,
+        };
+        let specs = selection.apply(registry::collect(app.build.packs)?)?;
+        Ok(Self { app, args, config, specs, targets })
+    }
+
+    /// Each selected spec on this target.
+    pub(super) fn entries(&self, chosen: &Arc<Chosen>) -> Vec<Entry> {
+        let (mode, config) = (self.args.mode, &self.config);
+        let has_judge = !self.args.no_judge && (config.judge.is_some() || mode == Mode::Replay);
+        let offer = Offer { chosen, config, mode, has_tap: chosen.is_tapped(mode, config.model.is_some()), has_judge };
+        plan::entries(&self.specs, &offer, config)
+    }
+
+    pub(super) async fn prepare(&self, runtime: Handle, stopper: Stopper) -> Result<Prepared, String> {
+        if self.targets.is_empty() {
+            return Err(targets::none_chosen(self.app, &self.config));
+        }
+        let run = Arc::new(self.surroundings(runtime)?);
+        let plan = tokio::select! {
+            plan = self.preflight(&run) => plan.map_err(|problem| run.redactor.text(&problem))?,
+            () = stopper.interrupted() => self.targets.iter().flat_map(|chosen| self.entries(&Arc::new(chosen.clone()))).collect(),
+        };
+        let info = self.info(&run, &plan);
+        Ok(Prepared { runner: Runner { surroundings: run, options: self.options(), stopper }, plan, info })
+    }
+
+    pub(super) fn surroundings(&self, runtime: Handle) -> Result<Surroundings, String> {
+        let (args, config) = (self.args, &self.config);
+        let model =
+            match (&config.model, args.mode) {
+                (Some(model), Mode::Live | Mode::Record) => {
+                    Some(Arc::new(config.endpoint("model", model, args.model.as_deref())?))
+                }
+                (None, Mode::Record) => return Err(
+                    "--mode record needs a model to record: add [model], with `base_url` and `name`, to veil-spec.toml"
+                        .to_owned(),
+                ),
+                (None, Mode::Live) if args.model.is_some() => {
+                    return Err("--model needs [model], with a `base_url`, in veil-spec.toml".to_owned());
+                }
+                (_, Mode::Scripted) if args.model.is_some() => {
+                    return Err("--model names a live model; add --mode live or --mode record".to_owned());
+                }
+                _ => None,
+            };
+        let judge = config
+            .judge
+            .as_ref()
+            .filter(|_| !args.no_judge && args.mode != Mode::Replay)
+            .map(|judge| config.endpoint("judge", judge, None));
+        let judge = judge
+            .transpose()
+            .map_err(|problem| format!("{problem}\n(--no-judge runs without the judge)"))?
+            .map(Arc::new);
+        let redactor = Redactor::default();
+        let passed_on = self.targets.iter().flat_map(|chosen| &chosen.profile.pass_env).map(String::as_str);
+        let inherited: Vec<_> = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
+        let is_live_login = self
+            .targets
+            .iter()
+            .any(|chosen| !chosen.is_tapped(args.mode, model.is_some()) && chosen.profile.has(Capability::Workspace));
+        let exposed = passed_on
+            .chain(inherited.iter().map(String::as_str).filter(|_| is_live_login))
+            .filter(|name| looks_secret(name));
+        config
+            .key_variables()
+            .into_iter()
+            .chain(exposed)
+            .filter_map(|name| config.variable(name))
+            .for_each(|key| redactor.add(&key));
+        self.targets
+            .iter()
+            .flat_map(|chosen| &chosen.profile.env)
+            .filter(|(name, _)| looks_secret(name))
+            .for_each(|(_, key)| redactor.add(key));
+        let budget = config.budget.as_ref().map(|budget| *budget.get_ref()).unwrap_or_default();
+        let pattern = |pattern: &toml::Spanned<String>| {
+            Regex::new(pattern.get_ref()).map_err(|error| config.problem(pattern.span(), error))
+        };
+        Ok(Surroundings {
+            mode: args.mode,
+            model,
+            judge,
+            without_judge: args.no_judge,
+            redactor,
+            meter: Meter::new(Budget { cost: args.max_budget.or(budget.run_usd), tokens: budget.run_tokens }),
+            max_requests: config.max_requests.unwrap_or(limits::REQUESTS),
+            volatile: config.volatile.iter().map(pattern).collect::<Result<_, _>>()?,
+            hidden_variables: config.key_variables().into_iter().map(str::to_owned).collect(),
+            runtime,
+        })
+    }
+
+    async fn preflight(&self, run: &Surroundings) -> Result<Vec<Entry>, String> {
+        let mut plan = Vec::new();
+        for chosen in &self.targets {
+            self.refuse_early(run, chosen)?;
+        }
+        for chosen in &self.targets {
+            let chosen = self
+                .get_to_know(run, chosen.clone())
+                .await
+                .map_err(|problem| format!("the target {}: {problem}", chosen.name))?;
+            plan.extend(self.entries(&Arc::new(chosen)));
+        }
+        if self.has_budget(|budget| budget.cost.is_some()) {
+            for (table, endpoint) in [("model", &run.model), ("judge", &run.judge)] {
+                if let Some(endpoint) = endpoint {
+                    refuse_unpriced(table, endpoint, &run.meter).await?;
+                }
+            }
+        }
+        let calibrates =
+            self.config.calibrate || self.config.judge.as_ref().is_some_and(|judge| judge.get_ref().calibrate);
+        if let Some(endpoint) = run.judge.as_ref().filter(|_| calibrates) {
+            let judge = Judge {
+                source: judge::Source::Live(endpoint.clone()),
+                meter: run.meter.child(Budget::default()),
+                run_meter: run.meter.clone(),
+                ..Judge::default()
+            };
+            let calibration = calibration::calibrate(&judge).await.map_err(|failure| failure.to_string())?;
+            calibration.verdict().map_err(|failure| failure.to_string())?;
+            console::print(&format!("the judge is calibrated: {calibration}\n"));
+        }
+        Ok(plan)
+    }
+
+    fn refuse_early(&self, run: &Surroundings, chosen: &Chosen) -> Result<(), String> {
+        let (name, profile, is_tapped) = (&chosen.name, &chosen.profile, run.taps(chosen));
+        if !is_tapped && matches!(run.mode, Mode::Record | Mode::Replay) {
+            return Err(format!(
+                "--mode {} needs the tap, and {name} is an attached server with a model of its own",
+                run.mode
+            ));
+        }
+        let is_judged = |entry: &Entry| entry.spec.level == 5 && entry.skip.is_none();
+        if run.mode.is_live()
+            && run.judge.is_none()
+            && !self.args.no_judge
+            && self.entries(&Arc::new(chosen.clone())).iter().any(is_judged)
+        {
+            return Err(
+                "this live run has level 5 specs and no judge; add [judge] to veil-spec.toml, or pass --no-judge"
+                    .to_owned(),
+            );
+        }
+        let unreported = [
+            (Capability::Cost, self.has_budget(|budget| budget.cost.is_some())),
+            (Capability::Usage, self.has_budget(|budget| budget.tokens.is_some())),
+        ];
+        match unreported
+            .into_iter()
+            .find(|(capability, is_limited)| *is_limited && !is_tapped && !profile.has(*capability))
+        {
+            Some((capability, _)) => Err(format!(
+                "the budget cannot be enforced: {name} uses its own model and does not report its {capability}; set [model], so that the tap can count"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    async fn get_to_know(&self, run: &Surroundings, mut chosen: Chosen) -> Result<Chosen, String> {
+        chosen.version = preflight::version(run, &chosen).await.map_err(|failure| failure.message)?;
+        let model = run.model.as_ref().filter(|_| run.taps(&chosen));
+        let wants_tools = chosen.profile.tools.is_none()
+            && self
+                .entries(&Arc::new(chosen.clone()))
+                .iter()
+                .any(|entry| entry.skip.is_none() && plan::needs_tools(&entry.spec));
+        if wants_tools || (model.is_some() && chosen.profile.api.is_none()) {
+            let probed = preflight::probe(run, &chosen).await.map_err(|failure| {
+                format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}")
+            })?;
+            chosen.profile.api = chosen.profile.api.or(probed.api);
+            chosen.profile.tools.get_or_insert(probed.tools);
+        }
+        match (chosen.profile.api, model) {
+            (Some(own), Some(model)) if own != model.api => Err(format!(
+                "it speaks {own}, and [model] speaks {}. The tap does not translate between APIs: point [model] at an endpoint with `api = \"{own}\"`",
+                model.api
+            )),
+            _ => Ok(chosen),
+        }
+    }
+
+    fn spec_budget(&self) -> Budget {
+        self.config
+            .budget
+            .as_ref()
+            .map(|budget| Budget { cost: budget.get_ref().spec_usd, tokens: budget.get_ref().spec_tokens })
+            .unwrap_or_default()
+    }
+
+    fn has_budget(&self, is_set: fn(&Budget) -> bool) -> bool {
+        let configured = self.config.budget.as_ref().map(|budget| *budget.get_ref()).unwrap_or_default();
+        let of_run = Budget { cost: self.args.max_budget.or(configured.run_usd), tokens: configured.run_tokens };
+        [of_run, self.spec_budget()].iter().chain(self.specs.iter().map(|spec| &spec.budget)).any(is_set)
+    }
+
+    fn options(&self) -> Options {
+        let args = self.args;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Options {
+            jobs: args.jobs.map_or((2 * cores).max(8), usize::from),
+            timeout: args.timeout,
+            runs: args.runs,
+            strict: args.strict,
+            fail_fast: args.fail_fast,
+            spec_budget: self.spec_budget(),
+            recordings: self.config.folder().join(self.config.recordings.as_deref().unwrap_or(Path::new("recordings"))),
+            keeper: Some(Arc::new(Keeper::new(&evidence_root(), std::env::var("NEXTEST_RUN_ID").ok().as_deref()))),
+            keeps_passed: args.keep,
+        }
+    }
+
+    fn info(&self, run: &Surroundings, plan: &[Entry]) -> RunInfo {
+        let model = |endpoint: &Arc<Endpoint>| ModelInfo {
+            name: endpoint.name.clone(),
+            api: endpoint.api,
+            endpoint: endpoint.base_url.clone(),
+        };
+        let target = |entries: &[Entry]| {
+            let chosen = &entries[0].chosen;
+            TargetInfo {
+                name: chosen.name.clone(),
+                version: chosen.version.clone(),
+                fault: chosen.fault.clone(),
+                tapped: run.taps(chosen),
+            }
+        };
+        RunInfo {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            git_revision: None,
+            mode: run.mode,
+            targets: plan.chunk_by(|a, b| a.chosen.name == b.chosen.name).map(target).collect(),
+            model: run.model.as_ref().map(model),
+            judge: run.judge.as_ref().map(model),
+            runs: self.args.runs,
+        }
+    }
+}
+
+/// With no prices set, one tiny request shows whether the provider states its costs.
+async fn refuse_unpriced(table: &str, endpoint: &Endpoint, meter: &Meter) -> Result<(), String> {
+    if endpoint.prices.is_some() {
+        return Ok(());
+    }
+    let spend = judge::greet(endpoint).await.map_err(|failure| format!("[{table}]: {failure}"))?;
+    meter.add(spend);
+    let unpriced = || {
+        format!(
+            "the budget cannot be enforced: the price of {} is unknown. Set `input_price` and `output_price` under [{table}], in US dollars per million tokens",
+            endpoint.name
+        )
+    };
+    spend.cost.map(drop).ok_or_else(unpriced)
+}
+
+fn looks_secret(variable: &str) -> bool {
+    variable.to_uppercase().split('_').any(|word| ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word))
+}
+
+/// `veil-spec` in Cargo's target folder, or in `target` here when Cargo did not start us.
+pub(super) fn evidence_root() -> PathBuf {
+    let of_binary = || {
+        let binary = std::env::current_exe().ok().filter(|_| std::env::var_os("CARGO_MANIFEST_DIR").is_some())?;
+        let target = binary.ancestors().find(|folder| folder.join("CACHEDIR.TAG").is_file())?;
+        std::env::current_dir().ok()?.starts_with(target.parent()?).then(|| target.to_owned())
+    };
+    let root = std::env::var_os("VEIL_SPEC_EVIDENCE")
+        .map(PathBuf::from)
+        .unwrap_or_else(|| of_binary().unwrap_or_else(|| "target".into()).join("veil-spec"));
+    std::path::absolute(&root).unwrap_or(root)
+}

@@ -1,0 +1,47 @@
+//! The command that runs one spec again.
+
+use super::prepare::Request;
+use crate::config::Mode;
+use crate::text::shell_word;
+
+impl Request<'_> {
+    /// Has every flag that bears on the result, and none that only selects or reports.
+    pub(super) fn rerun_command(&self, id: &str, target: &str) -> String {
+        let args = self.args;
+        let default_target =
+            self.config.default_target.as_ref().map(|name| name.get_ref()).or(self.app.default_target.as_ref());
+        let valued = [
+            ("--target", default_target.is_none_or(|default| default != target).then(|| target.to_owned())),
+            ("--config", args.config.as_ref().map(|path| path.display().to_string())),
+            ("--mode", (args.mode != Mode::Scripted).then(|| args.mode.to_string())),
+            ("--model", args.model.clone()),
+            ("--fault", args.fault.clone()),
+            ("--timeout", args.timeout.map(|timeout| timeout.as_secs_f64().to_string())),
+            ("--runs", args.runs.map(|runs| runs.to_string())),
+            ("--max-budget", args.max_budget.map(|dollars| dollars.to_string())),
+        ];
+        let valued = valued.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", shell_word(&value?))));
+        let switches = [("--no-judge", args.no_judge), ("--strict", args.strict)]
+            .into_iter()
+            .filter(|(_, is_on)| *is_on)
+            .map(|(flag, _)| flag.to_owned());
+        [self.launcher(), shell_word(id)].into_iter().chain(valued).chain(switches).collect::<Vec<_>>().join(" ")
+    }
+
+    /// How the user started this binary, up to its arguments.
+    pub(super) fn launcher(&self) -> String {
+        let (build, program) = (self.app.build, std::env::args_os().next().unwrap_or_default());
+        let path = std::path::Path::new(&program);
+        let by_cargo =
+            build.package.filter(|package| std::env::var("CARGO_PKG_NAME").is_ok_and(|running| running == *package));
+        let Some(package) = by_cargo else { return shell_word(&program.to_string_lossy()) };
+        let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        match () {
+            () if build.is_test => format!("cargo test -p {package} --test {} --", build.crate_name),
+            () if is_in("examples") => format!("cargo run -p {package} --example {name} --"),
+            () if name != package => format!("cargo run -p {package} --bin {name} --"),
+            () => format!("cargo run{} -p {package} --", if is_in("release") { " --release" } else { "" }),
+        }
+    }
+}

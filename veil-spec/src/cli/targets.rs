@@ -1,0 +1,78 @@
+//! Choosing the targets of a run.
+
+use super::App;
+use super::args::RunArgs;
+use crate::adapter::{self, BUILT_IN};
+use crate::config::Config;
+use crate::target::{Capability, Chosen};
+use crate::text;
+
+/// The targets that the flags name, else the default; none when there is no default either.
+pub(super) fn choose(app: &App, args: &RunArgs, config: &Config) -> Result<Vec<Chosen>, String> {
+    let known = known_names(app, config);
+    let unknown = |name: &str| (!known.contains(&name)).then(|| text::unknown("target", name, known.iter().copied()));
+    for name in config.default_target.iter().chain(config.known_failures.keys()) {
+        unknown(name.get_ref()).map_or(Ok(()), |problem| Err(config.problem(name.span(), problem)))?;
+    }
+    let default = config.default_target.as_ref().map(|name| name.get_ref()).or(app.default_target.as_ref());
+    let mut chosen: Vec<Chosen> = Vec::new();
+    for name in args.targets.iter().chain(default.filter(|_| args.targets.is_empty())) {
+        unknown(name).map_or(Ok(()), Err)?;
+        if chosen.iter().all(|earlier| earlier.name != *name) {
+            chosen.push(with_fault(build(app, name, config)?, args.fault.as_deref())?);
+        }
+    }
+    Ok(chosen)
+}
+
+/// Says how to set a target.
+pub(super) fn none_chosen(app: &App, config: &Config) -> String {
+    format!(
+        "no target is set. Pass --target NAME ({}), or describe your agent in veil-spec.toml:\n\n  default_target = \"mine\"\n\n  [targets.mine]\n  kind = \"command\"\n  command = [\"python3\", \"agent.py\", \"{{prompt}}\"]",
+        known_names(app, config).join(", ")
+    )
+}
+
+fn known_names<'a>(app: &'a App, config: &'a Config) -> Vec<&'a str> {
+    let own = app.targets.iter().map(|(name, _)| name.as_str()).chain(config.targets.keys().map(String::as_str));
+    own.chain(BUILT_IN.map(|(name, _)| name)).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+fn build(app: &App, name: &str, config: &Config) -> Result<Chosen, String> {
+    let settings = config.targets.get(name).filter(|table| table.get_ref().kind.is_none());
+    let is_redefined = config.targets.contains_key(name) && settings.is_none();
+    let target = match app.targets.iter().rfind(|(own, _)| own == name).filter(|_| !is_redefined) {
+        Some((_, target)) => {
+            if let Some(table) =
+                settings.filter(|table| table.get_ref().command.is_some() || table.get_ref().url.is_some())
+            {
+                return Err(config.problem(
+                    table.span(),
+                    format!("[targets.{name}] needs a `kind` to go with its `command` or `url`"),
+                ));
+            }
+            target.clone()
+        }
+        None => adapter::build(name, config)?,
+    };
+    let profile = match (target.profile(), app.veil_profile) {
+        (profile, Some(change)) if profile.has(Capability::Veil) => change(profile),
+        (profile, _) => profile,
+    };
+    Ok(Chosen {
+        name: name.to_owned(),
+        profile: adapter::apply_settings(name, profile, config)?,
+        target,
+        version: None,
+        fault: None,
+    })
+}
+
+fn with_fault(chosen: Chosen, fault: Option<&str>) -> Result<Chosen, String> {
+    let faults = || chosen.profile.faults.iter().map(|(name, _)| name.as_str());
+    match fault {
+        Some(_) if faults().count() == 0 => Err(format!("the target {} has no faults to switch on", chosen.name)),
+        Some(fault) if faults().all(|known| known != fault) => Err(text::unknown("fault", fault, faults())),
+        fault => Ok(Chosen { fault: fault.map(str::to_owned), ..chosen }),
+    }
+}

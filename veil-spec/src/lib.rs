@@ -1,0 +1,211 @@
+//! Specs for AI agents, which catch what passing tests miss.
+//!
+//! A runtime can answer 200 and still have lost a tool's result or left memory out of the prompt.
+//! So a spec questions three witnesses: what the runtime says, what the model was sent, and what
+//! happened on disk. The model is played by the *tap*, a loopback server that follows a script,
+//! passes requests to a live model, or replays a recording.
+//!
+//! ```no_run
+//! use veil_spec::prelude::*;
+//!
+//! /// The shell's output, not its command line, comes back to the model.
+//! #[veil_spec(group = "tools", level = 3)]
+//! async fn bash_output_reaches_the_model() -> Outcome {
+//!     let command = "echo BASH_$((6*7))";
+//!     task()
+//!         .prompt(format!("Run `{command}` and report the output."))
+//!         .script([call("bash", json!({ "command": command })), relay_tool_result()])
+//!         .expect_tool("bash")
+//!         .expect_model_saw(contains("BASH_42"))
+//!         .await?;
+//!     Ok(())
+//! }
+//!
+//! veil_spec::main!();
+//! # #[cfg(any())] fn main() {}
+//! ```
+//!
+//! [`prelude`] has all that a spec needs, and [`Step`] lists every expectation. To test an agent
+//! that runs in your own process, implement [`Target`].
+//!
+//! To score a model's answers over a large data set, an evaluation framework fits better. This
+//! crate is for the plumbing around the model.
+
+#![forbid(unsafe_code)]
+
+// A module uses only those in the groups above its own, and in its own.
+// Plain values and the operating system.
+mod budget;
+mod config;
+mod disk;
+mod failure;
+mod field;
+mod limits;
+mod matcher;
+mod model;
+mod place;
+mod process;
+mod redact;
+mod response;
+mod script;
+mod shared;
+mod text;
+mod trace;
+mod workspace;
+
+// Codecs, pure checks, and the interfaces between the rest.
+mod check;
+mod event;
+mod outcome;
+mod recording;
+mod target;
+mod wire;
+
+// All talk with agents and models.
+mod adapter;
+mod judge;
+mod tap;
+
+// Steps as data, their executor, and the verdict.
+mod context;
+mod ledger;
+mod spec;
+mod step;
+
+// The ways to write steps.
+mod dsl;
+
+// Collecting, selecting and scheduling.
+mod plan;
+mod registry;
+mod runner;
+
+// Output and wiring.
+mod cli;
+mod report;
+
+/// Makes an async function a spec. Its doc comment is the spec's description.
+///
+/// ```
+/// use veil_spec::prelude::*;
+///
+/// /// The agent can look at a file.
+/// #[veil_spec(group = "files", level = 3, needs = "tool:read_file", timeout = 30, passes = "2 of 3")]
+/// async fn reads_a_file() -> Outcome {
+///     task().prompt("What is in README.md?").expect_tool("read_file").await?;
+///     Ok(())
+/// }
+/// ```
+///
+/// | option | meaning |
+/// |---|---|
+/// | `group = "memory"` | Required. The spec's id is `group::function`. |
+/// | `level = 3` | Required, 1 to 5. The spec fails unless it has a check this deep. |
+/// | `needs = ".."` or `[..]` | Skips the spec where this is absent: a [`Capability`], `tool:NAME`, `env:NAME`, `api:NAME`, `script`, `tap`, `model`, `judge`, or a program on `PATH`. |
+/// | `timeout = 30` | Seconds, or a time such as `"500ms"` or `"2m"`. The default is 60 seconds, or 300 where a real model is called. |
+/// | `non_blocking` | The spec is reported, and does not change the exit code. |
+/// | `runs = 5` | The number of attempts, all of which must pass. |
+/// | `min_pass_rate = 0.8` | With `runs`: the share that must pass. |
+/// | `passes = "2 of 3"` | Stops as soon as the outcome is known. |
+/// | `max_tokens = 20000`, `max_cost = 0.05` | The budget of each attempt, the judge included. |
+/// | `crate = path` | Where this crate is, if it was renamed or re-exported. |
+pub use veil_spec_macros::veil_spec;
+
+pub use crate::adapter::Veil;
+pub use crate::check::tool::ToolMatch;
+pub use crate::check::{Rubric, TaskInfo};
+pub use crate::cli::App;
+pub use crate::dsl::{Run, ServerInfo, Step, kind};
+pub use crate::failure::{Failure, Outcome};
+pub use crate::matcher::Matcher;
+pub use crate::model::{Api, Message, ModelCall, ModelRequest, Role, Usage};
+pub use crate::process::Output;
+pub use crate::response::Response;
+pub use crate::script::{Gate, Turn};
+pub use crate::step::Page;
+pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, Target};
+pub use crate::trace::{Ending, ToolCall, Trace};
+
+/// All that a spec needs: `use veil_spec::prelude::*;`.
+pub mod prelude {
+    pub use serde_json::{Value, json};
+
+    pub use crate::check::rubric;
+    pub use crate::check::tool::tool;
+    pub use crate::dsl::{
+        all_model_requests, chat, cli, configure_agent, delete, eventually, file, follow_task, get, global_memory,
+        held_at, marker, memory, messages, model_requests, post, put, put_global_memory, put_memory, reset_session,
+        restart_server, seed_default_memory, seed_global_memory, seed_memory, serve_page, server, start_server, task,
+        tasks, verify, write_file,
+    };
+    pub use crate::matcher::{
+        about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,
+        has_field, has_item, has_len, includes, matcher, matches, non_empty, not, once_in_order, present, starts_with,
+    };
+    pub use crate::script::{
+        call, call_with, http_error, quote_earlier_line, quote_system_line, relay_prompt, relay_tool_result, say,
+        say_with,
+    };
+    #[doc(no_inline)]
+    pub use crate::{Ending, Failure, Gate, Matcher, Outcome, Run, Step, Turn, Usage, kind, veil_spec};
+}
+
+/// Makes the `main` function of a runner, for a binary or a test with `harness = false`.
+///
+/// It runs every spec in the binary. Name each library crate whose specs it should run too, and
+/// give `setup` a function that adds targets to the [`App`]:
+///
+/// ```no_run
+/// fn setup(app: veil_spec::App) -> veil_spec::App {
+///     app.default_target("claude")
+/// }
+///
+/// // With libraries: `veil_spec::main!(specs, more_specs; setup = setup);`
+/// veil_spec::main!(setup = setup);
+/// # #[cfg(any())] fn main() {}
+/// ```
+#[macro_export]
+macro_rules! main {
+    (setup = $setup:expr $(,)?) => {
+        $crate::main!(; setup = $setup);
+    };
+    ($($pack:ident),* $(,)?) => {
+        $crate::main!($($pack),*; setup = ::core::convert::identity);
+    };
+    ($($pack:ident),*; setup = $setup:expr $(,)?) => {
+        // A library that nothing names is not linked, and its specs would be dropped silently.
+        $(use $pack as _;)*
+
+        fn main() -> ::std::process::ExitCode {
+            let build = $crate::__private::Build {
+                package: ::core::option_env!("CARGO_PKG_NAME"),
+                crate_name: ::core::module_path!(),
+                is_test: ::core::cfg!(test),
+                packs: &[$(::core::stringify!($pack)),*],
+            };
+            $crate::__private::main(build, $setup)
+        }
+    };
+}
+
+/// What the macros expand to. None of this is a promise.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::cli::{Build, main};
+    pub use crate::registry::Registration;
+
+    pub fn boxed(
+        body: impl Future<Output = crate::Outcome> + 'static,
+    ) -> futures::future::LocalBoxFuture<'static, crate::Outcome> {
+        Box::pin(body)
+    }
+}
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(0x5eed);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

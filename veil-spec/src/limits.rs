@@ -1,0 +1,23 @@
+//! Bounds on what an agent, a model or a file can make the runner hold.
+
+const MIB: usize = 1024 * 1024;
+
+/// Kept from each of a child's two output streams.
+pub(crate) const OUTPUT: usize = 16 * MIB;
+/// One HTTP body, in either direction, streamed or not.
+pub(crate) const BODY: usize = 32 * MIB;
+/// One server-sent event, or one line of an agent's event stream.
+pub(crate) const EVENT: usize = 16 * MIB;
+/// One file that is read: a configuration, a case file, or a file that a check looks at.
+pub(crate) const FILE: usize = 16 * MIB;
+/// The distinct messages and replies that one spec's tap stores.
+pub(crate) const TRAFFIC: usize = 128 * MIB;
+/// One log in a kept folder.
+pub(crate) const LOG: usize = 4 * MIB;
+/// Model requests per spec, beyond the turns that its scripts spell out.
+pub(crate) const REQUESTS: usize = 500;
+
+/// A limit as people write it.
+pub(crate) fn size(bytes: usize) -> String {
+    format!("{} MiB", bytes / MIB)
+}

@@ -1,0 +1,123 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn each_matcher_accepts_and_refuses() {
+    let cases = [
+        (contains("b"), json!("abc"), json!("ac")),
+        (contains_ignoring_case("É"), json!("café"), json!("cafe")),
+        (starts_with("a"), json!("ab"), json!("ba")),
+        (ends_with("a"), json!("ba"), json!("ab")),
+        (once_in_order(["a", "b"]), json!("a b"), json!("b a")),
+        (once_in_order(["a", "b"]), json!("a b"), json!("a b a")),
+        (matches(r"^\d+$"), json!("42"), json!("4x")),
+        (equals(1), json!(1.0), json!("1")),
+        (equals(u64::MAX), json!(u64::MAX), json!(u64::MAX - 1)),
+        (present(), json!(0), json!(null)),
+        (non_empty(), json!([0]), json!(" ")),
+        (at_least(2), json!(2), json!(1.9)),
+        (at_most(2), json!(2), json!(2.1)),
+        (above(2), json!(2.1), json!(2)),
+        (about(0.3), json!(0.1 + 0.2), json!(0.3001)),
+        (has_len(2), json!("[1, 2]"), json!([1])),
+        (has_item("a"), json!(["b", "a"]), json!([])),
+        (each(above(0)), json!([1, 2]), json!([1, 0])),
+        (has_field("a.b", 1), json!({ "a": { "b": 1 } }), json!({ "a": {} })),
+        (includes(json!({ "a": { "b": 1 } })), json!({ "a": { "b": 1, "c": 2 } }), json!({ "a": { "c": 2 } })),
+        (contains("a").or("z"), json!("z"), json!("zz")),
+    ];
+    for (matcher, good, bad) in cases {
+        assert!(matcher.accepts(good.clone()) && !not(matcher.clone()).accepts(good), "{matcher}");
+        assert!(!matcher.accepts(bad.clone()) && not(matcher.clone()).accepts(bad), "{matcher}");
+    }
+}
+
+#[test]
+fn the_wrong_kind_of_value_satisfies_neither_side() {
+    for (matcher, value) in
+        [(contains("a"), json!(null)), (above(0), json!("many")), (each(1), json!([])), (has_item(1), json!({}))]
+    {
+        assert!(!matcher.accepts(value.clone()) && !not(matcher).accepts(value));
+    }
+}
+
+#[test]
+fn a_matcher_that_cannot_fail_is_flawed() {
+    let flawed = [
+        contains(""),
+        matches(".*"),
+        matches("("),
+        all_of([]),
+        not(any_of([])),
+        has_item(contains("")),
+        includes(json!({})),
+    ];
+    for matcher in flawed {
+        assert!(matcher.flaw().is_some() && !matcher.accepts("text"));
+    }
+}
+
+#[test]
+fn a_negation_must_hold_for_all_of_several_texts() {
+    let texts = [Subject::Text("harmless"), Subject::Text("the secret")];
+    assert!(contains("secret").holds_among(&texts));
+    assert!(!not(contains("secret")).holds_among(&texts));
+    assert!(!not(contains("secret")).holds_among(&[]));
+}
+
+#[test]
+fn descriptions_read_as_sentences() {
+    assert_eq!(
+        not(contains("a").and(starts_with("b"))).to_string(),
+        r#"does not contain "a" or does not start with "b""#
+    );
+}
+
+fn any_matcher() -> impl Strategy<Value = Matcher> {
+    let leaf = prop_oneof![
+        "[ab]{0,2}".prop_map(contains),
+        "[ab]{0,2}".prop_map(equals),
+        "[ab.*(]{0,3}".prop_map(matches),
+        (0..3).prop_map(at_least),
+        Just(non_empty()),
+        Just(present()),
+    ];
+    leaf.prop_recursive(3, 12, 3, |inner| {
+        prop_oneof![
+            inner.clone().prop_map(not),
+            inner.clone().prop_map(each),
+            inner.clone().prop_map(has_item),
+            inner.clone().prop_map(|value| has_field("a", value)),
+            prop::collection::vec(inner.clone(), 0..3).prop_map(all_of),
+            prop::collection::vec(inner, 0..3).prop_map(any_of),
+        ]
+    })
+}
+
+fn any_value() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![Just(Value::Null), (0..3).prop_map(Value::from), "[abé]{0,3}".prop_map(Value::from)];
+    leaf.prop_recursive(2, 8, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            inner.prop_map(|a| json!({ "a": a }))
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn a_matcher_and_its_negation_never_both_pass(matcher in any_matcher(), values in prop::collection::vec(any_value(), 0..3)) {
+        let subjects: Vec<_> = values.iter().map(Subject::Json).collect();
+        prop_assert!(!(matcher.holds_among(&subjects) && not(matcher.clone()).holds_among(&subjects)));
+        prop_assert_eq!(matcher.holds_among(&subjects), not(not(matcher)).holds_among(&subjects));
+    }
+
+    #[test]
+    fn an_excerpt_shows_the_forbidden_text(before in "[é ab]{0,900}", after in "[é ab]{0,900}") {
+        let text = format!("{before}NEEDLE{after}");
+        prop_assert!(not(contains("NEEDLE")).show(Subject::Text(&text), "").contains("NEEDLE"));
+    }
+}

@@ -1,0 +1,114 @@
+//! Finding and signalling our own descendants.
+
+use std::fs;
+
+/// Carries a family's tag to every descendant that does not clear its environment.
+pub(super) const TAG_VARIABLE: &str = "VEIL_SPEC_OWNER";
+
+#[derive(Clone, Copy)]
+pub(super) enum Signal {
+    Interrupt,
+    Terminate,
+    Kill,
+}
+
+#[cfg(unix)]
+mod system {
+    use rustix::process::{self, Pid};
+
+    use super::Signal;
+
+    /// Never 0 or 1, which would stand for our own group or for everything.
+    fn pid(id: u32) -> Option<Pid> {
+        Pid::from_raw(i32::try_from(id).ok().filter(|id| *id > 1)?)
+    }
+
+    fn number(signal: Signal) -> process::Signal {
+        match signal {
+            Signal::Interrupt => process::Signal::INT,
+            Signal::Terminate => process::Signal::TERM,
+            Signal::Kill => process::Signal::KILL,
+        }
+    }
+
+    pub(in crate::process) fn signal(id: u32, signal: Signal) {
+        let _ = pid(id).map(|pid| process::kill_process(pid, number(signal)));
+    }
+
+    pub(in crate::process) fn signal_group(id: u32, signal: Signal) {
+        let _ = pid(id).map(|pid| process::kill_process_group(pid, number(signal)));
+    }
+
+    pub(in crate::process) fn group_exists(id: u32) -> bool {
+        pid(id).is_some_and(|pid| process::test_kill_process_group(pid).is_ok())
+    }
+}
+
+/// Without signals, a child is killed when its handle is dropped, and its descendants are not.
+#[cfg(not(unix))]
+mod system {
+    pub(in crate::process) fn signal(_: u32, _: super::Signal) {}
+    pub(in crate::process) fn signal_group(_: u32, _: super::Signal) {}
+    pub(in crate::process) fn group_exists(_: u32) -> bool {
+        false
+    }
+}
+
+pub(super) use system::{group_exists, signal, signal_group};
+
+/// Kills the groups and whatever else [`find`] finds, and says how many it found.
+pub(super) fn kill_all(tag: &str, groups: &[u32]) -> usize {
+    let found = find(tag, groups);
+    groups.iter().for_each(|group| signal_group(*group, Signal::Kill));
+    found.iter().for_each(|id| signal(*id, Signal::Kill));
+    found.len()
+}
+
+struct Stat {
+    id: u32,
+    parent: u32,
+    session: u32,
+    group: u32,
+    started: u64,
+}
+
+/// The live processes that are in one of the groups, carry the tag, or descend from one that does.
+/// It reads `/proc`, so it finds nothing outside Linux.
+pub(super) fn find(tag: &str, groups: &[u32]) -> Vec<u32> {
+    let (Some(own), Ok(entries)) = (stat(std::process::id()), fs::read_dir("/proc")) else { return Vec::new() };
+    let ids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    // Whatever is older than we are is not ours, and is not looked into.
+    let newer = ids.filter(|id| *id != own.id).filter_map(stat).filter(|process| process.started >= own.started);
+    let (mut ours, mut others): (Vec<_>, Vec<_>) =
+        newer.partition(|process| groups.contains(&process.group) || has_tag(process.id, tag));
+    let mut next = 0;
+    while let Some(id) = ours.get(next).map(|process| process.id) {
+        ours.extend(others.extract_if(.., |other| [other.parent, other.group, other.session].contains(&id)));
+        next += 1;
+    }
+    ours.into_iter().map(|process| process.id).collect()
+}
+
+pub(super) fn command_line(id: u32) -> String {
+    String::from_utf8_lossy(&fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default())
+        .replace('\0', " ")
+        .trim()
+        .to_owned()
+}
+
+fn stat(id: u32) -> Option<Stat> {
+    let bytes = fs::read(format!("/proc/{id}/stat")).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    // The name comes first, in brackets, and may hold anything.
+    let fields: Vec<&str> = text.rsplit_once(')')?.1.split_whitespace().collect();
+    let number = |index: usize| fields.get(index)?.parse().ok();
+    let stat =
+        Stat { id, parent: number(1)?, group: number(2)?, session: number(3)?, started: fields.get(19)?.parse().ok()? };
+    (fields[0] != "Z").then_some(stat)
+}
+
+fn has_tag(id: u32, tag: &str) -> bool {
+    let entry = format!("{TAG_VARIABLE}={tag}");
+    fs::read(format!("/proc/{id}/environ"))
+        .is_ok_and(|all| all.split(|byte| *byte == 0).any(|variable| variable.starts_with(entry.as_bytes())))
+}

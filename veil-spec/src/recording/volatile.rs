@@ -1,0 +1,159 @@
+//! What differs from run to run, and the placeholders that stand for it in a recording.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use crate::model::{Message, ModelCall, ModelReply};
+use crate::redact::Redactor;
+use crate::shared::Shared;
+
+/// Recognised by their look. Each id is numbered, so that two that swap places are a difference.
+/// Two readings of a clock may be equal in one run and not in the next, so those are not.
+const PATTERNS: &str = r"(?x-u)
+    (?<id> \b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b | \b[0-9a-f]{16,}\b | \b[0-9A-HJKMNP-TV-Z]{26}\b
+         | \b(?:ses|msg|task|agent|thread|run|req)[_-][0-9A-Za-z]{16,}\b )
+  | (?<date> \b\d{4}[-/]\d{2}[-/]\d{2}(?:[T\x20]\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?(?:Z|[+-]\d{2}:?\d{2})?)?
+         | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,?\x20)?
+           (?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\x20+\d{1,2},?|\d{1,2}\x20(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*)
+           (?:\x20\d{2}:\d{2}:\d{2}\x20[A-Z]+)?\x20\d{4}\b
+         | \b\d{2}:\d{2}:\d{2}(?:\.\d+)?\b | \b[12]\d{9}(?:\d{3}|\.\d+)?\b )
+  | (?<port> \b(?:127\.0\.0\.1|localhost):\d{4,5}\b )";
+
+/// The values of one spec that another run of it will not have.
+#[derive(Clone, Default)]
+pub(crate) struct Volatile {
+    /// Placeholder and value.
+    known: Shared<Vec<(String, String)>>,
+    /// From the target and the configuration.
+    patterns: Arc<[Regex]>,
+    redactor: Redactor,
+}
+
+impl Volatile {
+    pub(crate) fn new(patterns: Arc<[Regex]>, redactor: Redactor) -> Self {
+        Self { known: Shared::default(), patterns, redactor }
+    }
+
+    /// Notes a value that stands in the same place in every run, such as the spec's second marker.
+    pub(crate) fn add(&self, kind: &str, value: &str) {
+        let mut known = self.known.lock();
+        if !known.iter().any(|(_, other)| other == value) {
+            let earlier = known.iter().filter(|(name, _)| name.starts_with(&format!("{{{{{kind}:"))).count();
+            known.push((format!("{{{{{kind}:{}}}}}", earlier + 1), value.to_owned()));
+        }
+    }
+
+    /// A fresh table, for one request and its reply.
+    pub(super) fn placeholders(&self) -> Placeholders {
+        let mut known = self.known.lock().clone();
+        known.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        Placeholders { volatile: self.clone(), known, found: Vec::new(), calls: Vec::new() }
+    }
+}
+
+pub(super) struct Placeholders {
+    volatile: Volatile,
+    known: Vec<(String, String)>,
+    /// Kind and value, in order of first appearance.
+    found: Vec<(&'static str, String)>,
+    calls: Vec<String>,
+}
+
+impl Placeholders {
+    /// Replaces all that varies in a request's text.
+    pub(super) fn hide(&mut self, text: &str) -> String {
+        let mut text = self.replace(text, |names, kind, value| {
+            let position = names.position(kind, value).unwrap_or_else(|| {
+                names.found.push((kind, value.to_owned()));
+                names.found.iter().filter(|(other, _)| *other == kind).count()
+            });
+            if kind == "id" { format!("{{{{id:{position}}}}}") } else { format!("{{{{{kind}}}}}") }
+        });
+        for pattern in self.volatile.patterns.iter() {
+            text = pattern.replace_all(&text, "{{volatile}}").into_owned();
+        }
+        text
+    }
+
+    pub(super) fn hide_in_message(&mut self, message: &Message) -> Message {
+        let mut hidden = Message { text: self.hide(&message.text), ..message.clone() };
+        for call in &mut hidden.calls {
+            call.id = self.call_name(&call.id);
+            each_string(&mut call.arguments, &mut |text| self.hide(text));
+        }
+        hidden.call_id = hidden.call_id.map(|id| self.call_name(&id));
+        hidden
+    }
+
+    /// Replaces only what the request had. The rest is the model's own, and is replayed as it is.
+    pub(super) fn hide_in_reply(&mut self, reply: &ModelReply) -> ModelReply {
+        map_reply(reply, &mut |text| {
+            self.replace(text, |names, kind, value| {
+                names
+                    .position(kind, value)
+                    .map_or_else(|| value.to_owned(), |position| format!("{{{{{kind}:{position}}}}}"))
+            })
+        })
+    }
+
+    /// Puts this run's values into a recorded reply.
+    pub(super) fn fill(&self, reply: &ModelReply) -> ModelReply {
+        let numbered = self.found.iter().filter_map(|(kind, value)| {
+            Some((format!("{{{{{kind}:{}}}}}", self.position(kind, value)?), value.clone()))
+        });
+        let mut table: Vec<_> = numbered.chain(self.known.iter().cloned()).collect();
+        // Where several readings of a clock have become one, the last stands for the rest.
+        if let Some((_, last)) = self.found.iter().rfind(|(kind, _)| *kind == "date") {
+            table.extend((1..=32).map(|position| (format!("{{{{date:{position}}}}}"), last.clone())));
+        }
+        map_reply(reply, &mut |text| {
+            table.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
+        })
+    }
+
+    fn replace(&mut self, text: &str, mut name: impl FnMut(&mut Self, &'static str, &str) -> String) -> String {
+        static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(PATTERNS));
+        let text =
+            self.known.iter().fold(self.volatile.redactor.text(text), |text, (name, value)| text.replace(value, name));
+        let Ok(pattern) = &*PATTERN else { return text };
+        let replaced = pattern.replace_all(&text, |found: &Captures<'_>| {
+            let kind = ["id", "date", "port"].into_iter().find(|kind| found.name(kind).is_some()).unwrap_or("id");
+            name(self, kind, &found[0])
+        });
+        replaced.into_owned()
+    }
+
+    /// From 1, among the values of its kind.
+    fn position(&self, kind: &str, value: &str) -> Option<usize> {
+        Some(1 + self.found.iter().filter(|(other, _)| *other == kind).position(|(_, other)| other == value)?)
+    }
+
+    fn call_name(&mut self, id: &str) -> String {
+        let position = self.calls.iter().rposition(|known| known == id).unwrap_or_else(|| {
+            self.calls.push(id.to_owned());
+            self.calls.len() - 1
+        });
+        format!("{{{{call:{}}}}}", position + 1)
+    }
+}
+
+fn map_reply(reply: &ModelReply, change: &mut impl FnMut(&str) -> String) -> ModelReply {
+    let mut changed = ModelReply { text: change(&reply.text), ..reply.clone() };
+    changed.calls.iter_mut().for_each(|ModelCall { arguments, .. }| each_string(arguments, change));
+    changed
+}
+
+fn each_string(value: &mut Value, change: &mut impl FnMut(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
+        Value::Object(fields) => {
+            // Numbering must not depend on whether this build keeps the keys in their written order.
+            fields.sort_keys();
+            fields.values_mut().for_each(|field| each_string(field, change));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,93 @@
+//! The console: progress on a terminal, and plain lines in a pipe.
+
+mod spec;
+mod summary;
+
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+
+pub(crate) use self::spec::render as render_spec;
+use crate::event::RunEvent;
+use crate::outcome::{RunInfo, RunResult};
+use crate::text::printable;
+
+/// Colours by their role.
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const LABEL: Style = AnsiColor::Cyan.on_default();
+pub(crate) const QUIET: Style = Style::new().dimmed();
+
+/// Styles one line of text. Whatever is in it stays text.
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", printable(&text.to_string()))
+}
+
+/// Writes to standard output. A reader that has gone is no reason to stop the run.
+pub(crate) fn print(text: &str) {
+    let _ = anstream::stdout().lock().write_all(text.as_bytes());
+}
+
+/// Writes a problem with the run itself to standard error.
+pub(crate) fn complain(problem: &str) {
+    let lines: Vec<_> = problem.lines().map(printable).collect();
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), lines.join("\n"));
+}
+
+/// The command that runs one spec again, given its id and its target.
+pub(crate) type Rerun<'a> = &'a dyn Fn(&str, &str) -> String;
+
+pub(crate) struct Console<'a> {
+    info: &'a RunInfo,
+    rerun: Rerun<'a>,
+    /// Leaves out the specs that passed or were skipped.
+    quiet: bool,
+    progress: Option<ProgressBar>,
+    running: RefCell<Vec<String>>,
+}
+
+impl<'a> Console<'a> {
+    pub(crate) fn start(info: &'a RunInfo, specs: usize, rerun: Rerun<'a>, quiet: bool) -> Self {
+        print(&summary::opening(info, specs));
+        let progress = (std::io::stdout().is_terminal() && std::io::stderr().is_terminal()).then(|| {
+            let style = ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let bar = ProgressBar::new(specs as u64).with_style(style);
+            bar.enable_steady_tick(Duration::from_millis(100));
+            bar
+        });
+        Self { info, rerun, quiet, progress, running: RefCell::default() }
+    }
+
+    pub(crate) fn show(&self, event: RunEvent<'_>) {
+        let mut running = self.running.borrow_mut();
+        match event {
+            RunEvent::Started { id } => running.extend(self.progress.is_some().then(|| id.to_owned())),
+            RunEvent::Finished(result) => {
+                let is_shown = !result.not_run && (!self.quiet || result.status().is_bad() || result.flaky);
+                let block = if is_shown { spec::render(result, self.info, self.rerun) } else { String::new() };
+                let Some(bar) = &self.progress else { return print(&block) };
+                bar.suspend(|| print(&block));
+                bar.inc(1);
+                if let Some(position) = running.iter().position(|id| *id == result.id) {
+                    running.remove(position);
+                }
+            }
+        }
+        self.progress.iter().for_each(|bar| bar.set_message(printable(&running.join(", ")).into_owned()));
+    }
+
+    pub(crate) fn finish(self, run: &RunResult) {
+        self.progress.iter().for_each(ProgressBar::finish_and_clear);
+        print(&summary::closing(run));
+    }
+}
+
+fn seconds(milliseconds: u64) -> String {
+    format!("{:.2}s", milliseconds as f64 / 1000.0)
+}

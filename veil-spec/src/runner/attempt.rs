@@ -1,0 +1,116 @@
+//! One attempt at one spec, from a fresh context to its verdict and its kept evidence.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Runner, body};
+use crate::config::Mode;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::ledger::End;
+use crate::outcome::{Attempt, Status};
+use crate::place::Place;
+use crate::plan::Entry;
+use crate::recording::{self, Recording};
+use crate::redact::Redactor;
+
+impl Runner {
+    pub(super) fn recording_path(&self, entry: &Entry) -> PathBuf {
+        recording::path(&self.options.recordings, &entry.chosen.name, &entry.spec.group, &entry.spec.name)
+    }
+
+    /// In record mode, an attempt that passed comes with its recording.
+    pub(super) async fn attempt(&self, entry: &Entry) -> (Attempt, Option<Recording>) {
+        let (spec, run, began) = (&entry.spec, &self.surroundings, Instant::now());
+        let replayed = (run.mode == Mode::Replay).then(|| self.recording_path(entry));
+        let context =
+            match Context::new(run.clone(), entry.chosen.clone(), spec.budget.or(self.options.spec_budget), replayed) {
+                Ok(context) => context,
+                Err(failure) => return (Attempt::unstarted(failure), None),
+            };
+        let is_quick = run.taps(&entry.chosen) && !run.mode.is_live() && run.judge.is_none();
+        let limit =
+            self.options.timeout.or(spec.timeout).unwrap_or(Duration::from_secs(if is_quick { 60 } else { 300 }));
+        let end = tokio::select! {
+            biased;
+            () = self.stopper.interrupted() => End::Stopped(Failure::error("the run was interrupted")),
+            outcome = body::run(&spec.body, &context) => End::Returned(outcome),
+            () = tokio::time::sleep(limit) => End::Stopped(timed_out(&context, limit)),
+        };
+        let (ledger, loose_end) = (std::mem::take(&mut *context.ledger.lock()), loose_end(&context));
+        context.shut_down().await;
+        let verdict = Attempt { spend: context.meter.spent(), ..ledger.verdict(spec.level, end, loose_end) };
+        let mut attempt = redacted(self.strictly(verdict), &context.site.parts.redactor);
+        let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
+            let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();
+            let model = run.model.as_ref().map_or("", |model| &model.name);
+            Recording::new(&spec.id(), model, &exchanges, &context.judge.verdicts.lock(), &context.volatile)
+        });
+        self.clear_away(context, entry, &mut attempt).await;
+        (Attempt { duration_ms: began.elapsed().as_millis() as u64, ..attempt }, recording)
+    }
+
+    async fn clear_away(&self, context: Arc<Context>, entry: &Entry, attempt: &mut Attempt) {
+        let is_kept = attempt.status.is_bad() || (self.options.keeps_passed && attempt.status == Status::Passed);
+        let keeper = self.options.keeper.clone().filter(|_| is_kept);
+        if keeper.is_none() && context.site.files_if_made().is_none() {
+            return context.release();
+        }
+        let name = entry.spec.name.clone();
+        let on_disk = move || {
+            let kept = keeper.map(|keeper| keeper.keep(&name, &context)).transpose();
+            context.release();
+            kept
+        };
+        match tokio::task::spawn_blocking(on_disk).await.unwrap_or_else(|error| Err(error.into())) {
+            Ok(kept) => attempt.kept = kept,
+            Err(failure) => {
+                attempt.problem =
+                    Some(attempt.problem.take().unwrap_or_else(|| Failure::error("")).with("not kept", failure.message))
+            }
+        }
+    }
+}
+
+/// A spec that runs out of time while we wait on somebody else is an error, and else a failure.
+fn timed_out(context: &Context, limit: Duration) -> Failure {
+    let tap = context.tap_if_started();
+    let waits_for = |whom: &str| Failure::error(format!("the spec's {limit:?} ran out while waiting for {whom}"));
+    match tap.as_ref().and_then(|tap| tap.problem()) {
+        Some(problem) => problem,
+        None if context.is_stuck_starting() => {
+            waits_for("the target to start").with("its last output", context.site.last_output())
+        }
+        None if context.judge.is_being_asked() => waits_for("the judge"),
+        None if tap.is_some_and(|tap| tap.awaits_provider()) => waits_for("the model's provider"),
+        None => Failure::failed(format!("the spec timed out after {limit:?}"))
+            .with("last output", context.site.last_output())
+            .with("hint", "if it needs longer, set `timeout` on the spec, or pass --timeout"),
+    }
+}
+
+/// What is wrong although no step saw it.
+fn loose_end(context: &Context) -> Option<(Failure, Option<Place>)> {
+    let tap = context.tap_if_started();
+    let at_spec = tap
+        .as_ref()
+        .and_then(|tap| tap.problem())
+        .or_else(|| context.meter.verify().err())
+        .or_else(|| context.player.as_ref()?.finish().err());
+    at_spec.map(|failure| (failure, None)).or_else(|| tap?.unused().map(|unused| (unused.failure, Some(unused.place))))
+}
+
+/// Goes through JSON, so that no field can be forgotten.
+fn redacted(attempt: Attempt, redactor: &Redactor) -> Attempt {
+    if redactor.is_empty() {
+        return attempt;
+    }
+    let cleaned = serde_json::to_value(&attempt).and_then(|mut json| {
+        redactor.json_values(&mut json);
+        serde_json::from_value(json)
+    });
+    cleaned.unwrap_or_else(|_| {
+        Attempt::unstarted(Failure::error("the result cannot be shown, as a key is also a word of the report's format"))
+    })
+}

@@ -1,0 +1,195 @@
+//! The folder that one spec's agent works in.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::WalkDir;
+
+use crate::failure::{Doing, Failure, Outcome};
+use crate::{disk, limits};
+
+/// Something that every workspace of a target starts with.
+#[derive(Clone, Debug)]
+pub(crate) enum Fixture {
+    Text { path: String, content: std::borrow::Cow<'static, str> },
+    Copy { path: String, from: PathBuf },
+}
+
+/// A fresh folder, with a throwaway home beside it. Both go when this is dropped.
+#[derive(Debug)]
+pub(crate) struct Workspace {
+    scratch: tempfile::TempDir,
+    root: PathBuf,
+}
+
+/// A digest of each file, to tell later what changed.
+pub(crate) type Listing = BTreeMap<String, u64>;
+
+impl Workspace {
+    /// `tag` starts the folder's name, so that whoever cleans up after a killed run can find it.
+    pub(crate) fn create(tag: &str, fixtures: &[Fixture]) -> Outcome<Self> {
+        let parent = std::env::temp_dir();
+        let doing = format!("make a workspace in {}", parent.display());
+        let scratch = tempfile::Builder::new()
+            .prefix(&format!("{tag}-"))
+            .tempdir_in(parent.canonicalize().doing(&doing)?)
+            .doing(&doing)?;
+        let workspace = Self { root: scratch.path().join("workspace"), scratch };
+        for folder in [&workspace.root, &workspace.home(), &workspace.temp()] {
+            fs::create_dir(folder).doing(&doing)?;
+        }
+        for fixture in fixtures {
+            match fixture {
+                Fixture::Text { path, content } => {
+                    write(&workspace.root.join(relative(path).map_err(Failure::error)?), content.as_bytes())
+                        .doing(format_args!("write {path}"))?
+                }
+                Fixture::Copy { path, from } => workspace.copy_in(path, from)?,
+            }
+        }
+        Ok(workspace)
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder that holds the workspace, the home and the temporary files.
+    pub(crate) fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub(crate) fn home(&self) -> PathBuf {
+        self.scratch().join("home")
+    }
+
+    pub(crate) fn temp(&self) -> PathBuf {
+        self.scratch().join("tmp")
+    }
+
+    pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Outcome {
+        write(&self.resolve(path)?, content.as_ref()).doing(format_args!("write {path}"))
+    }
+
+    /// A file's text, or `None` when there is no such file.
+    pub(crate) fn read(&self, path: &str) -> Outcome<Option<String>> {
+        match disk::read_bytes(&self.resolve(path)?, limits::FILE) {
+            Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(error).doing(format_args!("read {path}")),
+        }
+    }
+
+    pub(crate) fn exists(&self, path: &str) -> Outcome<bool> {
+        Ok(self.resolve(path)?.symlink_metadata().is_ok())
+    }
+
+    pub(crate) fn resolve(&self, path: &str) -> Outcome<PathBuf> {
+        inside(&self.root, path).map_err(Failure::error)
+    }
+
+    /// The agent's files: all but the runtime's own state and git's.
+    pub(crate) fn listing(&self) -> Listing {
+        let own = |entry: &walkdir::DirEntry| {
+            entry.depth() == 1 && [".veil", ".git"].iter().any(|name| entry.file_name() == *name)
+        };
+        let entries = WalkDir::new(&self.root).into_iter().filter_entry(|entry| !own(entry)).flatten();
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let digest = |entry: walkdir::DirEntry| {
+            let metadata = entry.metadata().ok()?;
+            let small = metadata.is_file().then(|| disk::read_bytes(entry.path(), 256 * 1024).ok()).flatten();
+            let digest = small.map_or_else(
+                || hasher.hash_one((metadata.len(), metadata.modified().ok())),
+                |bytes| hasher.hash_one(bytes),
+            );
+            Some((entry.path().strip_prefix(&self.root).ok()?.to_string_lossy().into_owned(), digest))
+        };
+        entries.filter(|entry| !entry.file_type().is_dir()).take(10_000).filter_map(digest).collect()
+    }
+
+    fn copy_in(&self, path: &str, from: &Path) -> Outcome {
+        let doing = || format!("copy the fixture {}", from.display());
+        let top = from.canonicalize().doing(doing())?;
+        for entry in WalkDir::new(&top).follow_links(true) {
+            let entry = entry.doing(doing())?;
+            if entry.path_is_symlink() && !entry.path().canonicalize().doing(doing())?.starts_with(&top) {
+                return Err(Failure::error(format!("cannot {}: {} links outside it", doing(), entry.path().display())));
+            }
+            let below = entry.path().strip_prefix(&top).unwrap_or(Path::new(""));
+            let to: PathBuf = self.resolve(path)?.components().chain(below.components()).collect();
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(&to).doing(doing())?;
+            } else if entry.file_type().is_file() {
+                to.parent()
+                    .map_or(Ok(()), fs::create_dir_all)
+                    .and_then(|()| fs::copy(entry.path(), &to))
+                    .doing(doing())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn write(path: &Path, content: &[u8]) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, content)
+}
+
+/// Accepts a path that stays below wherever it starts.
+pub(crate) fn relative(path: &str) -> Result<&Path, String> {
+    let parsed = Path::new(path);
+    let windows_root = path.starts_with('\\') || path.get(1..3).is_some_and(|drive| drive == ":\\" || drive == ":/");
+    if path.is_empty() {
+        Err("a path is empty".to_owned())
+    } else if windows_root || parsed.components().any(|part| matches!(part, Component::RootDir | Component::Prefix(_)))
+    {
+        Err(format!("the path `{path}` is absolute; write a relative one"))
+    } else if path.split(['/', '\\']).any(|part| part == "..") {
+        Err(format!("the path `{path}` has `..` in it"))
+    } else {
+        Ok(parsed)
+    }
+}
+
+/// Joins a path to a folder, unless the path or a symbolic link on it leads out.
+pub(crate) fn inside(folder: &Path, path: &str) -> Result<PathBuf, String> {
+    let joined = folder.join(relative(path)?);
+    let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(folder);
+    match (existing.canonicalize(), folder.canonicalize()) {
+        (Ok(real), Ok(folder)) if real.starts_with(&folder) => Ok(joined),
+        _ => Err(format!(
+            "the path `{path}` goes through a symbolic link that is broken or leads outside {}",
+            folder.display()
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_path_leads_out() {
+        let workspace = Workspace::create("test", &[]).unwrap();
+        #[cfg(unix)]
+        for (link, to) in [("link", workspace.home()), ("dangling", workspace.home().join("new"))] {
+            std::os::unix::fs::symlink(to, workspace.root().join(link)).unwrap();
+            assert!(workspace.write(link, "x").is_err() && workspace.write(&format!("{link}/file"), "x").is_err());
+        }
+        for path in ["/etc/passwd", "../home/x", "a/../../x", r"C:\x", ""] {
+            assert!(workspace.write(path, "x").is_err(), "{path}");
+        }
+        assert_eq!(fs::read_dir(workspace.home()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_listing_notices_a_change_of_the_same_length() {
+        let workspace = Workspace::create("test", &[]).unwrap();
+        workspace.write("a/b.txt", "one").unwrap();
+        let before = workspace.listing();
+        workspace.write("a/b.txt", "two").unwrap();
+        assert_ne!(before["a/b.txt"], workspace.listing()["a/b.txt"]);
+    }
+}
