@@ -1,3 +1,17 @@
-//! The Veil suite.
+//! The Veil suite: one module for each of the nine groups.
+//!
+//! Three rules keep these specs from passing on a broken runtime:
+//! - A marker that is expected back is never in that step's own prompt or script.
+//! - To show that a tool is blocked, the model really calls it, and its effect is looked for.
+//! - Whatever a judge is asked is also checked without one.
 
+mod agent_behaviors;
+mod basic_api;
+mod cli;
+mod daemon;
+mod debuggability;
+mod flows;
 mod memory;
+mod multi_agent;
+mod support;
+mod tool_coverage;

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Evidence, RunEvidence};
 use crate::failure::{Failure, Outcome};
-use crate::matcher::same;
+use crate::matcher::{Subject, equals, same};
 use crate::model::{Exchange, Message, Role, Usage, served};
 use crate::target::Capability;
 use crate::text::{count, quote, quote_up_to};
@@ -20,13 +20,19 @@ pub(crate) struct Standing {
     test: fn(&Evidence, &RunEvidence, &[Exchange]) -> Outcome,
 }
 
-pub(crate) const ALL: [Standing; 4] = [
+pub(crate) const ALL: [Standing; 5] = [
     Standing { name: "tool-results", says: "each tool call gets exactly one result", needs: &[], test: tool_results },
     Standing {
         name: "history",
         says: "the model is sent back what was said",
         needs: &[Capability::ExactHistory],
         test: history,
+    },
+    Standing {
+        name: "reply",
+        says: "the prompt and the reply pass through unchanged",
+        needs: &[Capability::ExactHistory],
+        test: reply,
     },
     Standing {
         name: "events",
@@ -156,6 +162,22 @@ fn history(_: &Evidence, _: &RunEvidence, own: &[Exchange]) -> Outcome {
         }
     }
     Ok(())
+}
+
+fn reply(_: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
+    let has_prompt = |message: &Message| message.text.contains(run.prompt.trim());
+    if let Some(first) = own.first().filter(|first| !first.request.history.newest_first().any(has_prompt)) {
+        let failure = Failure::failed("").with("the prompt", quote_up_to(&run.prompt, 300));
+        return Err(failure.with("the model was sent", quote_up_to(first.request.prompt(), 300)));
+    }
+    match own.last().map(|last| &last.reply) {
+        _ if run.trace.ending != Ending::Finished => Ok(()),
+        None => Err(Failure::received("a finished run, with no request to the model")),
+        Some(None) => Err(Failure::received("a finished run, though the model's last reply never came whole")),
+        Some(Some(last)) => equals(last.text.trim())
+            .verify(Subject::Text(run.trace.reply.trim()), "")
+            .map_err(|failure| failure.with("the model said", quote_up_to(&last.text, 300))),
+    }
 }
 
 fn events(evidence: &Evidence, run: &RunEvidence, _: &[Exchange]) -> Outcome {

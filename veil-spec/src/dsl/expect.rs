@@ -125,7 +125,7 @@ impl<K: WithRun> Step<K> {
         self.with(file::only_changed(paths.map(str::to_owned).into()))
     }
 
-    /// Turns off one of the checks that every run gets: `tool-results`, `history`, `events` or `usage`.
+    /// Turns off one of the checks that every run gets: `tool-results`, `history`, `reply`, `events` or `usage`.
     pub fn without_check(mut self, name: impl Into<String>) -> Self {
         self.step.turned_off.push(name.into());
         self

@@ -3,7 +3,7 @@
 use crate::field::Names;
 
 /// The configuration key, and the spelling that we assume. An empty envelope is a bare list.
-const ASSUMED: [(&str, &str); 44] = [
+const ASSUMED: [(&str, &str); 48] = [
     // settings.json
     ("port", "port"),
     ("model", "model"),
@@ -41,6 +41,10 @@ const ASSUMED: [(&str, &str); 44] = [
     ("usage_output", "tokenUsage.output"),
     ("message_content", "content"),
     ("memory_content", "content"),
+    ("input_price", "pricing.prompt"),
+    ("output_price", "pricing.completion"),
+    ("tool_name", "function.name"),
+    ("tool_schema", "function.parameters"),
     ("trigger_task", "taskId"),
     ("task_id", "id"),
     ("task_agent", "agent"),
