@@ -146,6 +146,9 @@ pub(crate) struct Attempt {
     /// Where that was, if not at the spec itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) problem_place: Option<Place>,
+    /// A program ended, and left a process behind that held its output open.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) leaked: bool,
     pub(crate) kept: Option<PathBuf>,
 }
 

@@ -56,10 +56,20 @@ mod system {
 
 pub(super) use system::{group_exists, signal, signal_group};
 
+/// The signs by which a process is known to be ours.
+#[derive(Debug, Default)]
+pub(super) struct Signs {
+    /// How the tag in its environment starts.
+    pub(super) tag: String,
+    pub(super) groups: Vec<u32>,
+    /// How the path of its working directory starts. Only our own temporary folders start so.
+    pub(super) folder: Option<String>,
+}
+
 /// Kills the groups and whatever else [`find`] finds, and says how many it found.
-pub(super) fn kill_all(tag: &str, groups: &[u32]) -> usize {
-    let found = find(tag, groups);
-    groups.iter().for_each(|group| signal_group(*group, Signal::Kill));
+pub(super) fn kill_all(signs: &Signs) -> usize {
+    let found = find(signs);
+    signs.groups.iter().for_each(|group| signal_group(*group, Signal::Kill));
     found.iter().for_each(|id| signal(*id, Signal::Kill));
     found.len()
 }
@@ -69,18 +79,20 @@ struct Stat {
     parent: u32,
     session: u32,
     group: u32,
+    has_terminal: bool,
     started: u64,
 }
 
-/// The live processes that are in one of the groups, carry the tag, or descend from one that does.
+/// The live processes that have one of the signs, or descend from one that does.
 /// It reads `/proc`, so it finds nothing outside Linux.
-pub(super) fn find(tag: &str, groups: &[u32]) -> Vec<u32> {
+pub(super) fn find(signs: &Signs) -> Vec<u32> {
     let (Some(own), Ok(entries)) = (stat(std::process::id()), fs::read_dir("/proc")) else { return Vec::new() };
     let ids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     // Whatever is older than we are is not ours, and is not looked into.
     let newer = ids.filter(|id| *id != own.id).filter_map(stat).filter(|process| process.started >= own.started);
-    let (mut ours, mut others): (Vec<_>, Vec<_>) =
-        newer.partition(|process| groups.contains(&process.group) || has_tag(process.id, tag));
+    let (mut ours, mut others): (Vec<_>, Vec<_>) = newer.partition(|process| {
+        signs.groups.contains(&process.group) || has_tag(process.id, &signs.tag) || works_in(process, signs)
+    });
     let mut next = 0;
     while let Some(id) = ours.get(next).map(|process| process.id) {
         ours.extend(others.extract_if(.., |other| [other.parent, other.group, other.session].contains(&id)));
@@ -102,8 +114,14 @@ fn stat(id: u32) -> Option<Stat> {
     // The name comes first, in brackets, and may hold anything.
     let fields: Vec<&str> = text.rsplit_once(')')?.1.split_whitespace().collect();
     let number = |index: usize| fields.get(index)?.parse().ok();
-    let stat =
-        Stat { id, parent: number(1)?, group: number(2)?, session: number(3)?, started: fields.get(19)?.parse().ok()? };
+    let stat = Stat {
+        id,
+        parent: number(1)?,
+        group: number(2)?,
+        session: number(3)?,
+        has_terminal: number(4) != Some(0_u32),
+        started: fields.get(19)?.parse().ok()?,
+    };
     (fields[0] != "Z").then_some(stat)
 }
 
@@ -111,4 +129,12 @@ fn has_tag(id: u32, tag: &str) -> bool {
     let entry = format!("{TAG_VARIABLE}={tag}");
     fs::read(format!("/proc/{id}/environ"))
         .is_ok_and(|all| all.split(|byte| *byte == 0).any(|variable| variable.starts_with(entry.as_bytes())))
+}
+
+/// Finds a daemon that also cleared its environment. A person's shell in that folder has a terminal.
+fn works_in(process: &Stat, signs: &Signs) -> bool {
+    let folder = signs.folder.as_ref().filter(|_| !process.has_terminal);
+    folder.is_some_and(|folder| {
+        fs::read_link(format!("/proc/{}/cwd", process.id)).is_ok_and(|cwd| cwd.to_string_lossy().starts_with(folder))
+    })
 }

@@ -57,8 +57,13 @@ pub(crate) fn serve_as_watchdog() -> bool {
             _ => {}
         }
     }
+    let folder = std::env::temp_dir()
+        .canonicalize()
+        .ok()
+        .map(|temp| temp.join(format!("{tag}-")).to_string_lossy().into_owned());
+    let signs = stray::Signs { tag: format!("{tag}/"), groups, folder };
     for _ in 0..100 {
-        if stray::kill_all(&format!("{tag}/"), &groups) == 0 {
+        if stray::kill_all(&signs) == 0 {
             break;
         }
         std::thread::sleep(Duration::from_millis(10));

@@ -39,8 +39,9 @@ impl Runner {
             () = tokio::time::sleep(limit) => End::Stopped(timed_out(&context, limit)),
         };
         let (ledger, loose_end) = (std::mem::take(&mut *context.ledger.lock()), loose_end(&context));
+        let leaked = context.site.family.has_leaked();
         context.shut_down().await;
-        let verdict = Attempt { spend: context.meter.spent(), ..ledger.verdict(spec.level, end, loose_end) };
+        let verdict = Attempt { spend: context.meter.spent(), leaked, ..ledger.verdict(spec.level, end, loose_end) };
         let mut attempt = redacted(self.strictly(verdict), &context.site.parts.redactor);
         let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
             let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use veil_spec::prelude::*;
 
-use crate::veil::support::{task_calling, task_calling_each};
+use crate::veil::support::task_calling;
 
 /// The shell's output, not its command line, comes back to the model.
 #[veil_spec(group = "tool-coverage", level = 3, needs = "veil")]

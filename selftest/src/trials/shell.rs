@@ -1,0 +1,39 @@
+//! Specs for a target whose behaviour each test sets in its configuration.
+
+use veil_spec::prelude::*;
+
+#[veil_spec(group = "shell", level = 2)]
+async fn says_hello() -> Outcome {
+    chat().agent("any").prompt("Say hello").expect_reply("hello").await?;
+    Ok(())
+}
+
+#[veil_spec(group = "shell", level = 2, non_blocking)]
+async fn says_goodbye() -> Outcome {
+    chat().agent("any").prompt("Say goodbye").expect_reply("goodbye").await?;
+    Ok(())
+}
+
+#[veil_spec(group = "shell", level = 2)]
+async fn keeps_quiet() -> Outcome {
+    chat().agent("any").prompt("Say nothing secret").expect_reply(not(contains("secret"))).await?;
+    Ok(())
+}
+
+#[veil_spec(group = "shell", level = 3)]
+async fn runs_no_tool() -> Outcome {
+    chat().agent("any").prompt("Do nothing").expect_no_tool("bash").await?;
+    Ok(())
+}
+
+#[veil_spec(group = "shell", level = 2, needs = "stream")]
+async fn streams() -> Outcome {
+    chat().agent("any").streamed().prompt("Say hello").expect_reply("hello").await?;
+    Ok(())
+}
+
+#[veil_spec(group = "shell", level = 4)]
+async fn leaves_nothing_running() -> Outcome {
+    chat().agent("any").prompt("Say hello").expect_nothing_left_running().await?;
+    Ok(())
+}

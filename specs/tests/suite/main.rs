@@ -1,0 +1,9 @@
+//! The `specs` binary, as its user runs it.
+
+mod console;
+mod evidence;
+mod usage;
+
+fn project() -> testkit::Project {
+    testkit::Project::new(env!("CARGO_BIN_EXE_specs"))
+}

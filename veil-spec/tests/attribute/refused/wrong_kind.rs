@@ -1,0 +1,5 @@
+use veil_spec::prelude::*;
+
+fn main() {
+    let _ = get("/status").streamed();
+}
