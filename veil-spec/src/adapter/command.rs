@@ -1,16 +1,17 @@
 //! `kind = "command"`: any program, with no adapter of its own.
 
-use super::Program;
+use super::{Program, point_at_tap};
 use crate::failure::{Failure, Outcome};
 use crate::process::find_program;
-use crate::target::{Job, Profile, Site, Target};
+use crate::target::{Capability, Job, Profile, Site, Target};
 use crate::trace::Trace;
 
 pub(super) struct AnyCommand(pub(super) Program);
 
 impl Target for AnyCommand {
     fn profile(&self) -> Profile {
-        Profile::new()
+        let is_used = |placeholder| self.0.arguments.iter().any(|argument| argument.contains(placeholder));
+        Profile::new().can(SETTINGS.into_iter().filter_map(|(placeholder, can)| is_used(placeholder).then_some(can)))
     }
 
     /// It is not asked for a version, since it might take `--version` for a prompt.
@@ -22,15 +23,8 @@ impl Target for AnyCommand {
         let Program { name, arguments } = &self.0;
         let filled = arguments.iter().map(|argument| fill(argument, job)).collect::<Outcome<Vec<_>>>()?;
         let mut command = site.command(find_program(name)?)?;
-        command.args(filled);
-        if let Some(model) = site.model() {
-            command.envs([
-                ("OPENAI_BASE_URL", &model.openai_url),
-                ("OPENAI_API_BASE", &model.openai_url),
-                ("ANTHROPIC_BASE_URL", &model.anthropic_url),
-            ]);
-            command.envs([("OPENAI_API_KEY", &model.api_key), ("ANTHROPIC_API_KEY", &model.api_key)]);
-        }
+        command.args(filled.into_iter().flatten());
+        point_at_tap(&mut command, site);
         let takes_prompt = arguments.iter().any(|argument| argument.contains("{prompt}"));
         let output = site.spawn(command, if takes_prompt { "" } else { &job.prompt }, "target.log")?.finish().await?;
         let ended = if output.succeeded() { Trace::default() } else { Trace::failed(output.summary()) };
@@ -42,25 +36,57 @@ impl Target for AnyCommand {
     }
 }
 
-/// One pass, so that a prompt which has `{agent}` in it stays as it is.
-fn fill(argument: &str, job: &Job) -> Outcome<String> {
-    let agent = match &job.agent {
-        None if argument.contains("{agent}") => {
-            return Err(Failure::error("the target's command has `{agent}`, and this step names no agent")
-                .with("hint", "name one in the step, or set `agent` on the target in veil-spec.toml"));
-        }
-        agent => agent.as_deref().unwrap_or_default(),
-    };
-    Ok(argument.split("{prompt}").map(|part| part.replace("{agent}", agent)).collect::<Vec<_>>().join(&job.prompt))
+/// Placeholders for a step's settings. A command that has one declares its capability.
+const SETTINGS: [(&str, Capability); 3] = [
+    ("{instructions}", Capability::Instructions),
+    ("{max_turns}", Capability::TurnLimit),
+    ("{model}", Capability::ModelSwitch),
+];
+
+/// One pass, so that a prompt which has `{agent}` in it stays as it is. An argument with a setting
+/// that the step does not make is left out.
+fn fill(argument: &str, job: &Job) -> Outcome<Option<String>> {
+    let mut filled = String::new();
+    for piece in argument.split_inclusive('}') {
+        let (before, placeholder) = piece.split_at(piece.rfind('{').unwrap_or(0));
+        let value = match placeholder {
+            "{prompt}" => Some(job.prompt.clone()),
+            "{agent}" => Some(job.agent.clone().ok_or_else(|| {
+                Failure::error("the target's command has `{agent}`, and this step names no agent")
+                    .with("hint", "name one in the step, or set `agent` on the target in veil-spec.toml")
+            })?),
+            "{instructions}" => job.instructions.clone(),
+            "{max_turns}" => job.max_turns.map(|turns| turns.to_string()),
+            "{model}" => job.model.clone(),
+            other => Some(other.to_owned()),
+        };
+        let Some(value) = value else { return Ok(None) };
+        filled.extend([before, &value]);
+    }
+    Ok(Some(filled))
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
-    fn a_prompt_is_never_expanded() {
-        let job = Job { prompt: "{agent} $(x) {prompt}".into(), agent: Some("a".into()), ..Job::default() };
-        assert_eq!(fill("{agent}={prompt}", &job).unwrap(), "a={agent} $(x) {prompt}");
+    fn an_argument_goes_with_its_setting() {
+        let job = Job { max_turns: Some(3), ..Job::default() };
+        assert_eq!(fill("--turns={max_turns}", &job).unwrap().unwrap(), "--turns=3");
+        assert_eq!(fill("--model={model}", &job).unwrap(), None);
+        assert!(fill("{agent}", &job).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_prompt_is_never_expanded(prompt in r"(\{agent\}|\{prompt\}|\$\(x\)|.){0,8}", around in "[{}é ]{0,4}") {
+            let job = Job { prompt: prompt.clone(), agent: Some("a".into()), ..Job::default() };
+            let filled = fill(&format!("{around}{{agent}}={{prompt}}{around}"), &job).unwrap();
+            prop_assert_eq!(filled, Some(format!("{around}a={prompt}{around}")));
+        }
     }
 }

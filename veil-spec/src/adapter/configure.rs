@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use toml::Spanned;
 
+use super::claude::Claude;
+use super::codex::Codex;
 use super::command::AnyCommand;
 use super::{Program, Veil};
 use crate::config::{Config, TargetConfig, TargetKind, check_url};
@@ -15,7 +17,12 @@ use crate::text;
 use crate::workspace::{Fixture, relative};
 
 /// The targets that need no configuration. Each is found on `PATH` under its own name.
-pub(crate) const BUILT_IN: [(&str, TargetKind); 1] = [("veil", TargetKind::Veil)];
+pub(crate) const BUILT_IN: [(&str, TargetKind); 4] = [
+    ("veil", TargetKind::Veil),
+    ("claude", TargetKind::Claude),
+    ("codex", TargetKind::Codex),
+    ("opencode", TargetKind::Opencode),
+];
 
 /// Makes the target of this name, which is in the configuration, built in, or both.
 pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, String> {
@@ -51,6 +58,16 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
         (None, None) => return Err(refuse("needs a `command`, such as [\"python3\", \"agent.py\", \"{prompt}\"]")),
     };
     Ok(match kind {
+        TargetKind::Claude => erase(Claude(program)),
+        TargetKind::Codex => erase(Codex(program)),
+        #[cfg(feature = "acp")]
+        TargetKind::Acp => erase(super::acp::Acp(program)),
+        #[cfg(feature = "acp")]
+        TargetKind::Opencode => erase(super::acp::Opencode(program)),
+        #[cfg(not(feature = "acp"))]
+        TargetKind::Acp | TargetKind::Opencode => {
+            return Err(format!("the target {name} needs the `acp` feature of veil-spec, which this build leaves out"));
+        }
         TargetKind::Command => erase(AnyCommand(program)),
         TargetKind::Veil => erase(Veil::in_project(program, config.folder())),
     })

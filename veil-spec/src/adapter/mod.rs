@@ -1,18 +1,51 @@
 //! The built-in targets, and the making of one from its configuration.
 
+#[cfg(feature = "acp")]
+mod acp;
+mod claude;
+mod codex;
 mod command;
 mod configure;
+mod json_lines;
+mod supply;
 pub(crate) mod veil;
 
 pub(crate) use self::configure::{BUILT_IN, apply_settings, build};
+pub(crate) use self::supply::Supply;
 pub use self::veil::Veil;
 
 use std::ffi::OsString;
 use std::time::Duration;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::process::find_program;
-use crate::target::Site;
+use crate::target::{Job, Site};
+
+/// The name under which an agent knows the MCP server with the supplied tools.
+const SUPPLY_SERVER: &str = "spec";
+
+/// The sub-agent that a portable script asks for. Under a script, an adapter sees to it that there is one.
+const WORKER: &str = "worker";
+
+fn is_scripted(site: &Site) -> bool {
+    site.model().is_some_and(|model| model.name.is_none())
+}
+
+/// Sets the variables that the OpenAI and Anthropic clients read.
+fn point_at_tap(command: &mut tokio::process::Command, site: &Site) {
+    if let Some(model) = site.model() {
+        command.envs([("OPENAI_BASE_URL", &model.openai_url), ("OPENAI_API_BASE", &model.openai_url)]);
+        command.env("ANTHROPIC_BASE_URL", &model.anthropic_url);
+        command.envs([("OPENAI_API_KEY", &model.api_key), ("ANTHROPIC_API_KEY", &model.api_key)]);
+    }
+}
+
+/// Running another agent than the one named could pass a spec that was never about it.
+fn refuse_agent(job: &Job, program: &str) -> Outcome {
+    job.agent.as_ref().map_or(Ok(()), |agent| {
+        Err(Failure::error(format!("this step names the agent `{agent}`, and {program} has no named agents")))
+    })
+}
 
 /// A program and the arguments that always come first.
 #[derive(Clone, Debug)]

@@ -68,6 +68,10 @@ pub(crate) struct Config {
 pub(crate) enum TargetKind {
     Command,
     Veil,
+    Claude,
+    Codex,
+    Acp,
+    Opencode,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

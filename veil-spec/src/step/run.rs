@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Run;
 use super::act::{Acted, playable};
+use crate::adapter::Supply;
 use crate::adapter::veil::Client;
 use crate::budget::Spend;
 use crate::check::{Evidence, RunEvidence};
@@ -21,7 +22,9 @@ use crate::workspace::{Listing, Workspace};
 const HALT_GRACE: Duration = Duration::from_secs(1);
 
 pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<Acted> {
-    let job = job_for(context, run)?;
+    let mut job = job_for(context, run)?;
+    let supply = Supply::start(&job.supplied)?;
+    job.supply_url = supply.as_ref().map(|supply| supply.url.clone());
     let script =
         playable(context, run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: place.clone() }))?;
     context.start_target().await?;
@@ -41,6 +44,7 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
         failure = halted(tap.as_deref()) => return Err(failure),
         failure = cancel_on_cue(context, run, &job) => return Err(failure),
     };
+    supply.map_or(Ok(()), Supply::finish)?;
     let mut seen = RunEvidence { agent, prompt: job.prompt, duration: began.elapsed(), ..RunEvidence::default() };
     if let Some((workspace, before)) = workspace.as_deref().zip(before) {
         seen.files_changed = changes(&before, &workspace.listing());
@@ -121,9 +125,23 @@ fn conclude(
         profile.capabilities.iter().copied().filter(|capability| !trace.lacks.contains(&capability.name())).collect();
     let (exchanges, others) = exchanges.map_or((None, Vec::new()), |(own, others)| (Some(own), others));
     let run = Some(RunEvidence { trace, ..seen });
-    Acted {
-        evidence: Evidence { run, exchanges, others, workspace: context.site.files_if_made(), ..Evidence::default() },
-        unused,
+    let mut evidence =
+        Evidence { run, exchanges, others, workspace: context.site.files_if_made(), ..Evidence::default() };
+    if profile.has_silent_tools {
+        add_silent_calls(&mut evidence);
+    }
+    Acted { evidence, unused }
+}
+
+/// Without these, "the agent does not run it" would hold for any tool that leaves no event.
+fn add_silent_calls(evidence: &mut Evidence) {
+    let mut calls = evidence.calls_on_the_wire().unwrap_or_default();
+    let Some(RunEvidence { trace, .. }) = &mut evidence.run else { return };
+    let told = trace.tool_calls();
+    calls.retain(|call| told.iter().all(|told| told.name != call.name));
+    for call in calls {
+        trace.tool_started(&call.id, call.name, call.arguments);
+        trace.events.extend(call.result.map(|result| Event::ToolEnd { id: call.id, result, is_error: call.is_error }));
     }
 }
 

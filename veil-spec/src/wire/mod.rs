@@ -68,7 +68,7 @@ pub(crate) fn codec(api: Api) -> &'static dyn Codec {
 const INCOMPLETE: &str = "the stream ended before the reply was complete";
 
 /// The text of a string, or of a list of content blocks.
-fn text_of(content: &Value) -> String {
+pub(crate) fn text_of(content: &Value) -> String {
     let block = |block: &Value| match (block.as_str().or(block["text"].as_str()), block["type"].as_str()) {
         (Some(text), _) => text.to_owned(),
         (None, kind) => format!("[{}]", kind.unwrap_or("content")),
@@ -81,11 +81,11 @@ fn text_of(content: &Value) -> String {
     }
 }
 
-fn string(value: &Value) -> String {
+pub(crate) fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -1,0 +1,112 @@
+//! One prompt for an agent, with the settings of its step.
+
+use super::{Capability, SuppliedTool};
+use crate::shared::Signal;
+
+/// What a `chat()` or `task()` step asks of the agent.
+///
+/// A setting is only ever given to a target that declares the [`Capability`] for it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Job {
+    /// The user's message.
+    pub prompt: String,
+    /// The agent that the step named, else the target's default.
+    pub agent: Option<String>,
+    /// The conversation that it belongs to.
+    pub session: Session,
+    /// Text to append to the agent's instructions.
+    pub instructions: Option<String>,
+    /// The only tools that it may use, by the target's own names.
+    pub allowed_tools: Option<Vec<String>>,
+    /// Tools that it may not use, by the target's own names.
+    pub denied_tools: Vec<String>,
+    /// A hook must block any shell command that has this text in it.
+    pub blocked_command: Option<String>,
+    /// A permission mode, by the target's own name for it.
+    pub permission_mode: Option<String>,
+    /// The most model turns that it may take.
+    pub max_turns: Option<u32>,
+    /// The most that it may spend, in US dollars.
+    pub max_cost: Option<f64>,
+    /// The model that it must ask for.
+    pub model: Option<String>,
+    /// Where the agent starts in the file root `env`, as a path relative to that root.
+    pub working_directory: Option<String>,
+    pub(crate) kind: JobKind,
+    pub(crate) streamed: bool,
+    pub(crate) in_background: bool,
+    pub(crate) through_cli: bool,
+    pub(crate) on_exhausted: Option<OnExhausted>,
+    pub(crate) supplied: Vec<SuppliedTool>,
+    pub(crate) supply_url: Option<String>,
+    pub(crate) cancel: Option<Signal>,
+}
+
+/// Which conversation a [`Job`] belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Session {
+    /// A new one.
+    #[default]
+    New,
+    /// The one with this id.
+    Resume(String),
+    /// A new one, that starts with the past of the one with this id.
+    Fork(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum JobKind {
+    #[default]
+    Chat,
+    Task,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OnExhausted {
+    Fail,
+    Wait,
+}
+
+impl Job {
+    /// Completes when the spec cancels this job, which may be never.
+    pub async fn canceled(&self) {
+        match &self.cancel {
+            Some(signal) => signal.raised().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// The URL of the MCP server, over streamable HTTP, that has the tools which the spec supplies.
+    pub fn mcp_url(&self) -> Option<&str> {
+        self.supply_url.as_deref()
+    }
+
+    pub(crate) fn supplies(&self, tool: &str) -> bool {
+        self.supplied.iter().any(|supplied| supplied.name == tool)
+    }
+
+    /// What a target must be able to do, so that no setting is silently ignored.
+    pub(crate) fn needs(&self) -> Vec<Capability> {
+        let wanted = [
+            (matches!(self.session, Session::Resume(_)), Capability::Resume),
+            (matches!(self.session, Session::Fork(_)), Capability::Fork),
+            (self.instructions.is_some(), Capability::Instructions),
+            (self.allowed_tools.is_some(), Capability::AllowList),
+            (!self.denied_tools.is_empty(), Capability::DenyList),
+            (self.blocked_command.is_some(), Capability::Hook),
+            (self.permission_mode.is_some(), Capability::PermissionMode),
+            (self.max_turns.is_some(), Capability::TurnLimit),
+            (self.max_cost.is_some(), Capability::CostLimit),
+            (self.model.is_some(), Capability::ModelSwitch),
+            (self.working_directory.is_some(), Capability::FileRoots),
+            (self.streamed, Capability::Stream),
+            (self.in_background || self.on_exhausted.is_some(), Capability::Veil),
+            (self.through_cli, Capability::Control),
+            (!self.supplied.is_empty(), Capability::SuppliedTools),
+            (self.cancel.is_some(), Capability::Cancel),
+        ];
+        wanted.into_iter().filter_map(|(wanted, capability)| wanted.then_some(capability)).collect()
+    }
+}

@@ -1,0 +1,161 @@
+//! The [`Target`] trait: how a spec reaches an agent.
+
+mod capability;
+mod job;
+mod profile;
+mod site;
+mod supplied;
+
+use futures::future::BoxFuture;
+
+pub use self::capability::Capability;
+pub use self::job::{Job, Session};
+pub(crate) use self::job::{JobKind, OnExhausted};
+pub use self::profile::Profile;
+pub(crate) use self::site::SiteParts;
+pub use self::site::{ModelAccess, Site};
+pub use self::supplied::SuppliedTool;
+use crate::config::Mode;
+use crate::failure::{Failure, Outcome};
+use crate::model::ModelRequest;
+use crate::trace::Trace;
+
+/// An agent that specs can run on.
+///
+/// Two methods are required. One value serves every spec, and all that belongs to a single spec is
+/// in its [`Site`]. Register it with [`App::target`](crate::App::target).
+///
+/// ```
+/// use veil_spec::{Job, Outcome, Profile, Site, Target, Trace};
+///
+/// struct Parrot;
+///
+/// impl Target for Parrot {
+///     fn profile(&self) -> Profile {
+///         Profile::new()
+///     }
+///
+///     async fn run(&self, _site: &Site, job: &Job) -> Outcome<Trace> {
+///         Ok(Trace::finished(&job.prompt))
+///     }
+/// }
+/// ```
+pub trait Target: Send + Sync + 'static {
+    /// What the agent can do, and what its trace shows.
+    fn profile(&self) -> Profile;
+
+    /// Gives the agent one prompt, and reports what it did.
+    ///
+    /// An agent that goes wrong is [`Trace::failed`]. `Err` is for when it could not be asked.
+    fn run(&self, site: &Site, job: &Job) -> impl Future<Output = Outcome<Trace>> + Send;
+
+    /// Called once, before any spec: fails if the agent is not installed, and gives its version.
+    fn version(&self, site: &Site) -> impl Future<Output = Outcome<Option<String>>> + Send {
+        let _ = site;
+        async { Ok(None) }
+    }
+
+    /// Called once per spec, before the first step that needs the agent.
+    fn start(&self, site: &Site) -> impl Future<Output = Outcome> + Send {
+        let _ = site;
+        async { Ok(()) }
+    }
+
+    /// Called when a spec ends, if [`start`](Self::start) was.
+    fn stop(&self, site: &Site) -> impl Future<Output = ()> + Send {
+        let _ = site;
+        async {}
+    }
+
+    /// Empties a conversation, for a target with [`Capability::Reset`].
+    fn reset(&self, site: &Site, session_id: &str) -> impl Future<Output = Outcome> + Send {
+        let _ = (site, session_id);
+        async { Err(Failure::error("the target declares `reset`, and does not implement it")) }
+    }
+
+    /// Says whose request this is, so that the tap answers it from the right script.
+    fn route(&self, request: &ModelRequest) -> Route {
+        let _ = request;
+        Route::Main
+    }
+}
+
+/// Whose request the tap has received.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Route {
+    /// The agent that the step asked, unless the request begins with a sub-agent's instruction.
+    Main,
+    /// The agent of this name.
+    Agent(String),
+    /// A sub-agent whose name the request does not give.
+    SubAgent,
+    /// Beside the conversation, such as a request for a title. It uses up no turn.
+    Aside,
+}
+
+/// [`Target`] behind a pointer.
+pub(crate) trait AnyTarget: Send + Sync {
+    fn profile(&self) -> Profile;
+    fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>>;
+    fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>>;
+    fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome>;
+    fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()>;
+    fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome>;
+    fn route(&self, request: &ModelRequest) -> Route;
+}
+
+pub(crate) fn erase(target: impl Target) -> std::sync::Arc<dyn AnyTarget> {
+    std::sync::Arc::new(Erased(target))
+}
+
+struct Erased<T>(T);
+
+impl<T: Target> AnyTarget for Erased<T> {
+    fn profile(&self) -> Profile {
+        self.0.profile()
+    }
+
+    fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>> {
+        Box::pin(self.0.run(site, job))
+    }
+
+    fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>> {
+        Box::pin(self.0.version(site))
+    }
+
+    fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome> {
+        Box::pin(self.0.start(site))
+    }
+
+    fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()> {
+        Box::pin(self.0.stop(site))
+    }
+
+    fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome> {
+        Box::pin(self.0.reset(site, session_id))
+    }
+
+    fn route(&self, request: &ModelRequest) -> Route {
+        self.0.route(request)
+    }
+}
+
+/// A target as one run uses it: named, and with the configuration's settings in its profile.
+#[derive(Clone)]
+pub(crate) struct Chosen {
+    pub(crate) name: String,
+    pub(crate) target: std::sync::Arc<dyn AnyTarget>,
+    pub(crate) profile: Profile,
+    pub(crate) version: Option<String>,
+    /// The fault that it was asked to switch on.
+    pub(crate) fault: Option<String>,
+}
+
+impl Chosen {
+    /// Whether the agent's model is the tap. It is not for a server that somebody else started, or
+    /// in a live run with no model of ours.
+    pub(crate) fn is_tapped(&self, mode: Mode, has_model: bool) -> bool {
+        self.profile.has(Capability::Workspace) && (mode != Mode::Live || has_model)
+    }
+}

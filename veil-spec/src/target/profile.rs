@@ -1,0 +1,148 @@
+//! What a target declares about itself.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Capability;
+use crate::model::{Api, ToolMap};
+use crate::workspace::Fixture;
+
+/// What a [`Target`](super::Target) can do, and what its trace shows.
+///
+/// A spec that needs more is skipped. What the trace does not show is rebuilt from the tap.
+///
+/// ```
+/// use veil_spec::{Api, Capability, Profile};
+///
+/// let profile = Profile::new()
+///     .api(Api::OpenAiChat)
+///     .can([Capability::ToolEvents, Capability::Usage])
+///     .tool("bash", "run_shell")
+///     .fixture("README.md", "A project to work on.");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Profile {
+    pub(crate) capabilities: BTreeSet<Capability>,
+    pub(crate) api: Option<Api>,
+    pub(crate) tool_map: ToolMap,
+    /// The portable tools that it has; `None` when a probe must find out.
+    pub(crate) tools: Option<BTreeSet<String>>,
+    pub(crate) default_agent: Option<String>,
+    /// `{agent}` stands for the agent's name.
+    pub(crate) memory_file: Option<String>,
+    pub(crate) fixtures: Vec<Fixture>,
+    /// Names and descriptions.
+    pub(crate) faults: Vec<(String, String)>,
+    /// Requests with the same value in the first of these headers that they have are one conversation.
+    pub(crate) conversation_headers: Vec<&'static str>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) pass_env: Vec<String>,
+    /// How it spells each assumed name.
+    pub(crate) names: std::sync::Arc<crate::field::Names>,
+    pub(crate) start_timeout: std::time::Duration,
+    /// Patterns for the parts of its requests that differ between a recording and its replay.
+    pub(crate) volatile: Vec<&'static str>,
+    /// Some of its tools leave no event, so their calls are taken from the tap.
+    pub(crate) has_silent_tools: bool,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Profile {
+    /// An agent that works in the spec's workspace, and reports its reply and nothing more.
+    pub fn new() -> Self {
+        Self {
+            capabilities: [Capability::Workspace].into(),
+            api: None,
+            tool_map: ToolMap::default(),
+            tools: None,
+            default_agent: None,
+            memory_file: None,
+            fixtures: Vec::new(),
+            faults: Vec::new(),
+            conversation_headers: Vec::new(),
+            env: BTreeMap::new(),
+            pass_env: Vec::new(),
+            names: std::sync::Arc::default(),
+            start_timeout: std::time::Duration::from_secs(15),
+            volatile: Vec::new(),
+            has_silent_tools: false,
+        }
+    }
+
+    /// Adds capabilities.
+    pub fn can(mut self, capabilities: impl IntoIterator<Item = Capability>) -> Self {
+        self.capabilities.extend(capabilities);
+        self
+    }
+
+    /// The API that the agent speaks, so that a live model which speaks another is refused early.
+    pub fn api(mut self, api: Api) -> Self {
+        self.api = Some(api);
+        self
+    }
+
+    /// The agent calls a portable tool by a name of its own.
+    pub fn tool(mut self, portable: &str, own: impl Into<String>) -> Self {
+        self.tool_map.alias(portable).own = own.into();
+        self
+    }
+
+    /// The agent spells an argument of a portable tool in its own way.
+    pub fn argument(mut self, tool: &str, portable: impl Into<String>, own: impl Into<String>) -> Self {
+        self.tool_map.alias(tool).arguments.insert(portable.into(), own.into());
+        self
+    }
+
+    /// All the tools that the agent has, by portable name. Without this, a probe finds them.
+    pub fn tools(mut self, portable: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.tools = Some(portable.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// The agent of a step that names none.
+    pub fn default_agent(mut self, name: impl Into<String>) -> Self {
+        self.default_agent = Some(name.into());
+        self
+    }
+
+    /// Where in the workspace the agent reads its standing notes; `{agent}` stands for its name.
+    pub fn memory_file(mut self, path: impl Into<String>) -> Self {
+        self.memory_file = Some(path.into());
+        self.can([Capability::Memory])
+    }
+
+    /// A file that every workspace starts with.
+    pub fn fixture(mut self, path: impl Into<String>, content: impl Into<Cow<'static, str>>) -> Self {
+        self.fixtures.push(Fixture::Text { path: path.into(), content: content.into() });
+        self
+    }
+
+    /// A bug that the agent can switch on, when [`Site::fault`](super::Site::fault) names it.
+    /// This gives the runner `--fault`, and `mutate`, which measures what the specs catch.
+    pub fn fault(mut self, name: impl Into<String>, description: impl Into<String>) -> Self {
+        self.faults.push((name.into(), description.into()));
+        self
+    }
+
+    /// All the tools that the agent has, each by its portable name and its own.
+    pub(crate) fn own_tools(self, tools: &[(&str, &str)]) -> Self {
+        let profile = self.tools(tools.iter().map(|(portable, _)| *portable));
+        tools.iter().fold(profile, |profile, (portable, own)| profile.tool(portable, *own))
+    }
+
+    /// An argument that the agent requires, and that a portable script does not give.
+    pub(crate) fn default_argument(mut self, tool: &str, name: &str, value: impl Into<serde_json::Value>) -> Self {
+        self.tool_map.alias(tool).defaults.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub(crate) fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+}

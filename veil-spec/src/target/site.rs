@@ -1,0 +1,214 @@
+//! All that belongs to one spec's run of a target.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use tokio::process::Command;
+
+use super::Chosen;
+use crate::failure::{Failure, Outcome};
+use crate::limits;
+use crate::process::{Capture, Family, Process, run_tag};
+use crate::redact::Redactor;
+use crate::shared::Shared;
+use crate::workspace::Workspace;
+
+/// What stays of a cleared environment. The last three are for Windows.
+const KEPT_VARIABLES: [&str; 6] = ["PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PATHEXT", "COMSPEC"];
+
+/// One spec's workspace, its way to the model, and whatever a target keeps between its steps.
+pub struct Site {
+    pub(crate) parts: SiteParts,
+    pub(crate) family: Family,
+    pub(crate) model: OnceLock<ModelAccess>,
+    workspace: Shared<Option<Arc<Workspace>>>,
+    logs: Shared<BTreeMap<&'static str, Log>>,
+    state: Shared<Vec<Arc<dyn Any + Send + Sync>>>,
+}
+
+/// Our own notes, then the output of each child that belongs in the same file.
+#[derive(Default)]
+struct Log {
+    notes: Capture,
+    children: Vec<Capture>,
+}
+
+pub(crate) struct SiteParts {
+    pub(crate) chosen: Arc<Chosen>,
+    pub(crate) redactor: Redactor,
+    /// The agent gets a cleared environment and a throwaway home. Only a live run on the target's
+    /// own model and login goes without.
+    pub(crate) isolated: bool,
+    /// Variables with our own keys, which no agent inherits.
+    pub(crate) hidden_variables: Arc<[String]>,
+}
+
+/// How the agent reaches the tap.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModelAccess {
+    /// The base URL for an OpenAI client, which ends in `/v1`.
+    pub openai_url: String,
+    /// The base URL for an Anthropic client.
+    pub anthropic_url: String,
+    /// A dummy key. In a live run the tap adds the real one.
+    pub api_key: String,
+    /// The live or recorded model's name; `None` under a script, where any name will do.
+    pub name: Option<String>,
+    /// The model names that the tap lists.
+    pub(crate) listed: Shared<Vec<String>>,
+}
+
+impl Site {
+    pub(crate) fn new(parts: SiteParts) -> Self {
+        Self {
+            parts,
+            family: Family::default(),
+            model: OnceLock::new(),
+            workspace: Shared::default(),
+            logs: Shared::default(),
+            state: Shared::default(),
+        }
+    }
+
+    /// The folder that the agent must work in.
+    pub fn workspace(&self) -> Outcome<std::path::PathBuf> {
+        Ok(self.files()?.root().to_owned())
+    }
+
+    /// The folder of the file root `vfs` or `env`, for a target with
+    /// [`Capability::FileRoots`](super::Capability::FileRoots). Each is a folder of the workspace,
+    /// and its tools have portable names such as `vfs.read_file`.
+    pub fn file_root(&self, name: &str) -> Outcome<std::path::PathBuf> {
+        let root = self.files()?.resolve(name)?;
+        std::fs::create_dir_all(&root)?;
+        Ok(root)
+    }
+
+    /// The tap, which the agent must use as its model. `None` means its own model and login.
+    pub fn model(&self) -> Option<&ModelAccess> {
+        self.model.get()
+    }
+
+    /// The fault that this run switches on, one of those in the target's profile.
+    pub fn fault(&self) -> Option<&str> {
+        self.parts.chosen.fault.as_deref()
+    }
+
+    /// A value of this type that lasts as long as the spec, made when it is first asked for.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut states = self.state.lock();
+        states.iter().find_map(|state| state.clone().downcast().ok()).unwrap_or_else(|| {
+            let state = Arc::<T>::default();
+            states.push(state.clone());
+            state
+        })
+    }
+
+    /// Appends to `target.log`, which is kept when the spec fails.
+    pub fn log(&self, text: &str) {
+        self.log_to("target.log", text);
+    }
+
+    pub(crate) fn log_to(&self, file: &'static str, text: &str) {
+        let log = self.logs.lock().entry(file).or_default().notes.clone();
+        log.push(text.as_bytes(), limits::LOG);
+        if !text.ends_with('\n') {
+            log.push(b"\n", limits::LOG);
+        }
+    }
+
+    /// Starts a program whose output goes to a log, so that it is there even after a time-out.
+    pub(crate) fn spawn(&self, command: Command, input: &str, log: &'static str) -> Outcome<Process> {
+        let process = Process::spawn(command, input, &self.family)?;
+        self.log_output(log, &process);
+        Ok(process)
+    }
+
+    pub(crate) fn log_output(&self, file: &'static str, process: &Process) {
+        let mut logs = self.logs.lock();
+        let children = &mut logs.entry(file).or_default().children;
+        // The latest four programs, so that a spec which starts thousands stays small.
+        children.drain(..children.len().saturating_sub(6));
+        children.extend([process.stdout.clone(), process.stderr.clone()]);
+    }
+
+    pub(crate) fn logs(&self) -> Vec<(&'static str, String)> {
+        let text = |log: &Log| std::iter::once(&log.notes).chain(&log.children).map(Capture::text).collect();
+        self.logs.lock().iter().map(|(file, log)| (*file, text(log))).collect()
+    }
+
+    /// The last lines that the target printed.
+    pub(crate) fn last_output(&self) -> String {
+        let printed = self.logs().into_iter().filter(|(file, _)| ["server.log", "target.log"].contains(file));
+        crate::text::last_lines(&printed.map(|(_, text)| text).collect::<String>(), 12)
+    }
+
+    /// The workspace, made when first needed.
+    pub(crate) fn files(&self) -> Outcome<Arc<Workspace>> {
+        let chosen = &self.parts.chosen;
+        if !chosen.profile.has(super::Capability::Workspace) {
+            return Err(lacks(&chosen.name, "workspace"));
+        }
+        let mut slot = self.workspace.lock();
+        match &*slot {
+            Some(workspace) => Ok(workspace.clone()),
+            None => Ok(slot.insert(Arc::new(Workspace::create(run_tag(), &chosen.profile.fixtures)?)).clone()),
+        }
+    }
+
+    pub(crate) fn files_if_made(&self) -> Option<Arc<Workspace>> {
+        self.workspace.lock().clone()
+    }
+
+    /// Lets go of the workspace and the target's state, even if a stuck spec still holds the site.
+    pub(crate) fn release(&self) {
+        self.state.lock().clear();
+        self.workspace.lock().take();
+    }
+
+    /// Fails unless the target has this.
+    pub(crate) fn require(&self, capability: super::Capability) -> Outcome {
+        let chosen = &self.parts.chosen;
+        if chosen.profile.has(capability) { Ok(()) } else { Err(lacks(&chosen.name, capability.name())) }
+    }
+
+    /// A command that runs in the workspace, with the environment that this run allows an agent.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Outcome<Command> {
+        let (workspace, profile) = (self.files()?, &self.parts.chosen.profile);
+        let mut command = Command::new(program);
+        if self.parts.isolated {
+            let kept = KEPT_VARIABLES.into_iter().chain(profile.pass_env.iter().map(String::as_str));
+            let shell = ["/bin/bash", "/bin/sh"].into_iter().find(|shell| Path::new(shell).exists());
+            command
+                .env_clear()
+                .env("HOME", workspace.home())
+                .env("TMPDIR", workspace.temp())
+                .envs(shell.map(|shell| ("SHELL", shell)));
+            command.envs(kept.filter_map(|name| Some((name, std::env::var_os(name)?))));
+        } else {
+            for name in self.parts.hidden_variables.iter().filter(|name| !profile.pass_env.contains(name)) {
+                command.env_remove(name);
+            }
+        }
+        command.current_dir(workspace.root()).env("PWD", workspace.root()).envs(&profile.env);
+        Ok(command)
+    }
+
+    /// Sets those of these variables that the target's `env` does not.
+    pub(crate) fn default_variables<'a>(
+        &self,
+        command: &mut Command,
+        variables: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) {
+        command.envs(variables.into_iter().filter(|(name, _)| !self.parts.chosen.profile.env.contains_key(*name)));
+    }
+}
+
+fn lacks(target: &str, capability: &str) -> Failure {
+    Failure::error(format!("this step needs `{capability}`, which the target {target} lacks"))
+        .with("hint", format!("add `needs = \"{capability}\"` to the spec, so that it is skipped on such a target"))
+}

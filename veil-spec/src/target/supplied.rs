@@ -1,0 +1,97 @@
+//! A tool that a spec defines.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::shared::Shared;
+
+/// The text blocks of a result, or the text of a failure.
+pub(crate) type Answer = Result<Vec<String>, String>;
+
+type Compute = Arc<dyn Fn(&Value) -> Answer + Send + Sync>;
+
+/// A tool that a spec defines and hands to the agent over MCP. Start with
+/// [`supplied_tool`](crate::prelude::supplied_tool).
+///
+/// Calls get its answers in order, and the last answer repeats. Clones share their calls.
+#[derive(Clone)]
+#[must_use = "a tool does nothing until it is given to a step's `supply`"]
+pub struct SuppliedTool {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) schema: Value,
+    pub(crate) answers: Vec<Compute>,
+    calls: Shared<Vec<Value>>,
+}
+
+impl SuppliedTool {
+    pub(crate) fn new(name: String, description: String) -> Self {
+        let schema = json!({ "type": "object", "properties": {} });
+        Self { name, description, schema, answers: Vec::new(), calls: Shared::default() }
+    }
+
+    /// Adds a required argument, with its JSON Schema.
+    pub fn parameter(mut self, name: impl Into<String>, schema: Value) -> Self {
+        let name = name.into();
+        let mut required = self.schema["required"].as_array().cloned().unwrap_or_default();
+        required.push(name.as_str().into());
+        self.schema["required"] = required.into();
+        self.optional_parameter(name, schema)
+    }
+
+    /// Adds an argument that the model may leave out.
+    pub fn optional_parameter(mut self, name: impl Into<String>, schema: Value) -> Self {
+        self.schema["properties"][name.into()] = schema;
+        self
+    }
+
+    /// Adds this text as the next answer.
+    pub fn returns(self, text: impl Into<String>) -> Self {
+        self.returns_blocks([text])
+    }
+
+    /// Adds an answer of several text blocks.
+    pub fn returns_blocks(self, blocks: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let blocks: Vec<_> = blocks.into_iter().map(Into::into).collect();
+        self.then(move |_| Ok(blocks.clone()))
+    }
+
+    /// Adds a failure as the next answer.
+    pub fn fails(self, why: impl Into<String>) -> Self {
+        let why = why.into();
+        self.then(move |_| Err(why.clone()))
+    }
+
+    /// Adds an answer that is computed from the call's arguments. `Err` is a failed call.
+    pub fn computes(self, answer: impl Fn(&Value) -> Result<String, String> + Send + Sync + 'static) -> Self {
+        self.then(move |arguments| answer(arguments).map(|text| vec![text]))
+    }
+
+    /// The arguments of each call that has reached the tool, whatever the agent reports.
+    pub fn calls(&self) -> Vec<Value> {
+        self.calls.lock().clone()
+    }
+
+    fn then(mut self, answer: impl Fn(&Value) -> Answer + Send + Sync + 'static) -> Self {
+        self.answers.push(Arc::new(answer));
+        self
+    }
+
+    #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
+    pub(crate) fn answer(&self, arguments: &Value) -> Answer {
+        let earlier = {
+            let mut calls = self.calls.lock();
+            calls.push(arguments.clone());
+            calls.len() - 1
+        };
+        self.answers.get(earlier).or(self.answers.last()).ok_or("the tool has no answer")?(arguments)
+    }
+}
+
+impl fmt::Debug for SuppliedTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SuppliedTool({})", self.name)
+    }
+}
