@@ -1,0 +1,55 @@
+//! The portable suite. It uses no route or wording of one runtime, so it runs on every target.
+//!
+//! Its steps are tasks unless they continue a conversation: some runtimes stream only in a task.
+
+mod accounting;
+mod agent_loop;
+mod permissions;
+mod resilience;
+mod sessions;
+
+use veil_spec::prelude::*;
+use veil_spec::{Message, ModelRequest, Role};
+
+/// The model runs this in the shell.
+fn bash(command: &str) -> Turn {
+    call("bash", json!({ "command": command }))
+}
+
+/// The model hands this to the sub-agent `worker`, and waits.
+fn delegate(instruction: &str) -> Turn {
+    call("agent_spawn", json!({ "agent": "worker", "instruction": instruction, "wait": true }))
+}
+
+/// This text between two fresh markers, so that a cut at either end shows.
+fn framed(text: &str) -> String {
+    format!("{} {text} {}", marker("BEGIN"), marker("END"))
+}
+
+/// The model was sent a result for this command, and the result matches.
+fn ran(command: &str, result: Matcher) -> veil_spec::ToolMatch {
+    tool("bash").arg("command", command).result(result).times(1)
+}
+
+fn requests(run: &Run) -> Result<Vec<&ModelRequest>, String> {
+    run.requests().map_err(|failure| failure.to_string())
+}
+
+/// The messages of one role in the run's last request.
+fn last_sent(run: &Run, role: Role) -> Result<Vec<&Message>, String> {
+    let last = requests(run)?.pop().ok_or("no request to the model")?;
+    Ok(last.messages().into_iter().filter(|message| message.role == role).collect())
+}
+
+/// Holds when the model could tell that its first call went wrong: by the API's flag where there
+/// is one, or else by any of the usual words.
+fn first_result_tells_of_failure(run: &Run) -> Result<(), String> {
+    let words = matches(
+        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|refused|reject|blocked|forbidden|disabled|unable|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
+    );
+    match last_sent(run, Role::Tool)?.first() {
+        Some(result) if result.is_error == Some(true) || words.accepts(result.text.as_str()) => Ok(()),
+        Some(result) => Err(format!("the result {:?}, with no sign of a failure", result.text)),
+        None => Err("no tool result".to_owned()),
+    }
+}
