@@ -7,6 +7,7 @@
 //! # #[cfg(any())] fn main() {}
 //! ```
 
+mod portable;
 mod reference;
 mod veil;
 

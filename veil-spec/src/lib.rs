@@ -123,7 +123,7 @@ pub use crate::process::Output;
 pub use crate::response::Response;
 pub use crate::script::{Gate, Turn};
 pub use crate::step::Page;
-pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, Target};
+pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, SuppliedTool, Target};
 pub use crate::trace::{Ending, ToolCall, Trace};
 
 /// All that a spec needs: `use veil_spec::prelude::*;`.
@@ -135,8 +135,8 @@ pub mod prelude {
     pub use crate::dsl::{
         all_model_requests, chat, cli, configure_agent, delete, eventually, file, follow_task, get, global_memory,
         held_at, marker, memory, messages, model_requests, post, put, put_global_memory, put_memory, reset_session,
-        restart_server, seed_default_memory, seed_global_memory, seed_memory, serve_page, server, start_server, task,
-        tasks, verify, write_file,
+        restart_server, seed_default_memory, seed_global_memory, seed_memory, serve_page, server, start_server,
+        supplied_tool, task, tasks, verify, write_file,
     };
     pub use crate::matcher::{
         about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,

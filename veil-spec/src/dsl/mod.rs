@@ -8,6 +8,7 @@ pub mod kind;
 mod model;
 mod run;
 mod server;
+mod supply;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use self::kind::{Kind, Observation, Seen};
 pub use self::model::*;
 pub use self::run::Run;
 pub use self::server::*;
+pub use self::supply::*;
 use crate::check::{Check, Question, Rubric, proves_nothing};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
