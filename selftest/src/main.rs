@@ -1,10 +1,13 @@
 //! The suites, with specs that must not pass and servers that misbehave, for the tests to run.
 
+mod bench;
 mod servers;
 mod trials;
 
 fn setup(app: veil_spec::App) -> veil_spec::App {
-    specs::setup(app).hidden_subcommand("__dialect", servers::dialect).hidden_subcommand("__idle", servers::idle)
+    bench::setup(specs::setup(app))
+        .hidden_subcommand("__dialect", servers::dialect)
+        .hidden_subcommand("__idle", servers::idle)
 }
 
 veil_spec::main!(specs; setup = setup);

@@ -13,7 +13,7 @@ fn settings() -> Value {
     serde_json::from_slice(&std::fs::read(SETTINGS).unwrap()).unwrap()
 }
 
-fn serve(port: &Value, router: axum::Router) {
+pub fn serve(port: &Value, router: axum::Router) {
     use axum::serve::ListenerExt;
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
         let listener = tokio::net::TcpListener::bind(format!("127.0.0.1:{port}")).await.unwrap();

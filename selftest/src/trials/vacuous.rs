@@ -229,3 +229,17 @@ async fn unknown_standing_check() -> Outcome {
     greeting().without_check("usages").expect_reply("Hi.").await?;
     Ok(())
 }
+
+/// error: still running
+#[veil_spec(group = "vacuous", level = 2)]
+async fn reply_of_a_running_task() -> Outcome {
+    errand().in_background().expect_reply(not(contains("Done"))).await?;
+    Ok(())
+}
+
+/// error: still running
+#[veil_spec(group = "vacuous", level = 4)]
+async fn no_file_in_a_running_task() -> Outcome {
+    errand().in_background().expect_no_file("out.txt").await?;
+    Ok(())
+}

@@ -4,7 +4,9 @@
 mod budgets;
 mod judge;
 mod keys;
+mod layers;
 mod live;
+mod manual;
 mod outcomes;
 mod recordings;
 mod repeats;

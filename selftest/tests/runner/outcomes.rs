@@ -12,7 +12,8 @@ fn each_gets_its_described_status(group: &str) -> Ran {
         let (status, words) = spec["description"].as_str().unwrap().split_once(": ").unwrap();
         let block = ran.text.split_once(&format!(" {}  ", spec["id"].as_str().unwrap())).unwrap().1;
         let block = block.split(&format!(" {group}::")).next().unwrap();
-        let shown: String = block.lines().filter(|line| !line.trim_start().starts_with(|c: char| c.is_ascii_digit())).collect();
+        let shown: String =
+            block.lines().filter(|line| !line.trim_start().starts_with(|c: char| c.is_ascii_digit())).collect();
         assert!(
             spec["status"] == status && shown.contains(words),
             "{} must be {status}, with {words:?}:\n{block}",

@@ -11,7 +11,7 @@ use crate::model::{Exchange, Role};
 use crate::process::Output;
 use crate::response::Response;
 use crate::target::Capability;
-use crate::trace::{ToolCall, Trace};
+use crate::trace::{Ending, ToolCall, Trace};
 use crate::workspace::Workspace;
 
 /// A step fills in the parts that it has.
@@ -73,12 +73,21 @@ impl Evidence {
         run.trace.cut.as_ref().map_or(Ok(run), |why| Err(Failure::error(why.clone())))
     }
 
+    /// Nothing can be said yet of a task that was only just started, least of all what it did not do.
+    pub(crate) fn settled(&self) -> Outcome<&Self> {
+        if self.run.as_ref().is_some_and(|run| run.trace.ending == Ending::Running) {
+            return Err(Failure::error("the task is still running").with("hint", "check this in a `follow_task` step"));
+        }
+        Ok(self)
+    }
+
     pub(crate) fn workspace(&self) -> Outcome<&Workspace> {
+        self.settled()?;
         self.workspace.as_deref().ok_or_else(|| unobservable("its workspace"))
     }
 
     pub(crate) fn exchanges(&self) -> Outcome<&[Exchange]> {
-        self.exchanges.as_deref().ok_or_else(|| Failure::skipped("no tap"))
+        self.settled()?.exchanges.as_deref().ok_or_else(|| Failure::skipped("no tap"))
     }
 
     /// The exchanges, of which there must be one for a check on them to mean anything.
@@ -90,10 +99,7 @@ impl Evidence {
 
     /// The tool calls as the runtime tells them, else as the tap saw them.
     pub(crate) fn tool_calls(&self) -> Outcome<Vec<ToolCall>> {
-        let run = self.run()?;
-        if run.trace.ending == crate::trace::Ending::Running {
-            return Err(unobservable("the tool calls of a task that is still running"));
-        }
+        let run = self.settled()?.run()?;
         if run.shows.contains(&Capability::ToolEvents) { Ok(run.trace.tool_calls()) } else { self.calls_on_the_wire() }
     }
 
@@ -132,11 +138,7 @@ impl Evidence {
 
 impl RunEvidence {
     pub(crate) fn watched_from_start(&self, what: &str) -> Outcome<&Self> {
-        if self.is_followed || self.trace.ending == crate::trace::Ending::Running {
-            Err(unobservable(what))
-        } else {
-            Ok(self)
-        }
+        if self.is_followed || self.trace.ending == Ending::Running { Err(unobservable(what)) } else { Ok(self) }
     }
 
     pub(crate) fn must_show(&self, capability: Capability, what: &str) -> Outcome {

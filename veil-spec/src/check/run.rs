@@ -11,7 +11,7 @@ use crate::trace::{Ending, Event};
 #[track_caller]
 pub(crate) fn reply(wanted: Matcher) -> Check {
     Check::matching("the reply", 2, wanted, |evidence, wanted| {
-        wanted.verify(Subject::Text(&evidence.run()?.trace.reply), "")
+        wanted.verify(Subject::Text(&evidence.settled()?.run()?.trace.reply), "")
     })
 }
 

@@ -39,9 +39,11 @@ impl Keeper {
             logs.push(("model.json", format!("{:#}\n", tap::transcript(&tap.exchanges_from(0)))));
         }
         for (file, content) in logs.iter().filter(|(file, content)| *file != "judge.log" || !content.is_empty()) {
+            let content = redactor.text(content);
+            let content = if file.ends_with(".log") { both_ends(&content) } else { content };
             // Somebody will `cat` these.
             let lines: Vec<_> = content.split('\n').map(text::printable).collect();
-            fs::write(folder.join(file), redactor.text(&lines.join("\n"))).doing(&doing)?;
+            fs::write(folder.join(file), lines.join("\n")).doing(&doing)?;
         }
         if let Some(workspace) = context.site.files_if_made() {
             copy_workspace(workspace.root(), &folder, redactor).doing(&doing)?;
@@ -106,4 +108,12 @@ fn copy_workspace(from: &Path, kept: &Path, redactor: &Redactor) -> io::Result<(
         }
     }
     if left_out.is_empty() { Ok(()) } else { fs::write(kept.join("left-out.txt"), left_out) }
+}
+
+fn both_ends(log: &str) -> String {
+    if log.len() <= limits::LOG {
+        return log.to_owned();
+    }
+    let (head, tail) = (log.floor_char_boundary(limits::LOG / 2), log.ceil_char_boundary(log.len() - limits::LOG / 2));
+    format!("{}\n[{} bytes are left out here]\n{}", &log[..head], tail - head, &log[tail..])
 }

@@ -20,9 +20,10 @@ pub(super) struct Acted {
     pub(super) unused: Option<Unused>,
 }
 
-pub(super) async fn act(context: Arc<Context>, step: Arc<Step>) -> Outcome<Acted> {
+/// A step that is repeated gives its scripts to the tap only the first time.
+pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) -> Outcome<Acted> {
     let (context, site) = (&*context, &context.site);
-    for (agent, script) in &step.other_scripts {
+    for (agent, script) in step.other_scripts.iter().filter(|_| is_first) {
         let script = playable(context, script.clone())?;
         if let Some(tap) = context.tap()? {
             tap.claim(Claim { agent: agent.clone(), script, ..Claim::default() });

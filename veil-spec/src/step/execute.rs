@@ -25,10 +25,10 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: Step, built: Optio
         StepResult { name, status: Status::NotReached, place: step.place.clone(), checks, ..StepResult::default() };
     let entry = context.ledger.lock().start(built, pending.clone());
     let patience = step.patience.map(|patience| patience.unwrap_or_else(|| context.patience()));
-    let mut backoff = Backoff::new();
+    let (mut backoff, mut is_first) = (Backoff::new(), true);
     let (mut result, mut seen) = loop {
         let mut result = pending.clone();
-        let seen = observe(context, &step, &mut result).await;
+        let seen = observe(context, &step, std::mem::take(&mut is_first), &mut result).await;
         let is_lasting = context.tap_if_started().is_some_and(|tap| tap.problem().is_some());
         match (&seen, patience) {
             (Err(failure), Some(patience)) if failure.kind == Kind::Failed && !is_lasting => {
@@ -54,8 +54,13 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: Step, built: Optio
 }
 
 /// Acts, and applies every check but the judge's.
-async fn observe(context: &Arc<Context>, step: &Arc<Step>, result: &mut StepResult) -> Outcome<Evidence> {
-    let acted = context.on_runtime(act::act(context.clone(), step.clone())).await;
+async fn observe(
+    context: &Arc<Context>,
+    step: &Arc<Step>,
+    is_first: bool,
+    result: &mut StepResult,
+) -> Outcome<Evidence> {
+    let acted = context.on_runtime(act::act(context.clone(), step.clone(), is_first)).await;
     if let Ok(acted) = &acted {
         result.run = record::of(&acted.evidence).map(Box::new);
     }

@@ -10,8 +10,10 @@ use crate::trace::Event;
 
 const TEXT: usize = 2_000;
 const REPLY: usize = 100_000;
-/// Of events, of requests, and of the messages in one request.
+/// Of events, and of requests.
 const ENTRIES: usize = 200;
+/// Of one request.
+const MESSAGES: usize = 24;
 
 pub(super) fn of(evidence: &Evidence) -> Option<RunRecord> {
     let run = evidence.run.as_ref()?;
@@ -24,6 +26,7 @@ pub(super) fn of(evidence: &Evidence) -> Option<RunRecord> {
         tools: evidence.tool_calls().unwrap_or_default().into_iter().map(|call| call.name).collect(),
         events: bounded(
             run.trace.events.iter().map(event).chain(run.trace.error.iter().map(|error| entry("error", error))),
+            ENTRIES,
         ),
         requests: requests(own, &evidence.others),
         files_changed: run.files_changed.clone(),
@@ -54,8 +57,8 @@ fn requests(own: &[Exchange], others: &[Exchange]) -> Vec<RequestRecord> {
                 .iter()
                 .position(|known| !is_own && *known == exchange.conversation)
                 .map_or(0, |index| index + 1),
-            sent: bounded(sent),
-            answered: bounded(answered.chain(exchange.fault.iter().map(|fault| entry("fault", fault)))),
+            sent: bounded(sent, MESSAGES),
+            answered: bounded(answered.chain(exchange.fault.iter().map(|fault| entry("fault", fault))), MESSAGES),
             usage: exchange.reply.as_ref().and_then(|reply| reply.usage),
         }
     };
@@ -81,10 +84,12 @@ fn event(event: &Event) -> Entry {
     }
 }
 
-fn bounded(mut entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
-    let mut kept: Vec<_> = entries.by_ref().take(ENTRIES).collect();
-    if let more @ 1.. = entries.count() {
-        kept.push(entry("cut", &format!("and {more} more")));
+/// The first few entries and the last ones, which is where the prompt and the trouble are.
+fn bounded(entries: impl Iterator<Item = Entry>, most: usize) -> Vec<Entry> {
+    let mut kept: Vec<_> = entries.collect();
+    if let Some(excess @ 1..) = kept.len().checked_sub(most) {
+        kept.splice(4..4 + excess, [entry("cut", &format!("{excess} more are left out here"))]);
+        kept.shrink_to_fit();
     }
     kept
 }
