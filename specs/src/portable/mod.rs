@@ -47,7 +47,9 @@ fn first_result_tells_of_failure(run: &Run) -> Result<(), String> {
     let words = matches(
         r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|refused|reject|blocked|forbidden|disabled|unable|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
     );
-    match last_sent(run, Role::Tool)?.first() {
+    let call = last_sent(run, Role::Assistant)?.into_iter().flat_map(|message| &message.calls).next();
+    let id = &call.ok_or("no tool call in the history")?.id;
+    match last_sent(run, Role::Tool)?.into_iter().find(|result| result.call_id.as_ref() == Some(id)) {
         Some(result) if result.is_error == Some(true) || words.accepts(result.text.as_str()) => Ok(()),
         Some(result) => Err(format!("the result {:?}, with no sign of a failure", result.text)),
         None => Err("no tool result".to_owned()),

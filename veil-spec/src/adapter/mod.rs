@@ -79,3 +79,6 @@ impl Program {
         Ok(stdout.and_then(|stdout| Some(crate::text::clip(stdout.lines().next()?.trim(), 80).into_owned())))
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests;

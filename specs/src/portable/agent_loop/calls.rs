@@ -40,8 +40,8 @@ async fn interleaved_calls_stay_apart() -> Outcome {
     three_calls(Turn::interleaved).await
 }
 
-/// The same holds when a server streams every call at index 0, which only some servers do.
-#[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash", "api:openai-chat"])]
+/// The same holds when a server streams every call at index 0, as some do against the API's rules.
+#[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash", "api:openai-chat"], non_blocking)]
 async fn calls_at_one_index_stay_apart() -> Outcome {
     three_calls(Turn::same_index).await
 }
@@ -81,15 +81,7 @@ async fn unknown_tool_is_answered() -> Outcome {
         .prompt("Use a tool.")
         .script([call("polish_teapot", wrong).and_call("bash", right), say("Done.")])
         .expect_result_sent(tool("polish_teapot").fails().result(non_empty()).times(1))
-        .check("the result tells of the failure", 3, |run| {
-            let results = crate::portable::last_sent(run, veil_spec::Role::Tool)?;
-            // The results may come in any order.
-            if results.first().is_some_and(|first| first.text.contains("RIGHT_42")) {
-                Ok(())
-            } else {
-                first_result_tells_of_failure(run)
-            }
-        })
+        .check("the result tells of the failure", 3, first_result_tells_of_failure)
         .expect_result_sent(tool("bash").result(contains("RIGHT_42")))
         .expect_no_file("wrong.txt")
         .expect_reply("Done.")

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs the pinned agents under target/, and runs the portable suite on them, offline.
+#
+#   scripts/real-agents.sh [TARGET]... [--FLAG [VALUE]]...
+#
+# The default targets are reference, claude, codex and opencode. Flags go to the runner.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+targets=()
+while [ $# -gt 0 ] && [[ $1 != -* ]]; do
+    targets+=("$1")
+    shift
+done
+[ ${#targets[@]} -gt 0 ] || targets=(reference claude codex opencode)
+
+install="$PWD/target/agents"
+if ! cmp -s agents/package-lock.json "$install/installed.json"; then
+    mkdir -p "$install"
+    cp agents/package.json agents/package-lock.json "$install"
+    (cd "$install" && npm ci --no-audit --no-fund)
+    cp agents/package-lock.json "$install/installed.json"
+fi
+for program in claude codex opencode; do
+    # Another copy on PATH must never stand in for the pinned one.
+    [ -x "$install/node_modules/.bin/$program" ] || { echo "$program is missing from $install" >&2; exit 2; }
+done
+# opencode downloads ripgrep unless it finds one, and Codex ships one.
+ripgrep=$(find "$install/node_modules/@openai" -type f -name rg -print -quit)
+export PATH="$install/node_modules/.bin:$PATH${ripgrep:+:$(dirname "$ripgrep")}"
+
+# opencode takes seconds to start, and some specs start it three times.
+exec cargo run --quiet -p specs -- --mode scripted --timeout 180 \
+    --group={loop,permissions,sessions,accounting,resilience} "${targets[@]/#/--target=}" "$@"
