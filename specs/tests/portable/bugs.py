@@ -1,7 +1,7 @@
 """Bugs for small_agent.py, each a change to its source, and the spec that must catch each.
 
-    bugs.py run BUG [ARGUMENT]...   the agent with this bug, or with `none`
-    bugs.py check RUNNER            the suite passes the correct agent, and catches every bug
+bugs.py run BUG [ARGUMENT]...   the agent with this bug, or with `none`
+bugs.py check RUNNER            the suite passes the correct agent, and catches every bug
 """
 
 import json
@@ -102,7 +102,11 @@ BUGS = {
         'subprocess.run(["sh", "-c", given["command"]],',
         'globals().setdefault("cached", __import__("functools").cache(subprocess.run))(("sh", "-c", given["command"]),',
     ),
-    "unknown-tool-succeeds": ("unknown_tool_is_answered", 'raise LookupError(f"there is no tool {name}")', 'return "ok"'),
+    "unknown-tool-succeeds": (
+        "unknown_tool_is_answered",
+        'raise LookupError(f"there is no tool {name}")',
+        'return "ok"',
+    ),
     "bad-arguments-crash": ("malformed_arguments_are_answered", ", ValueError) as", ") as"),
     "write-trims": ("write_is_exact", 'given["content"] if', 'given["content"].strip() if'),
     "edit-miss-succeeds": ("edit_without_a_match_is_a_failure", '"]) != 1', '"]) > 1'),

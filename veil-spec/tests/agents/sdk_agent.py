@@ -1,6 +1,6 @@
 """An agent on the official SDKs, which check the tap's replies against their own types.
 
-    sdk_agent.py chat|responses|anthropic streamed|whole < PROMPT
+sdk_agent.py chat|responses|anthropic streamed|whole < PROMPT
 """
 
 import json

@@ -5,8 +5,8 @@ mod files;
 mod shell;
 mod supplied;
 
-use veil_spec::Role;
 use veil_spec::prelude::*;
+use veil_spec::{ModelRequest, Role};
 
 use super::{bash, framed, last_sent, requests};
 
@@ -90,13 +90,13 @@ async fn long_run_forgets_nothing() -> Outcome {
         .check("every request has the model, tools and instructions of the first", 3, |run| {
             let requests = requests(run)?;
             let first = requests.first().ok_or("no request to the model")?;
-            let instructions = first.system_prompt();
+            // A runtime may refresh a number such as the time, and may add reminders.
+            let words = |request: &ModelRequest| request.system_prompt().replace(|c: char| c.is_ascii_digit(), "");
+            let instructions = words(first);
             let changed = requests.iter().position(|request| {
-                // A runtime may refresh a line such as the time, and may add reminders.
-                let now = request.system_prompt();
-                let kept = instructions.lines().filter(|line| now.contains(line)).count();
+                let now = words(request);
                 (request.model(), request.tool_names()) != (first.model(), first.tool_names())
-                    || kept * 2 < instructions.lines().count()
+                    || !instructions.lines().all(|line| now.contains(line))
             });
             changed.map_or(Ok(()), |index| Err(format!("request {} differs", index + 1)))
         })
