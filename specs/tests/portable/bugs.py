@@ -153,6 +153,6 @@ def check(runner: str) -> bool:
 if __name__ == "__main__":
     action, subject = sys.argv.pop(1), sys.argv.pop(1)
     if action == "run":
-        exec(compile(source(subject), "small_agent.py", "exec"), {"__name__": "__main__"})
+        exec(compile(source(subject), "small_agent.py", "exec"), {"__name__": "__main__"})  # noqa: S102
     else:
         sys.exit(0 if check(str(Path(subject).resolve())) else 1)
