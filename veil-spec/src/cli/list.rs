@@ -3,11 +3,44 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::engine;
 use super::prepare::Request;
+use crate::plan;
 use crate::report::console::{self, LABEL, QUIET, UNSURE, paint};
+use crate::runner::preflight;
 use crate::text::{count, printable};
 
-pub(super) fn list(request: &Request<'_>) {
+pub(super) fn list(mut request: Request<'_>) -> Result<u8, String> {
+    let code = if request.args.harness.ignored { find_tools(&mut request)? } else { 0 };
+    if code == 0 {
+        print(&request);
+    }
+    Ok(code)
+}
+
+/// A skip for want of a tool is known only once the agent has shown its tools. Whatever goes
+/// wrong here goes wrong again when a spec runs, and is reported there.
+fn find_tools(request: &mut Request<'_>) -> Result<u8, String> {
+    if !request.specs.iter().any(|spec| plan::needs_tools(spec)) {
+        return Ok(0);
+    }
+    engine::drive(async |runtime, stopper| {
+        let Ok(run) = request.surroundings(runtime) else { return Ok(0) };
+        for chosen in request.targets.iter_mut().filter(|chosen| chosen.profile.tools.is_none()) {
+            let probed = tokio::select! {
+                probed = preflight::probe(&run, chosen) => probed,
+                () = stopper.interrupted() => break,
+            };
+            if let Ok(probed) = probed {
+                chosen.profile.api = chosen.profile.api.or(probed.api);
+                chosen.profile.tools = Some(probed.tools);
+            }
+        }
+        Ok(0)
+    })
+}
+
+fn print(request: &Request<'_>) {
     let plans: Vec<_> = request.targets.iter().map(|chosen| request.entries(&Arc::new(chosen.clone()))).collect();
     let skips = |index: usize| plans.iter().filter_map(move |plan| plan[index].skip.as_deref());
     let mut text = String::new();

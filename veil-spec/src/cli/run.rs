@@ -1,44 +1,52 @@
 //! The main command: run the plan, and report.
 
-use std::path::Path;
 use std::time::Instant;
 
 use super::args::RunArgs;
 use super::prepare::{Prepared, Request};
-use super::{App, TROUBLE, engine, list};
-use crate::disk;
-use crate::outcome::{REPORT_FORMAT, RunResult, exit_code};
+use super::reports::{ReportArgs, Reports, Workflow, is_under_nextest};
+use super::{App, TROUBLE, engine, failed, list};
+use crate::outcome::{REPORT_FORMAT, RunResult, SpecResult, exit_code};
 use crate::report::console::{self, Console};
-use crate::report::json;
 
-/// A report's file, and what makes its content.
-type Report<'a> = (&'a Path, fn(&RunResult) -> Vec<u8>);
-
-pub(super) fn run(app: &App, args: &RunArgs) -> Result<u8, String> {
-    let request = Request::read(app, args)?;
+pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result<u8, String> {
+    let mut request = Request::read(app, args)?;
+    if report_args.rerun_failed {
+        failed::select(&mut request)?;
+    }
     if args.list {
-        list::list(&request);
-        return Ok(0);
+        return list::list(request);
+    }
+    if request.specs.is_empty() && is_under_nextest() {
+        return Err(format!("nextest asked for `{}`, and there is no such spec", args.filters.join(" ")));
     }
     // Only under `cargo test`, whose filters and `--ignored` are meant for every test binary at once.
     if request.specs.is_empty() || (args.harness.ignored && app.build.is_test && !args.harness.exact) {
         console::print("running 0 specs\n");
         return Ok(0);
     }
-    let reports: Vec<Report<'_>> = args.json.as_deref().map(|path| (path, json::render as _)).into_iter().collect();
-    for (path, _) in &reports {
-        disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
-    }
+    let reports = Reports::prepare(args, report_args)?;
     engine::drive(async |runtime, stopper| {
-        let began = Instant::now();
-        let Prepared { runner, plan, mut info } = request.prepare(runtime, stopper).await?;
-        if !reports.is_empty() {
+        let (began, workflow) = (Instant::now(), Workflow::detect());
+        let Prepared { runner, plan, mut info } = match request.prepare(runtime, stopper).await {
+            Ok(prepared) => prepared,
+            Err(problem) => {
+                let Some(workflow) = workflow else { return Err(problem) };
+                console::complain(&problem);
+                workflow.refused(&problem);
+                return Ok(TROUBLE);
+            }
+        };
+        if reports.has_files() {
             info.git_revision = git_revision();
         }
         let rerun = |id: &str, target: &str| request.rerun_command(id, target);
         let console = Console::start(&info, plan.len(), &rerun, args.quiet);
         let mut specs = runner.run(&plan, &|event| console.show(event)).await;
-        for result in specs.iter_mut().filter(|result| result.status().is_bad() || result.flaky) {
+        let needs_a_look = |result: &SpecResult| {
+            result.status().is_bad() || result.flaky || result.attempts.iter().any(|attempt| attempt.status.is_bad())
+        };
+        for result in specs.iter_mut().filter(|result| needs_a_look(result)) {
             result.rerun = Some(rerun(&result.id, &result.target));
         }
         let stopped = runner.stopper.reason();
@@ -51,19 +59,19 @@ pub(super) fn run(app: &App, args: &RunArgs) -> Result<u8, String> {
             stopped,
             specs,
         };
+        let comparison = reports.baseline.as_ref().map(|baseline| baseline.compare(&run));
         // Before the console's last lines, which a stuck reader of the pipe could hold up.
-        let unwritten: Vec<_> = reports
-            .iter()
-            .filter_map(|(path, render)| Some(cannot_write(path, &disk::replace(path, &render(&run)).err()?)))
-            .collect();
+        let unwritten = reports.write(&run, comparison.as_ref());
+        // nextest's processes would race for the file, and it has a rerun of its own.
+        let unnoted = (!is_under_nextest()).then(|| failed::note(&request, report_args.rerun_failed, &run.specs).err());
         console.finish(&run);
-        unwritten.iter().for_each(|problem| console::complain(problem));
+        comparison.iter().for_each(|comparison| console::print(&console::render_changes(comparison)));
+        unwritten.iter().chain(&unnoted.flatten()).for_each(|problem| console::complain(problem));
+        if let Some(workflow) = workflow {
+            workflow.finish(&run, comparison.as_ref());
+        }
         Ok(if run.exit_code == 0 && !unwritten.is_empty() { TROUBLE } else { run.exit_code })
     })
-}
-
-fn cannot_write(path: &Path, cause: &std::io::Error) -> String {
-    format!("cannot write the report {}: {cause}", path.display())
 }
 
 fn git_revision() -> Option<String> {

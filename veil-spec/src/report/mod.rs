@@ -1,5 +1,43 @@
 //! Turning results into what people and programs read.
 
+pub(crate) mod baseline;
 pub(crate) mod console;
+pub(crate) mod github;
+#[cfg(feature = "html")]
+pub(crate) mod html;
 pub(crate) mod json;
+#[cfg(feature = "junit")]
+pub(crate) mod junit;
+#[cfg(test)]
+mod samples;
 mod source;
+
+use crate::outcome::{Attempt, RunInfo, SpecResult, Status};
+use crate::text::{clip, printable};
+
+/// A spec's id, with its target where the run has several.
+fn title(result: &SpecResult, info: &RunInfo) -> String {
+    let title = if info.targets.len() > 1 { format!("{} on {}", result.id, result.target) } else { result.id.clone() };
+    printable(&title).into_owned()
+}
+
+/// Why a spec did not simply pass, on one line. It is empty for one that did.
+fn gist(result: &SpecResult) -> String {
+    match (result.status(), &result.known_failure) {
+        (Status::Passed, Some(_)) => "it is listed as a known failure, and passed".to_owned(),
+        _ => explaining(result).map(attempt_gist).unwrap_or_default(),
+    }
+}
+
+/// The attempt that shows what went wrong, which for a flaky pass is one of the others.
+fn explaining(result: &SpecResult) -> Option<&Attempt> {
+    std::iter::once(&result.outcome).chain(&result.attempts).find(|attempt| attempt.status != Status::Passed)
+}
+
+fn attempt_gist(attempt: &Attempt) -> String {
+    let Some((name, _, problem)) = attempt.first_problem() else { return String::new() };
+    let evidence = problem.to_string();
+    let parts: Vec<_> =
+        [name.as_str()].into_iter().chain(evidence.lines().next()).filter(|part| !part.is_empty()).collect();
+    printable(&clip(&parts.join(": "), 400)).into_owned()
+}

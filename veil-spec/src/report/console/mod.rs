@@ -1,5 +1,6 @@
 //! The console: progress on a terminal, and plain lines in a pipe.
 
+mod changes;
 mod spec;
 mod summary;
 
@@ -11,9 +12,12 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
+pub(crate) use self::changes::render as render_changes;
+pub(super) use self::spec::label;
 pub(crate) use self::spec::render as render_spec;
+pub(super) use self::summary::{counts, opening};
 use crate::event::RunEvent;
-use crate::outcome::{RunInfo, RunResult};
+use crate::outcome::{RunInfo, RunResult, SpecResult};
 use crate::text::printable;
 
 /// Colours by their role.
@@ -88,6 +92,12 @@ impl<'a> Console<'a> {
     }
 }
 
-fn seconds(milliseconds: u64) -> String {
+/// What the console says of a spec, without its colours.
+pub(super) fn plain(result: &SpecResult, info: &RunInfo) -> String {
+    let block = spec::render(result, info, &|_, _| result.rerun.clone().unwrap_or_default());
+    anstream::adapter::strip_str(block.trim()).to_string()
+}
+
+pub(super) fn seconds(milliseconds: u64) -> String {
     format!("{:.2}s", milliseconds as f64 / 1000.0)
 }

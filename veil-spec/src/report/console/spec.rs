@@ -51,7 +51,7 @@ pub(crate) fn render(result: &SpecResult, info: &RunInfo, rerun: Rerun<'_>) -> S
     block.text
 }
 
-pub(super) fn label(result: &SpecResult) -> (Style, &'static str) {
+pub(in crate::report) fn label(result: &SpecResult) -> (Style, &'static str) {
     match (result.status(), result.known_failure.is_some()) {
         (Status::Failed, true) => (UNSURE, "KNOWN"),
         (Status::Passed, true) => (BAD, "FIXED"),

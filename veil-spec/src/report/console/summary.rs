@@ -9,7 +9,7 @@ pub(super) fn spends(info: &RunInfo) -> bool {
     info.mode.is_live() || info.judge.is_some()
 }
 
-pub(super) fn opening(info: &RunInfo, specs: usize) -> String {
+pub(in crate::report) fn opening(info: &RunInfo, specs: usize) -> String {
     let targets = info.targets.iter().map(|target| {
         let fault = target.fault.as_ref().map(|fault| format!(" with the fault {fault}")).unwrap_or_default();
         format!("{}{fault}{}", target.name, if target.tapped { "" } else { " with its own model" })
@@ -65,7 +65,7 @@ pub(super) fn closing(run: &RunResult) -> String {
     text
 }
 
-fn counts(specs: &[SpecResult]) -> String {
+pub(in crate::report) fn counts(specs: &[SpecResult]) -> String {
     let tally = |wanted: &dyn Fn(&SpecResult) -> bool| specs.iter().filter(|result| wanted(result)).count();
     let labelled = |label: &str| {
         tally(&|result| {

@@ -1,0 +1,94 @@
+//! The list of failures that `--rerun-failed` reads. Its file exists only while it has an entry.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::prepare::{Request, evidence_root};
+use crate::outcome::{SpecResult, Status};
+use crate::{disk, text};
+
+const FORMAT: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+struct List {
+    format: u32,
+    failed: BTreeSet<Failed>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Failed {
+    target: String,
+    id: String,
+}
+
+/// Narrows the selection to the specs that are on the list for one of the run's targets.
+pub(super) fn select(request: &mut Request<'_>) -> Result<(), String> {
+    let List { failed, .. } = read(request)?;
+    let targets = &request.targets;
+    let is_listed = |id: String| {
+        targets.iter().any(|chosen| failed.contains(&Failed { target: chosen.name.clone(), id: id.clone() }))
+    };
+    request.specs.retain(|spec| is_listed(spec.id()));
+    match failed.first() {
+        _ if !request.specs.is_empty() => Ok(()),
+        None => Err("--rerun-failed has nothing to run: no failure is left from an earlier run".to_owned()),
+        Some(Failed { target, id }) => Err(format!(
+            "--rerun-failed has nothing to run: what failed is outside this selection, such as {id} on the target {target}"
+        )),
+    }
+}
+
+/// Updates the list from a run. A spec that was not part of it stays as it was, so that running
+/// one failure again does not forget the others.
+pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResult]) -> Result<(), String> {
+    let (path, args) = (path(request), request.args);
+    let key = |result: &SpecResult| Failed { target: result.target.clone(), id: result.id.clone() };
+    let mut failed = read(request).unwrap_or_default().failed;
+    let by_name = [&args.filters, &args.skips, &args.groups].iter().any(|names| !names.is_empty());
+    if !(is_narrowed || by_name || args.level.or(args.max_level).is_some()) {
+        // What a whole run does not have was renamed or removed.
+        let present: BTreeSet<_> = results.iter().map(key).collect();
+        failed.retain(|entry| {
+            present.contains(entry) || request.targets.iter().all(|chosen| chosen.name != entry.target)
+        });
+    }
+    for result in results.iter().filter(|result| !result.not_run) {
+        let is_known = result.known_failure.is_some();
+        if result.counts_as().is_some_and(Status::is_bad) || (result.status().is_bad() && !is_known) {
+            failed.insert(key(result));
+        } else {
+            failed.remove(&key(result));
+        }
+    }
+    let written = if !failed.is_empty() {
+        let content = serde_json::to_vec_pretty(&List { format: FORMAT, failed }).map_err(io::Error::from);
+        content.and_then(|content| disk::replace(&path, &content))
+    } else if path.exists() {
+        std::fs::remove_file(&path)
+    } else {
+        Ok(())
+    };
+    written.map_err(|cause| format!("cannot note the failures for --rerun-failed in {}: {cause}", path.display()))
+}
+
+fn read(request: &Request<'_>) -> Result<List, String> {
+    let path = path(request);
+    if !path.exists() {
+        return Ok(List::default());
+    }
+    let list = serde_json::from_str::<List>(&disk::read_text(&path)?).ok().filter(|list| list.format == FORMAT);
+    list.ok_or_else(|| {
+        format!("{} is damaged, or from another version; a run without --rerun-failed replaces it", path.display())
+    })
+}
+
+/// The runners of one Cargo workspace share the folder, so each has a file of its own.
+fn path(request: &Request<'_>) -> PathBuf {
+    let build = request.app.build;
+    let names: BTreeSet<_> =
+        build.package.into_iter().chain([build.crate_name]).map(|name| name.replace('_', "-")).collect();
+    evidence_root().join(format!("failed-{}.json", text::file_name(&Vec::from_iter(names).join("-"))))
+}

@@ -1,0 +1,129 @@
+//! The reports of a run: their flags, the checks before it, and the writing after it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::args::RunArgs;
+use crate::outcome::RunResult;
+use crate::report::baseline::{Baseline, Comparison};
+use crate::report::{self, console, github};
+use crate::{disk, text};
+
+/// The flags that only a plain run has.
+#[derive(Args, Clone, Debug, Default)]
+pub(super) struct ReportArgs {
+    /// Run only the specs that did not pass when they last ran
+    #[arg(long, help_heading = "Selection")]
+    pub(super) rerun_failed: bool,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    junit: Option<PathBuf>,
+    /// Write an HTML report: one file, which works offline
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    html: Option<PathBuf>,
+    /// List what newly fails, newly passes or costs more than in this JSON report
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    baseline: Option<PathBuf>,
+}
+
+type Render = fn(&RunResult, Option<&Comparison>) -> Result<Vec<u8>, String>;
+
+const JSON: Option<Render> = Some(|run, _| Ok(report::json::render(run)));
+#[cfg(feature = "junit")]
+const JUNIT: Option<Render> = Some(|run, _| report::junit::render(run));
+#[cfg(not(feature = "junit"))]
+const JUNIT: Option<Render> = None;
+#[cfg(feature = "html")]
+const HTML: Option<Render> = Some(report::html::render);
+#[cfg(not(feature = "html"))]
+const HTML: Option<Render> = None;
+
+pub(super) struct Reports<'a> {
+    files: Vec<(&'a Path, Render)>,
+    pub(super) baseline: Option<Baseline>,
+}
+
+impl<'a> Reports<'a> {
+    /// Finds every problem that would otherwise show only once the run is over.
+    pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs) -> Result<Self, String> {
+        let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+        let (mut files, mut taken) = (Vec::new(), Vec::new());
+        // `--json` may replace the baseline, so that each run is compared with the one before.
+        let as_baseline = args.baseline.as_deref().map(|path| ("baseline", identity(path)));
+        for (flag, path, render) in
+            [("json", &run.json, JSON), ("junit", &args.junit, JUNIT), ("html", &args.html, HTML)]
+        {
+            let Some(path) = path.as_deref() else { continue };
+            let render = render.ok_or_else(|| {
+                format!("--{flag} needs veil-spec's `{flag}` feature, and this binary was built without it")
+            })?;
+            disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
+            let (own, others) = (identity(path), taken.iter().chain(as_baseline.iter().filter(|_| flag != "json")));
+            if let Some((other, _)) = others.into_iter().find(|(_, taken)| *taken == own) {
+                return Err(format!("--{other} and --{flag} both name {}; give each its own file", path.display()));
+            }
+            taken.push((flag, own));
+            files.push((path, render));
+        }
+        Ok(Self { files, baseline })
+    }
+
+    pub(super) fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    /// Writes each that it can, and gives the problems of the rest.
+    pub(super) fn write(&self, run: &RunResult, comparison: Option<&Comparison>) -> Vec<String> {
+        let write = |(path, render): &(&Path, Render)| {
+            let content = render(run, comparison).map_err(|cause| cannot_write(path, &cause))?;
+            disk::replace(path, &content).map_err(|cause| cannot_write(path, &cause))
+        };
+        self.files.iter().filter_map(|file| write(file).err()).collect()
+    }
+}
+
+/// One name for a file, however its path was spelt and whether or not it exists yet.
+fn identity(path: &Path) -> PathBuf {
+    let in_folder = || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+}
+
+fn cannot_write(path: &Path, cause: &dyn std::fmt::Display) -> String {
+    format!("cannot write the report {}: {cause}", path.display())
+}
+
+/// A run on GitHub Actions, which obeys commands in the log. It is told not to while the console
+/// prints, since an agent's words may look like one.
+pub(super) struct Workflow {
+    resume: String,
+}
+
+impl Workflow {
+    pub(super) fn detect() -> Option<Self> {
+        let resume = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true").then(|| text::random(24))?;
+        console::print(&format!("::stop-commands::{resume}\n"));
+        Some(Self { resume })
+    }
+
+    pub(super) fn refused(self, problem: &str) {
+        console::print(&format!("::{}::\n{}", self.resume, github::trouble(problem)));
+    }
+
+    pub(super) fn finish(self, run: &RunResult, comparison: Option<&Comparison>) {
+        let root = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+        console::print(&format!("::{}::\n{}", self.resume, github::annotations(run, root.as_deref())));
+        let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return };
+        // Under nextest each spec is a run of its own, and a table for each would bury the failures.
+        let summary = if is_under_nextest() { github::problems(run) } else { github::summary(run, comparison) };
+        let file = std::fs::File::options().create(true).append(true).open(&path);
+        if let Err(cause) = file.and_then(|mut file| file.write_all(summary.as_bytes())) {
+            console::complain(&cannot_write(Path::new(&path), &cause));
+        }
+    }
+}
+
+pub(super) fn is_under_nextest() -> bool {
+    std::env::var_os("NEXTEST_RUN_ID").is_some()
+}
