@@ -1,0 +1,127 @@
+//! The layers that add the target, then a script, then the user's own agents and fixtures.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::exchange::{echo, exercise};
+use super::{Examined, Finding, broken};
+use crate::context::{Context, Surroundings};
+use crate::failure::{Doing, Failure, Outcome};
+use crate::runner::preflight;
+use crate::target::{Capability, Chosen, Job, JobKind};
+use crate::text::count;
+use crate::workspace::Fixture;
+
+/// A Veil runtime has no agent of its own, and a runner may bring none.
+const VEIL_AGENT: &str = "veil-spec-doctor";
+const NO_TAP: &str = "an attached server has its own model and files";
+
+pub(super) async fn starts(run: &Surroundings, chosen: &mut Chosen) -> Examined {
+    let bare = bare(chosen);
+    chosen.version = preflight::version(run, &bare).await.map_err(broken(
+        "it was not found",
+        "install it, or correct `command` or `url` on the target in veil-spec.toml",
+    ))?;
+    preflight::scripted(run, &bare, |context| async move { context.start_target().await }).await.map_err(broken(
+        "it does not start",
+        "the bug is in the target or its `command`: start it by hand. If it is only slow, raise `start_timeout`",
+    ))?;
+    Ok(Finding::Sound(chosen.version.clone().unwrap_or_else(|| "found; it states no version".to_owned())))
+}
+
+/// Learns the agent's API on the way.
+pub(super) async fn with_script(run: &Surroundings, chosen: &mut Chosen) -> Examined {
+    if !run.taps(chosen) {
+        return Ok(Finding::Skipped(NO_TAP));
+    }
+    let (api, finding) = match exercise(run, &bare(chosen)).await {
+        Ok((api, seen)) => (api, Finding::Sound(seen.to_owned())),
+        Err(failure) => {
+            // A plain program may be unable to do without its files.
+            let may_need_files = !chosen.profile.has(Capability::Veil) && own_fixtures(chosen).count() > 0;
+            let with_files = if may_need_files { exercise(run, chosen).await.ok() } else { None };
+            let (api, _) = with_files.ok_or(failure).map_err(broken(
+                "it fails a scripted exchange",
+                "the bug is in the target or its settings. It must find its model through the base URL that it is given, send back each tool's result, and give the model's answer as its reply. Its environment is cleared, so list what it needs in `pass_env`",
+            ))?;
+            (api, Finding::Skipped("it works only with your fixtures"))
+        }
+    };
+    chosen.profile.api = Some(api);
+    Ok(finding)
+}
+
+pub(super) async fn with_own_fixtures(run: &Surroundings, chosen: &Chosen) -> Examined {
+    let (fixtures, is_veil) = (own_fixtures(chosen).count(), chosen.profile.has(Capability::Veil));
+    let mut agents: Vec<_> = own_fixtures(chosen).flat_map(agents_in).filter(|_| is_veil).collect();
+    agents.extend(chosen.profile.default_agent.clone().filter(|_| is_veil));
+    agents.sort();
+    agents.dedup();
+    if !run.taps(chosen) {
+        return Ok(Finding::Skipped(NO_TAP));
+    } else if fixtures == 0 && agents.is_empty() {
+        return Ok(Finding::Skipped("the target has no `fixtures`"));
+    }
+    let seen = format!("{}, {}", count(fixtures, "fixture"), count(agents.len().max(1), "agent"));
+    let work = |context: Arc<Context>| async move {
+        for agent in &agents {
+            answers(&context, agent).await.map_err(|failure| failure.with("the agent", agent))?;
+        }
+        if agents.is_empty() { echo(&context, Job::default()).await.map(drop) } else { Ok(()) }
+    };
+    let own = if is_veil { with_veil_agent(chosen.clone()) } else { chosen.clone() };
+    preflight::scripted(run, &own, work).await.map_err(broken(
+        "the target works, but not with them",
+        "the bug is in your own files: check `agent` and what `fixtures` names in veil-spec.toml, or take them out one at a time",
+    ))?;
+    Ok(Finding::Sound(seen))
+}
+
+/// The target without anything of the user's.
+fn bare(chosen: &Chosen) -> Chosen {
+    let mut bare = chosen.clone();
+    bare.profile.fixtures.retain(|fixture| matches!(fixture, Fixture::Text { .. }));
+    with_veil_agent(bare)
+}
+
+pub(super) fn with_veil_agent(mut chosen: Chosen) -> Chosen {
+    if chosen.profile.has(Capability::Veil) && chosen.profile.has(Capability::Workspace) {
+        let settings = json!({ "name": VEIL_AGENT, "modes": { "chat": { "enabled": true, "tools": ["read_file"] } } });
+        chosen.profile = (chosen.profile.default_agent(VEIL_AGENT))
+            .fixture(format!(".veil/agents/{VEIL_AGENT}/agent.json"), settings.to_string())
+            .fixture(format!(".veil/agents/{VEIL_AGENT}/AGENT.md"), "Answer briefly.\n");
+    }
+    chosen
+}
+
+fn own_fixtures(chosen: &Chosen) -> impl Iterator<Item = &Path> {
+    chosen.profile.fixtures.iter().filter_map(|fixture| match fixture {
+        Fixture::Copy { from, .. } => Some(from.as_path()),
+        Fixture::Text { .. } => None,
+    })
+}
+
+/// The Veil agents that a fixture holds.
+fn agents_in(fixture: &Path) -> Vec<String> {
+    let files = walkdir::WalkDir::new(fixture).into_iter().flatten().filter(|entry| entry.file_name() == "agent.json");
+    let name = |entry: walkdir::DirEntry| {
+        let folder = entry.path().parent()?;
+        folder.parent()?.ends_with(".veil/agents").then_some(folder.file_name()?.to_string_lossy().into_owned())
+    };
+    files.filter_map(name).collect()
+}
+
+/// A Veil agent answers in a mode that it has switched on. One with neither chat nor task is only parsed.
+async fn answers(context: &Arc<Context>, agent: &str) -> Outcome {
+    let path = format!(".veil/agents/{agent}/agent.json");
+    let settings =
+        context.site.files()?.read(&path)?.ok_or_else(|| Failure::error(format!("no fixture has {path}")))?;
+    let settings: serde_json::Value = serde_json::from_str(&settings).doing(format_args!("read {path}"))?;
+    let kinds = [("chat", JobKind::Chat), ("task", JobKind::Task)];
+    let Some((_, kind)) = kinds.into_iter().find(|(mode, _)| settings["modes"][mode]["enabled"] == true) else {
+        return Ok(());
+    };
+    echo(context, Job { agent: Some(agent.to_owned()), kind, ..Job::default() }).await.map(drop)
+}

@@ -1,0 +1,198 @@
+//! `doctor`: whose bug is it? Each layer adds one thing to those before it, so the first that
+//! breaks names the culprit.
+
+mod agent;
+mod bug_report;
+mod exchange;
+mod models;
+mod own;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use tokio::runtime::Handle;
+
+use super::args::RunArgs;
+use super::prepare::Request;
+use super::{App, engine, targets};
+use crate::config::Config;
+use crate::context::Surroundings;
+use crate::report::console::{self, BAD, GOOD, LABEL, QUIET, paint};
+use crate::target::Chosen;
+use crate::text::{clip, printable};
+use crate::{disk, registry};
+
+#[derive(Args)]
+pub(super) struct DoctorArgs {
+    /// The agent to examine
+    #[arg(long, value_name = "NAME", env = "VEIL_SPEC_TARGET")]
+    target: Option<String>,
+    /// Read this file in place of veil-spec.toml
+    #[arg(long, value_name = "FILE", env = "VEIL_SPEC_CONFIG")]
+    config: Option<PathBuf>,
+    /// Call neither the live model nor the judge, so that nothing is spent
+    #[arg(long)]
+    offline: bool,
+    /// Write a bug report to read and then send. It holds no prompt, transcript or key
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "veil-spec-bug-report.md")]
+    report: Option<PathBuf>,
+    /// Switch on one of the target's own bugs
+    #[arg(long, value_name = "NAME", hide = true)]
+    fault: Option<String>,
+}
+
+const LAYERS: [&str; 7] = [
+    "the runner",
+    "the configuration",
+    "the target starts",
+    "the target with a script",
+    "your agents and fixtures",
+    "the live model",
+    "the judge",
+];
+
+enum Finding {
+    /// With what was seen.
+    Sound(String),
+    Skipped(&'static str),
+}
+
+/// Only the fixed sentences go into a bug report; the evidence may hold anything.
+struct Broken {
+    cause: &'static str,
+    evidence: String,
+    fix: &'static str,
+}
+
+type Examined = Result<Finding, Broken>;
+
+fn broken<E: ToString>(cause: &'static str, fix: &'static str) -> impl Fn(E) -> Broken {
+    move |evidence| Broken { cause, evidence: evidence.to_string(), fix }
+}
+
+/// The layers so far, in the order of [`LAYERS`].
+#[derive(Default)]
+struct Diagnosis {
+    layers: Vec<Examined>,
+    /// `None` when it did not load.
+    config: Option<Config>,
+    target: Option<Chosen>,
+}
+
+pub(super) fn doctor(app: &App, args: &DoctorArgs) -> Result<u8, String> {
+    let cannot_write = |path: &PathBuf, cause| format!("cannot write the report {}: {cause}", path.display());
+    if let Some(path) = &args.report {
+        disk::check_writable(path).map_err(|cause| cannot_write(path, cause))?;
+    }
+    engine::drive(async |runtime, stopper| {
+        let mut diagnosis = Diagnosis::default();
+        tokio::select! {
+            _ = diagnosis.examine(app, args, runtime) => {}
+            () = stopper.interrupted() => return Ok(super::TROUBLE),
+        }
+        console::print(&diagnosis.closing());
+        if let Some(path) = &args.report {
+            let report = bug_report::render(app, &diagnosis);
+            disk::replace(path, report.as_bytes()).map_err(|cause| cannot_write(path, cause))?;
+            let path = path.display().to_string();
+            console::print(&format!("wrote {}. Nothing was sent; read it before you send it.\n", printable(&path)));
+        }
+        Ok(u8::from(diagnosis.first_broken().is_some()))
+    })
+}
+
+impl Diagnosis {
+    /// Gives `None` at the first layer that breaks.
+    async fn examine(&mut self, app: &App, args: &DoctorArgs, runtime: Handle) -> Option<()> {
+        let scripted = RunArgs {
+            targets: Vec::from_iter(args.target.clone()),
+            config: args.config.clone(),
+            fault: args.fault.clone(),
+            no_judge: true,
+            ..RunArgs::default()
+        };
+        self.note(own::runner(&without_specs(app, &scripted, Config::default(), Vec::new()), runtime.clone()).await)?;
+        let (request, run) = match self.configure(app, &scripted, runtime) {
+            Ok(configured) => configured,
+            Err(problem) => return self.note(Err(problem)),
+        };
+        let mut chosen = request.targets[0].clone();
+        let file = request.config.source.path.as_ref().map_or("no file".into(), |path| path.to_string_lossy());
+        self.note(Ok(Finding::Sound(format!("{file}, target {}", chosen.name))))?;
+        let started = agent::starts(&run, &mut chosen).await;
+        self.target = Some(chosen.clone());
+        self.note(started)?;
+        self.note(agent::with_script(&run, &mut chosen).await)?;
+        self.note(agent::with_own_fixtures(&run, &chosen).await)?;
+        let offline = || Ok(Finding::Skipped("--offline"));
+        self.note(if args.offline { offline() } else { models::live(&request.config, &run, &chosen).await })?;
+        self.note(if args.offline { offline() } else { models::judge(&request.config, &run).await })
+    }
+
+    fn configure<'a>(
+        &mut self,
+        app: &'a App,
+        args: &'a RunArgs,
+        runtime: Handle,
+    ) -> Result<(Request<'a>, Surroundings), Broken> {
+        let config = Config::load(args.config.as_deref())
+            .map_err(broken("the configuration does not load", "correct the file as the message says"))?;
+        self.config = Some(config.clone());
+        let invalid = broken("a setting cannot be used", "correct the setting as the message says");
+        let targets = targets::choose(app, args, &config).map_err(&invalid)?;
+        if targets.is_empty() {
+            return Err(broken("no target is set", "set one, or run `init` for a starter")(targets::none_chosen(
+                app, &config,
+            )));
+        }
+        registry::collect(app.build.packs)
+            .map_err(broken("a crate of specs is empty", "correct the list in `main!`"))?;
+        let request = without_specs(app, args, config, targets);
+        let run = request.surroundings(runtime).map_err(&invalid)?;
+        Ok((request, run))
+    }
+
+    /// Prints a layer as soon as it is known.
+    fn note(&mut self, examined: Examined) -> Option<()> {
+        let name = LAYERS[self.layers.len()];
+        console::print(&match &examined {
+            Ok(Finding::Sound(seen)) => format!("{} {name:25} {}\n", paint(GOOD, "✓"), paint(QUIET, seen)),
+            Ok(Finding::Skipped(why)) => format!("{}\n", paint(QUIET, format!("· {name:25} skipped: {why}"))),
+            Err(Broken { cause, evidence, .. }) => {
+                let lines = evidence.lines().take(60).map(|line| format!("    {}\n", printable(&clip(line, 1500))));
+                format!("{} {name:25} {cause}\n{}", paint(BAD, "✗"), lines.collect::<String>())
+            }
+        });
+        let is_sound = examined.is_ok();
+        self.layers.push(examined);
+        is_sound.then_some(())
+    }
+
+    fn first_broken(&self) -> Option<(&'static str, &Broken)> {
+        LAYERS.into_iter().zip(&self.layers).find_map(|(name, layer)| Some((name, layer.as_ref().err()?)))
+    }
+
+    fn closing(&self) -> String {
+        let unreached =
+            LAYERS[self.layers.len()..].iter().map(|name| paint(QUIET, format!("· {name:25} not reached")) + "\n");
+        let verdict = match self.first_broken() {
+            Some((name, broken)) => {
+                format!(
+                    "{} {name}\n{} {}",
+                    paint(BAD, "the first layer that breaks:"),
+                    paint(LABEL, "fix:"),
+                    broken.fix
+                )
+            }
+            None => format!(
+                "{} If a spec still fails, look at its evidence: the bug is in the spec, or in what it tests.",
+                paint(GOOD, "No layer that was tried is broken.")
+            ),
+        };
+        format!("{}\n{verdict}\n", unreached.collect::<String>())
+    }
+}
+
+fn without_specs<'a>(app: &'a App, args: &'a RunArgs, config: Config, targets: Vec<Chosen>) -> Request<'a> {
+    Request { app, args, config, specs: Vec::new(), targets }
+}
