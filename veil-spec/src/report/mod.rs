@@ -12,6 +12,7 @@ pub(crate) mod junit;
 mod samples;
 mod source;
 
+pub(crate) use self::source::repository_top;
 use crate::outcome::{Attempt, RunInfo, SpecResult, Status};
 use crate::text::{clip, printable};
 

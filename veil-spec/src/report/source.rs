@@ -17,15 +17,19 @@ pub(super) fn line(place: &Place, package_folder: Option<&str>) -> Option<String
     Some(text.lines().nth(place.line.checked_sub(1)? as usize)?.replace('\t', "    "))
 }
 
-/// A place's file from the top of its repository, which is `root` or else the nearest folder with
-/// `.git` in it. CI services link to files by that path.
+/// A place's file from the top of its repository, which is `root` if that is given. CI services
+/// link to files by that path.
 pub(super) fn in_repository(place: &Place, package_folder: Option<&str>, root: Option<&Path>) -> String {
     let from_top = || {
         let file = locate(place, package_folder)?.canonicalize().ok()?;
-        let root =
-            root.or_else(|| file.ancestors().find(|folder| folder.join(".git").exists()))?.canonicalize().ok()?;
+        let root = root.or_else(|| repository_top(&file))?.canonicalize().ok()?;
         let parts: Vec<_> = file.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
         Some(parts.join("/"))
     };
     from_top().unwrap_or_else(|| place.file.to_string())
+}
+
+/// The top of the git repository that a path is in. In a worktree, `.git` is a file.
+pub(crate) fn repository_top(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| [".git", ".git/HEAD"].iter().any(|mark| folder.join(mark).is_file()))
 }

@@ -56,7 +56,11 @@ pub(super) async fn with_script(run: &Surroundings, chosen: &mut Chosen) -> Exam
 pub(super) async fn with_own_fixtures(run: &Surroundings, chosen: &Chosen) -> Examined {
     let (fixtures, is_veil) = (own_fixtures(chosen).count(), chosen.profile.has(Capability::Veil));
     let mut agents: Vec<_> = own_fixtures(chosen).flat_map(agents_in).filter(|_| is_veil).collect();
-    agents.extend(chosen.profile.default_agent.clone().filter(|_| is_veil));
+    let is_base = |agent: &str| {
+        let has_it = |fixture: &Fixture| matches!(fixture, Fixture::Text { path, .. } if *path == settings_path(agent));
+        chosen.profile.fixtures.iter().any(has_it)
+    };
+    agents.extend(chosen.profile.default_agent.clone().filter(|agent| is_veil && !is_base(agent)));
     agents.sort();
     agents.dedup();
     if !run.taps(chosen) {
@@ -90,10 +94,14 @@ pub(super) fn with_veil_agent(mut chosen: Chosen) -> Chosen {
     if chosen.profile.has(Capability::Veil) && chosen.profile.has(Capability::Workspace) {
         let settings = json!({ "name": VEIL_AGENT, "modes": { "chat": { "enabled": true, "tools": ["read_file"] } } });
         chosen.profile = (chosen.profile.default_agent(VEIL_AGENT))
-            .fixture(format!(".veil/agents/{VEIL_AGENT}/agent.json"), settings.to_string())
+            .fixture(settings_path(VEIL_AGENT), settings.to_string())
             .fixture(format!(".veil/agents/{VEIL_AGENT}/AGENT.md"), "Answer briefly.\n");
     }
     chosen
+}
+
+fn settings_path(agent: &str) -> String {
+    format!(".veil/agents/{agent}/agent.json")
 }
 
 fn own_fixtures(chosen: &Chosen) -> impl Iterator<Item = &Path> {
@@ -115,10 +123,11 @@ fn agents_in(fixture: &Path) -> Vec<String> {
 
 /// A Veil agent answers in a mode that it has switched on. One with neither chat nor task is only parsed.
 async fn answers(context: &Arc<Context>, agent: &str) -> Outcome {
-    let path = format!(".veil/agents/{agent}/agent.json");
+    let path = settings_path(agent);
     let settings =
         context.site.files()?.read(&path)?.ok_or_else(|| Failure::error(format!("no fixture has {path}")))?;
-    let settings: serde_json::Value = serde_json::from_str(&settings).doing(format_args!("read {path}"))?;
+    let settings: serde_json::Value =
+        serde_json::from_str(settings.trim_start_matches('\u{feff}')).doing(format_args!("read {path}"))?;
     let kinds = [("chat", JobKind::Chat), ("task", JobKind::Task)];
     let Some((_, kind)) = kinds.into_iter().find(|(mode, _)| settings["modes"][mode]["enabled"] == true) else {
         return Ok(());

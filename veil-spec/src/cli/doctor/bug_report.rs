@@ -12,8 +12,13 @@ use crate::config::Config;
 use crate::target::Chosen;
 
 pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
-    let features =
-        [("html", cfg!(feature = "html")), ("junit", cfg!(feature = "junit")), ("tls", cfg!(feature = "tls"))];
+    let features = [
+        ("acp", cfg!(feature = "acp")),
+        ("mcp", cfg!(feature = "mcp")),
+        ("html", cfg!(feature = "html")),
+        ("junit", cfg!(feature = "junit")),
+        ("tls", cfg!(feature = "tls")),
+    ];
     let features: Vec<_> = features.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name).collect();
     let mut text = format!(
         "# veil-spec bug report (format 1)\n\n## What I did, and what I expected\n\n(Write that here.)\n\n## Versions\n\n\

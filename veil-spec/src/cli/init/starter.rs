@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::source::{Source, check_plain};
+use crate::report::repository_top;
 use crate::text::shell_word;
 
 const AGENT: &str = include_str!("../../../templates/starter/agent.py");
@@ -100,7 +101,7 @@ impl Layout {
             Component::ParentDir => so_far.parent().unwrap_or(&so_far).to_owned(),
             part => so_far.join(part).canonicalize().unwrap_or_else(|_| so_far.join(part)),
         });
-        let top = whole.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&whole).to_owned();
+        let top = repository_top(&whole).unwrap_or(&whole).to_owned();
         let below = whole.strip_prefix(&top).unwrap_or(Path::new("")).to_owned();
         Ok(Self { here, given: folder.to_owned(), top, below })
     }
@@ -113,7 +114,7 @@ impl Layout {
 
     /// The relative path from the starter to a folder of the same repository.
     fn way_to(&self, path: &Path) -> Option<PathBuf> {
-        let from_top = path.strip_prefix(&self.top).ok().filter(|_| self.top.join(".git").exists())?;
+        let from_top = path.strip_prefix(&self.top).ok().filter(|_| repository_top(&self.top).is_some())?;
         Some(self.below.components().map(|_| Component::ParentDir).chain(from_top.components()).collect())
     }
 }

@@ -96,10 +96,14 @@ impl Page<'_> {
             ];
             ("Target", extras.into_iter().flatten().fold(target.name.clone(), |name, extra| name + &extra))
         });
+        let passed = run.specs.iter().filter(|spec| spec.status() == Status::Passed);
+        let skipped =
+            passed.flat_map(|spec| spec.outcome.checks()).filter(|check| check.status == Status::Skipped).count();
         let others = [
             ("Mode", Some(info.mode.to_string())),
             ("Model", info.model.as_ref().map(|model| model.name.clone())),
             ("Judge", info.judge.as_ref().map(|judge| judge.name.clone())),
+            ("Checks skipped", (skipped > 0).then(|| skipped.to_string())),
             ("Time", Some(console::seconds(run.duration_ms))),
             ("Spent", Some(run.spend.to_string())),
             ("Revision", info.git_revision.as_ref().map(|revision| revision.chars().take(10).collect())),

@@ -49,6 +49,12 @@ fn threads(run: &RunRecord) -> Vec<Thread<'_>> {
     threads
 }
 
+/// The start of a text that is too long to show unasked.
+fn preview(text: &str) -> Option<String> {
+    let is_long = text.chars().nth(240).is_some() || text.lines().nth(5).is_some();
+    is_long.then(|| clip(&text.lines().take(3).collect::<Vec<_>>().join("\n"), 140).into_owned())
+}
+
 /// What happened to a file, and its path.
 fn file_change(change: &str) -> (&'static str, &str) {
     let kinds = [('+', "added"), ('-', "removed"), ('~', "changed")];
