@@ -181,6 +181,7 @@ macro_rules! main {
                 package: ::core::option_env!("CARGO_PKG_NAME"),
                 crate_name: ::core::module_path!(),
                 is_test: ::core::cfg!(test),
+                is_bin: ::core::option_env!("CARGO_BIN_NAME").is_some(),
                 packs: &[$(::core::stringify!($pack)),*],
             };
             $crate::__private::main(build, $setup)

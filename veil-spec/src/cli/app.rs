@@ -38,6 +38,7 @@ pub struct Build {
     pub package: Option<&'static str>,
     pub crate_name: &'static str,
     pub is_test: bool,
+    pub is_bin: bool,
     pub packs: &'static [&'static str],
 }
 

@@ -2,10 +2,14 @@
 
 mod app;
 mod args;
+mod doctor;
 mod engine;
+mod failed;
+mod init;
 mod list;
 mod mutate;
 mod prepare;
+mod reports;
 mod rerun;
 mod run;
 mod targets;
@@ -33,12 +37,20 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     run: RunArgs,
+    #[command(flatten)]
+    reports: reports::ReportArgs,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Measure what the specs catch, by running them with each of the target's faults switched on
     Mutate(RunArgs),
+    /// Write a starter project that runs at once
+    Init(init::InitArgs),
+    /// Find out whose bug it is, by adding one layer at a time
+    Doctor(doctor::DoctorArgs),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// What `main!` expands to.
@@ -55,7 +67,12 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
     }
     process::arm_watchdog();
     let outcome = match parse(&app, words) {
-        Ok(Cli { command: None, run }) => run::run(&app, &run),
+        Ok(Cli { command: None, run, reports }) => run::run(&app, &run, &reports),
+        Ok(Cli { command: Some(Command::Init(args)), .. }) => init::init(&args),
+        Ok(Cli { command: Some(Command::Doctor(args)), .. }) => doctor::doctor(&app, &args),
+        Ok(Cli { command: Some(Command::Completions { shell }), .. }) => {
+            Ok(init::completions(&app, shell, Cli::command()))
+        }
         Ok(Cli { command: Some(Command::Mutate(args)), .. }) => mutate::mutate(&app, &args),
         Err(usage) => {
             let _ = usage.print();

@@ -38,6 +38,7 @@ impl Request<'_> {
         let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         match () {
+            () if build.is_test && build.is_bin => format!("cargo test -p {package} --bins --"),
             () if build.is_test => format!("cargo test -p {package} --test {} --", build.crate_name),
             () if is_in("examples") => format!("cargo run -p {package} --example {name} --"),
             () if name != package => format!("cargo run -p {package} --bin {name} --"),
