@@ -63,6 +63,7 @@ fn to_spec(registered: &Registration) -> Spec {
             (None, None) => Repeat::Every { attempts },
         },
         budget: Budget { tokens: registered.max_tokens, cost: registered.max_cost },
+        case: None,
         body: Body::Function(registered.body),
     }
 }

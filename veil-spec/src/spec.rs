@@ -24,7 +24,18 @@ pub(crate) struct Spec {
     pub(crate) non_blocking: bool,
     pub(crate) repeat: Repeat,
     pub(crate) budget: Budget,
+    /// `None` for a spec that is written in Rust.
+    pub(crate) case: Option<CaseInfo>,
     pub(crate) body: Body,
+}
+
+/// What is known of a case before it runs, and cannot be known of a function.
+#[derive(Clone)]
+pub(crate) struct CaseInfo {
+    /// `None` leaves it to the target.
+    pub(crate) agent: Option<String>,
+    /// It has no check but the judge's.
+    pub(crate) is_only_judged: bool,
 }
 
 #[derive(Clone)]
@@ -61,5 +72,9 @@ impl Default for Repeat {
 impl Spec {
     pub(crate) fn id(&self) -> String {
         format!("{}::{}", self.group, self.name)
+    }
+
+    pub(crate) fn agent(&self) -> Option<&str> {
+        self.case.as_ref()?.agent.as_deref()
     }
 }

@@ -3,32 +3,43 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use serde_json::json;
 
 use super::args::RunArgs;
 use super::prepare::{Prepared, Request};
 use super::{App, engine};
 use crate::check::listed;
-use crate::disk;
 use crate::outcome::{SpecResult, Status};
 use crate::plan::Entry;
 use crate::report::console::{self, BAD, GOOD, QUIET, paint};
 use crate::runner::Runner;
+use crate::stored;
 use crate::target::Chosen;
 use crate::text::{count, printable};
 
 const FORMAT: u32 = 1;
 
-/// What the specs made of one fault.
-struct Hunt {
-    fault: String,
-    /// Only a failure counts. An error says that the spec could not tell.
-    caught_by: Vec<String>,
-    errors: Vec<String>,
+#[derive(clap::Args)]
+pub(super) struct MutateArgs {
+    /// With --agent: the file of its instructions, as a path in the workspace
+    #[arg(long, value_name = "PATH", requires = "agent")]
+    instructions: Option<String>,
+    #[command(flatten)]
+    run: RunArgs,
 }
 
-pub(super) fn mutate(app: &App, args: &RunArgs) -> Result<u8, String> {
+/// What the specs made of one fault, or of one change to an agent's instructions.
+pub(super) struct Notice {
+    /// Only a failure counts. An error says that the spec could not tell.
+    pub(super) caught_by: Vec<String>,
+    pub(super) errors: Vec<String>,
+}
+
+pub(super) fn mutate(app: &App, MutateArgs { instructions, run: args }: &MutateArgs) -> Result<u8, String> {
+    if let Some(agent) = &args.cases.agent {
+        return super::cases::mutate(app, args, agent, instructions.as_deref());
+    }
     let mut request = Request::read(app, args)?;
     let [chosen] = &mut request.targets[..] else {
         return Err("`mutate` works on exactly one target; name it with --target".to_owned());
@@ -45,8 +56,7 @@ pub(super) fn mutate(app: &App, args: &RunArgs) -> Result<u8, String> {
         });
         return Ok(0);
     }
-    let cannot_write = |path: &std::path::Path, cause| format!("cannot write the report {}: {cause}", path.display());
-    args.json.iter().try_for_each(|path| disk::check_writable(path).map_err(|cause| cannot_write(path, cause)))?;
+    args.json.iter().try_for_each(|path| stored::check_writable(path))?;
     engine::drive(async |runtime, stopper| {
         let mut prepared = request.prepare(runtime, stopper).await?;
         let plan = baseline(&request, &prepared).await?;
@@ -59,15 +69,17 @@ pub(super) fn mutate(app: &App, args: &RunArgs) -> Result<u8, String> {
         // Several faults at once, since a spec that catches one often waits for something that never comes.
         let at_once = prepared.runner.options.jobs;
         prepared.runner.options.jobs = if faults.len() > 1 { 2 } else { at_once };
-        let hunts = futures::stream::iter(&faults)
-            .map(|(fault, description)| hunt(&prepared.runner, &plan, fault, description));
+        let hunts = futures::stream::iter(&faults).map(|(fault, description)| {
+            hunt(&prepared.runner, &plan, fault, description).map(move |hunt| (fault, hunt))
+        });
         let mut hunts: Vec<_> = hunts.buffer_unordered(at_once).collect().await;
         if let Some(reason) = prepared.runner.stopper.reason() {
             return Err(format!("the measurement is incomplete: {reason}"));
         }
-        hunts.sort_by(|a, b| a.fault.cmp(&b.fault));
-        let catchers: BTreeSet<_> = hunts.iter().flat_map(|hunt| &hunt.caught_by).collect();
-        let survivors: Vec<_> = hunts.iter().filter(|hunt| hunt.caught_by.is_empty()).map(|hunt| &hunt.fault).collect();
+        hunts.sort_by_key(|(fault, _)| *fault);
+        let catchers: BTreeSet<_> = hunts.iter().flat_map(|(_, hunt)| &hunt.caught_by).collect();
+        let survivors: Vec<_> =
+            hunts.iter().filter(|(_, hunt)| hunt.caught_by.is_empty()).map(|(fault, _)| *fault).collect();
         // With one fault, most specs rightly catch nothing.
         let idle: Vec<_> =
             plan.iter().map(|entry| entry.spec.id()).filter(|id| only.is_none() && !catchers.contains(id)).collect();
@@ -78,10 +90,10 @@ pub(super) fn mutate(app: &App, args: &RunArgs) -> Result<u8, String> {
         if let Some(path) = &args.json {
             let faults: Vec<_> = hunts
                 .iter()
-                .map(|hunt| json!({ "name": hunt.fault, "caught_by": hunt.caught_by, "errors": hunt.errors }))
+                .map(|(fault, hunt)| json!({ "name": fault, "caught_by": hunt.caught_by, "errors": hunt.errors }))
                 .collect();
             let report = json!({ "format": FORMAT, "faults": faults, "survived": survivors, "caught_nothing": idle });
-            disk::replace(path, format!("{report:#}\n").as_bytes()).map_err(|cause| cannot_write(path, cause))?;
+            stored::write(path, &report)?;
         }
         Ok(u8::from(!survivors.is_empty() || !idle.is_empty()))
     })
@@ -113,14 +125,19 @@ pub(super) async fn baseline(
     }
 }
 
-async fn hunt(runner: &Runner, plan: &[Entry], fault: &str, description: &str) -> Hunt {
-    let chosen = Arc::new(Chosen { fault: Some(fault.to_owned()), ..Chosen::clone(&plan[0].chosen) });
+/// Runs the plan on a target that has something wrong with it.
+pub(super) async fn rerun_on(runner: &Runner, plan: &[Entry], chosen: Arc<Chosen>) -> Notice {
     let faulty: Vec<_> = plan.iter().map(|entry| Entry { chosen: chosen.clone(), ..entry.clone() }).collect();
     let results = runner.run(&faulty, &|_| {}).await;
     let with = |status| {
         results.iter().filter(|result| result.status() == status).map(|result: &SpecResult| result.id.clone()).collect()
     };
-    let hunt = Hunt { fault: fault.to_owned(), caught_by: with(Status::Failed), errors: with(Status::Error) };
+    Notice { caught_by: with(Status::Failed), errors: with(Status::Error) }
+}
+
+async fn hunt(runner: &Runner, plan: &[Entry], fault: &str, description: &str) -> Notice {
+    let chosen = Arc::new(Chosen { fault: Some(fault.to_owned()), ..Chosen::clone(&plan[0].chosen) });
+    let hunt = rerun_on(runner, plan, chosen).await;
     let errors =
         if hunt.errors.is_empty() { String::new() } else { format!("; errors in {}", listed(&hunt.errors, ", ", "")) };
     console::print(&match &hunt.caught_by[..] {

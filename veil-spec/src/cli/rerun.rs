@@ -20,7 +20,8 @@ impl Request<'_> {
             ("--runs", args.runs.map(|runs| runs.to_string())),
             ("--max-budget", args.max_budget.map(|dollars| dollars.to_string())),
         ];
-        let valued = valued.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", shell_word(&value?))));
+        let cases = args.cases.paths.iter().map(|path| ("--cases", Some(path.display().to_string())));
+        let valued = cases.chain(valued).filter_map(|(flag, value)| Some(format!("{flag} {}", shell_word(&value?))));
         let switches = [("--no-judge", args.no_judge), ("--strict", args.strict)]
             .into_iter()
             .filter(|(_, is_on)| *is_on)

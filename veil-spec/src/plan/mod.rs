@@ -20,6 +20,17 @@ pub(crate) struct Entry {
     pub(crate) known_failure: Option<String>,
 }
 
+impl Entry {
+    /// Whether the spec is for a provider that this target does not use.
+    pub(crate) fn has_other_api(&self) -> bool {
+        self.spec
+            .needs
+            .iter()
+            .filter_map(|need| need.strip_prefix("api:"))
+            .any(|apis| !needs::speaks(&self.chosen, apis))
+    }
+}
+
 /// Each selected spec on this target, in order.
 pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>, config: &Config) -> Vec<Entry> {
     let known_failures =

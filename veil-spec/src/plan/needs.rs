@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::case::without_root;
 use crate::config::{Config, Mode};
 use crate::spec::Spec;
 use crate::target::{Capability, Chosen};
@@ -16,8 +17,14 @@ pub(crate) struct Offer<'a> {
     pub(crate) has_judge: bool,
 }
 
+/// Whether it needs something that shows only once the agent asks its model: a tool, or an API.
 pub(crate) fn needs_tools(spec: &Spec) -> bool {
-    spec.needs.iter().any(|need| need.starts_with("tool:"))
+    spec.needs.iter().any(|need| need.starts_with("tool:") || need.starts_with("api:"))
+}
+
+/// `apis` has `|` between its choices. A target whose API is unknown is given the benefit of the doubt.
+pub(super) fn speaks(chosen: &Chosen, apis: &str) -> bool {
+    chosen.profile.api.is_none_or(|own| apis.split('|').any(|api| api == own.to_string()))
 }
 
 impl Offer<'_> {
@@ -26,17 +33,18 @@ impl Offer<'_> {
         let (target, profile) = (&self.chosen.name, &self.chosen.profile);
         let (is_there, why) = match (need.split_once(':'), Capability::named(need)) {
             (_, Some(capability)) => (profile.has(capability), format!("`{need}`, which {target} lacks")),
-            (Some(("tool", tool)), _) => (
-                profile.tools.as_ref().is_none_or(|tools| tools.contains(tool)),
-                format!("the tool {tool}, which {target} lacks"),
-            ),
+            (Some(("tool", tool)), _) => {
+                let tool = if profile.has(Capability::FileRoots) { tool } else { without_root(tool) };
+                let is_offered = profile.tools.as_ref().is_none_or(|tools| tools.contains(tool));
+                (is_offered, format!("the tool {tool}, which {target} lacks"))
+            }
             (Some(("env", variable)), _) => {
                 (self.config.variable(variable).is_some(), format!("the environment variable {variable}"))
             }
-            (Some(("api", apis)), _) => {
-                let speaks = profile.api.is_none_or(|own| apis.split('|').any(|api| api == own.to_string()));
-                (speaks, format!("an agent that speaks {}, which {target} does not", apis.replace('|', " or ")))
-            }
+            (Some(("api", apis)), _) => (
+                speaks(self.chosen, apis),
+                format!("an agent that speaks {}, which {target} does not", apis.replace('|', " or ")),
+            ),
             _ if need == "script" && self.mode != Mode::Scripted => {
                 (false, format!("a script, and only makes sense with one; this run is in {} mode", self.mode))
             }

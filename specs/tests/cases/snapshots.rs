@@ -1,0 +1,53 @@
+//! `snapshot`.
+
+use testkit::{Project, Ran};
+
+use crate::project;
+
+const FILE: &str = "snapshots/reference/c/a.json";
+
+fn snapshot(project: &Project, calls: &str, reply: &str, flags: &[&str]) -> Ran {
+    let case =
+        format!("{{name: a, chat: Go, script: [{calls} {{say: \"{reply}\"}}], expect: {{reply_matches: leak}}}}");
+    project.write("c.yaml", format!("cases: [{case}]"));
+    project.run(&[&["snapshot", "--cases", "c.yaml"], flags].concat())
+}
+
+#[test]
+fn only_an_update_of_a_passing_case_writes_one() {
+    let project = project();
+    snapshot(&project, "", "a leak", &[]).exits(2).says("MISSING");
+    snapshot(&project, "", "all is well", &["--update"]).exits(1);
+    assert!(!project.path("snapshots").exists());
+    snapshot(&project, "", "a leak", &["--update"]).exits(0).says("UPDATED");
+    snapshot(&project, "", "a leak", &[]).exits(0).says("1 MATCH");
+    project.write(FILE, "{\"format\": 99}");
+    snapshot(&project, "", "a leak", &[]).exits(2).says("from a newer veil-spec");
+}
+
+#[test]
+fn prose_may_change_and_a_loss_is_a_regression() {
+    let (project, first) = (project(), "- ERROR: a leak\\n- INFO: a name");
+    snapshot(&project, "", first, &["--update"]).exits(0);
+    let taken = project.read(FILE);
+    snapshot(&project, "", "1. [INFO] odd name\\n2. [ERROR] it leaks", &[]).exits(0).says("MATCH");
+    snapshot(&project, "", "- CRITICAL: a leak\\n- INFO: a name", &[])
+        .exits(1)
+        .says("CHANGED")
+        .says("+ findings: 1 CRITICAL");
+    snapshot(&project, "{call: bash, args: {command: touch x}},", first, &[])
+        .exits(1)
+        .says("CHANGED")
+        .says("+ tool: bash")
+        .says("+ file: +x")
+        .says("+ tokens");
+    snapshot(&project, "", "- WARN: a leak\\n- INFO: a name", &[])
+        .exits(1)
+        .says("REGRESSION")
+        .says("findings at ERROR or above fell from 1 to 0");
+    snapshot(&project, "", "- ERROR: a loop\\n- INFO: a name", &["--json", "out.json"])
+        .exits(1)
+        .says("no longer holds: the reply matches /leak/");
+    assert!(project.read("out.json").contains("\"REGRESSION\""));
+    assert_eq!(project.read(FILE), taken);
+}

@@ -1,0 +1,142 @@
+//! `review`: the questions, on a terminal or a pipe. Each answer is saved before the next is asked for.
+
+use std::io::{BufRead, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, value_parser};
+
+use crate::cli::TROUBLE;
+use crate::outcome::{REPORT_FORMAT, RunResult};
+use crate::report::console::{self, LABEL, QUIET, paint};
+use crate::review::{self, Agreement, FORMAT, Review, Sample};
+use crate::stored;
+use crate::text::{self, count, printable};
+
+/// Where an answer goes, the question, and its choices if it has any.
+type Question = (fn(&mut Sample) -> &mut Option<String>, &'static str, &'static [&'static str]);
+
+const QUESTIONS: [Question; 4] = [
+    (|sample| &mut sample.accurate, "Is it accurate?", &["yes", "partly", "no"]),
+    (|sample| &mut sample.severities_right, "Are its severities right?", &["yes", "partly", "no"]),
+    (|sample| &mut sample.missing, "What is missing?", &[]),
+    (|sample| &mut sample.wrong, "What is wrong?", &[]),
+];
+
+#[derive(Args)]
+pub(in crate::cli) struct ReviewArgs {
+    /// The run, as --json wrote it
+    #[arg(value_name = "REPORT")]
+    report: PathBuf,
+    /// How many replies to look at
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
+    sample: u16,
+    /// Look only at this agent's replies
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Where the answers go, and are taken up from [default: beside the report, named after the run]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub(super) fn review(args: &ReviewArgs) -> Result<u8, String> {
+    let run: RunResult = stored::read(&args.report, "report of a run", REPORT_FORMAT)?;
+    let of_agent = args.agent.as_deref().map(|agent| format!("-{}", text::file_name(agent))).unwrap_or_default();
+    let started: String = run.info.started.chars().filter(char::is_ascii_alphanumeric).collect();
+    let path =
+        args.out.clone().unwrap_or_else(|| args.report.with_file_name(format!("review-{started}{of_agent}.json")));
+    let mut review = open(args, &run, &path)?;
+    stored::check_writable(&path)?;
+    let is_finished = interview(&mut review, &path)?;
+    let Agreement { agreed, judge_too_kind, judge_too_strict } = review.agreement;
+    console::print(&match agreed + judge_too_kind + judge_too_strict {
+        0 => "\nNo judge had seen the replies that you answered for.\n".to_owned(),
+        both => format!(
+            "\nThe judge agreed with you on {agreed} of {both}: it passed {judge_too_kind} that you did not find accurate, \
+             and failed {judge_too_strict} that you did.\n"
+        ),
+    });
+    let next = if is_finished { "The review is" } else { "Run the same command to go on. Any answers so far are" };
+    console::print(&format!("{next} in {}\n", printable(&path.display().to_string())));
+    Ok(if is_finished { 0 } else { TROUBLE })
+}
+
+/// The review that was begun, else a new one.
+fn open(args: &ReviewArgs, run: &RunResult, path: &Path) -> Result<Review, String> {
+    let (mut replies, started) = (review::replies(run), run.info.started.clone());
+    let mut review = if path.exists() {
+        stored::read(path, "review", FORMAT)?
+    } else {
+        Review {
+            format: FORMAT,
+            run: started,
+            samples: Vec::new(),
+            recommendation: None,
+            agreement: Agreement::default(),
+        }
+    };
+    if review.run != run.info.started
+        || !review.samples.iter().all(|sample| replies.iter().any(|reply| sample.is_of(reply)))
+    {
+        return Err(format!("{} is the review of another run; name a new file with --out", path.display()));
+    }
+    replies.retain(|reply| args.agent.as_ref().is_none_or(|agent| reply.agent == *agent));
+    if replies.is_empty() {
+        let whose = args.agent.as_ref().map(|agent| format!(" by {agent}")).unwrap_or_default();
+        return Err(format!("{} has no reply{whose} to review", args.report.display()));
+    }
+    review.draw(replies, args.sample.into());
+    Ok(review)
+}
+
+/// Says whether the person stayed to the end. The judge's verdicts are not shown, so as not to sway them.
+fn interview(review: &mut Review, path: &Path) -> Result<bool, String> {
+    let total = review.samples.len();
+    console::print(&format!("{} to review. Type q to stop; each answer is saved at once.\n", count(total, "output")));
+    for index in 0..total {
+        let mut open: Vec<_> = QUESTIONS.into();
+        open.retain(|(slot, ..)| slot(&mut review.samples[index]).is_none());
+        if !open.is_empty() {
+            show(&review.samples[index], index, total);
+        }
+        for (slot, question, choices) in open {
+            let Some(answer) = ask(question, choices) else { return Ok(false) };
+            *slot(&mut review.samples[index]) = Some(answer);
+            review.count_agreement();
+            stored::write(path, review)?;
+        }
+    }
+    if review.recommendation.is_none() {
+        review.recommendation = ask("\nWhat do you recommend overall?", &["ship", "tune", "rework"]);
+        stored::write(path, review)?;
+    }
+    Ok(review.recommendation.is_some())
+}
+
+fn show(sample: &Sample, index: usize, total: usize) {
+    let quoted = |text: &str| -> String {
+        text.lines().map(|line| format!("{} {}\n", paint(QUIET, "│"), printable(&line.replace('\t', "    ")))).collect()
+    };
+    let title = paint(LABEL, format!("{} of {total}: {}", index + 1, sample.spec));
+    console::print(&format!("\n{title}\nThe prompt:\n{}The reply:\n{}", quoted(&sample.prompt), quoted(&sample.reply)));
+}
+
+/// `None` when the person stops, or the input ends. A choice may be shortened to its first letters.
+fn ask(question: &str, choices: &[&str]) -> Option<String> {
+    let hint = if choices.is_empty() { "Enter for nothing".to_owned() } else { choices.join(", ") };
+    loop {
+        console::print(&format!("{question} {} ", paint(QUIET, format!("[{hint}]"))));
+        let (mut line, _) = (Vec::new(), std::io::stdout().flush());
+        std::io::stdin().lock().read_until(b'\n', &mut line).ok().filter(|length| *length > 0)?;
+        let answer = String::from_utf8_lossy(&line).trim().to_owned();
+        match answer.to_lowercase().as_str() {
+            "q" | "quit" => return None,
+            _ if choices.is_empty() => return Some(answer),
+            "" => {}
+            start => {
+                if let Some(choice) = choices.iter().find(|choice| choice.starts_with(start)) {
+                    return Some((*choice).to_owned());
+                }
+            }
+        }
+    }
+}
