@@ -1,0 +1,4 @@
+read-a-setting:
+  - call: vfs.read_file
+    args: { file_path: app.toml }
+  - relay: tool_result

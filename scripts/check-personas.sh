@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Runs the projects in examples/personas offline: two on the reference runtime, one on the pinned Claude Code.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+install="$PWD/target/agents"
+if ! cmp -s agents/package-lock.json "$install/installed.json"; then
+    mkdir -p "$install"
+    cp agents/package.json agents/package-lock.json "$install"
+    (cd "$install" && npm ci --no-audit --no-fund)
+    cp agents/package-lock.json "$install/installed.json"
+fi
+# Another copy on PATH must never stand in for the pinned one.
+[ -x "$install/node_modules/.bin/claude" ] || { echo "claude is missing from $install" >&2; exit 2; }
+
+cargo build --quiet --workspace --bins
+built=$(cd "${CARGO_TARGET_DIR:-target}/debug" && pwd)
+work="$PWD/target/personas"
+rm -rf "$work"
+mkdir -p "$work/bin"
+ln -s "$built/veil-reference" "$work/bin/veil"
+export PATH="$work/bin:$install/node_modules/.bin:$PATH" VEIL_SPEC_EVIDENCE="$work/evidence"
+
+# A case that came to be skipped would leave the exit code at 0, so the passes are counted.
+check() {
+    echo "== $1"
+    (cd "examples/personas/$1" && "$built/veil-spec" --cases cases --mode scripted --timeout 120) | tee "$work/$1.log"
+    grep -q "^$2 passed" "$work/$1.log" || { echo "$1 should have $2 passes" >&2; exit 1; }
+}
+check native 2
+check lightspeed 1
+check agentboot 5
+
+cd examples/personas/native
+"$built/veil-spec" snapshot --cases cases --mode scripted
