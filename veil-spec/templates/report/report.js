@@ -81,8 +81,12 @@
   for (const link of all(".changes a")) link.onclick = () => reveal(link.getAttribute("href") ?? "");
   search.oninput = filter;
   byId("clear").onclick = clear;
-  byId("open-all").onclick = () => specs.forEach((spec) => (spec.open ||= !spec.hidden));
-  byId("close-all").onclick = () => specs.forEach((spec) => (spec.open = false));
+  byId("open-all").onclick = () => {
+    for (const spec of specs) spec.open ||= !spec.hidden;
+  };
+  byId("close-all").onclick = () => {
+    for (const spec of specs) spec.open = false;
+  };
   byId("theme").onclick = () => {
     const now = root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
     root.dataset.theme = now === "dark" ? "light" : "dark";
