@@ -40,15 +40,19 @@ mod config;
 mod disk;
 mod failure;
 mod field;
+mod findings;
 mod limits;
+mod markdown;
 mod matcher;
 mod model;
+mod mutation;
 mod place;
 mod process;
 mod redact;
 mod response;
 mod script;
 mod shared;
+mod stored;
 mod text;
 mod trace;
 mod workspace;
@@ -58,6 +62,8 @@ mod check;
 mod event;
 mod outcome;
 mod recording;
+mod review;
+mod snapshot;
 mod target;
 mod wire;
 
@@ -73,6 +79,7 @@ mod spec;
 mod step;
 
 // The ways to write steps.
+mod case;
 mod dsl;
 
 // Collecting, selecting and scheduling.

@@ -2,11 +2,13 @@
 
 mod evidence;
 pub(crate) mod file;
+pub(crate) mod findings;
 pub(crate) mod http;
 pub(crate) mod model;
 pub(crate) mod other;
 pub(crate) mod run;
 pub(crate) mod standing;
+pub(crate) mod structure;
 pub(crate) mod tool;
 
 use std::sync::Arc;

@@ -25,6 +25,8 @@ pub(super) struct RunArgs {
     /// Leave out the specs whose id has this in it
     #[arg(long = "skip", value_name = "FILTER", help_heading = "Selection")]
     pub(super) skips: Vec<String>,
+    #[command(flatten)]
+    pub(super) cases: super::cases::CaseArgs,
     /// Print the plan, and start nothing
     #[arg(long, help_heading = "Selection")]
     pub(super) list: bool,

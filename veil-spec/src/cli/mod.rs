@@ -2,6 +2,7 @@
 
 mod app;
 mod args;
+mod cases;
 mod doctor;
 mod engine;
 mod failed;
@@ -43,14 +44,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Measure what the specs catch, by running them with each of the target's faults switched on
-    Mutate(RunArgs),
     /// Write a starter project that runs at once
     Init(init::InitArgs),
     /// Find out whose bug it is, by adding one layer at a time
     Doctor(doctor::DoctorArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Measure what the specs catch, with each of the target's faults, or each change to an agent's instructions
+    Mutate(Box<mutate::MutateArgs>),
+    #[command(flatten)]
+    Cases(cases::Command),
 }
 
 /// What `main!` expands to.
@@ -74,6 +77,7 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
             Ok(init::completions(&app, shell, Cli::command()))
         }
         Ok(Cli { command: Some(Command::Mutate(args)), .. }) => mutate::mutate(&app, &args),
+        Ok(Cli { command: Some(Command::Cases(command)), .. }) => command.run(&app),
         Err(usage) => {
             let _ = usage.print();
             Ok(if usage.use_stderr() { TROUBLE } else { 0 })

@@ -13,6 +13,7 @@ use crate::budget::{Budget, Meter};
 use crate::config::{Config, Endpoint, Mode};
 use crate::context::Surroundings;
 use crate::judge::{self, Judge, calibration};
+use crate::limits;
 use crate::outcome::{ModelInfo, RunInfo, TargetInfo};
 use crate::plan::{self, Entry, Offer, Selection};
 use crate::redact::Redactor;
@@ -20,7 +21,6 @@ use crate::report::console;
 use crate::runner::{Keeper, Options, Runner, Stopper, preflight};
 use crate::spec::Spec;
 use crate::target::{Capability, Chosen};
-use crate::{limits, registry};
 
 /// All that can be known without starting anything.
 pub(super) struct Request<'a> {
@@ -51,7 +51,7 @@ impl<'a> Request<'a> {
             max_level: args.max_level,
             may_be_empty: app.build.is_test,
         };
-        let specs = selection.apply(registry::collect(app.build.packs)?)?;
+        let specs = selection.apply(args.cases.specs(app, &targets)?)?;
         Ok(Self { app, args, config, specs, targets })
     }
 
@@ -72,6 +72,7 @@ impl<'a> Request<'a> {
             plan = self.preflight(&run) => plan.map_err(|problem| run.redactor.text(&problem))?,
             () = stopper.interrupted() => self.targets.iter().flat_map(|chosen| self.entries(&Arc::new(chosen.clone()))).collect(),
         };
+        self.refuse_named_case(&plan)?;
         let info = self.info(&run, &plan);
         Ok(Prepared { runner: Runner { surroundings: run, options: self.options(), stopper }, plan, info })
     }

@@ -42,7 +42,7 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         }
         let rerun = |id: &str, target: &str| request.rerun_command(id, target);
         let console = Console::start(&info, plan.len(), &rerun, args.quiet);
-        let mut specs = runner.run(&plan, &|event| console.show(event)).await;
+        let mut specs = super::cases::run_plan(&args.cases, &runner, &plan, &|event| console.show(event)).await;
         let needs_a_look = |result: &SpecResult| {
             result.status().is_bad() || result.flaky || result.attempts.iter().any(|attempt| attempt.status.is_bad())
         };

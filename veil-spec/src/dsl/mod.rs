@@ -3,6 +3,7 @@
 mod agent;
 mod expect;
 mod files;
+mod findings;
 mod http;
 pub mod kind;
 mod model;

@@ -91,6 +91,8 @@ pub(crate) struct Run {
     pub(crate) job: Job,
     pub(crate) script: Option<Script>,
     pub(crate) max_reply_tokens: Option<u64>,
+    /// The tap refuses any further request, and the step fails.
+    pub(crate) max_requests: Option<u32>,
     /// Cancels the run once this file exists in the workspace.
     pub(crate) cancel_on_file: Option<String>,
     pub(crate) looks_for_processes: bool,

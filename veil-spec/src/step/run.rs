@@ -35,6 +35,7 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
         prompt: Some(job.prompt.clone()),
         script,
         max_reply_tokens: run.max_reply_tokens,
+        max_requests: run.max_requests,
     };
     let claim = tap.as_ref().map(|tap| tap.claim(claim));
     let workspace = context.chosen().profile.has(Capability::Workspace).then(|| context.site.files()).transpose()?;

@@ -25,6 +25,7 @@ pub(crate) struct Claim {
     pub(crate) script: Option<Script>,
     /// The most tokens that one live reply may have.
     pub(crate) max_reply_tokens: Option<u64>,
+    pub(crate) max_requests: Option<u32>,
 }
 
 /// A turn that had to be used and was not.
@@ -73,6 +74,18 @@ impl Claims {
 
     pub(super) fn unused(&self) -> Option<Unused> {
         self.0.iter().filter(|open| !open.released).find_map(Open::unused)
+    }
+
+    /// Fails once the agent of this claim has made more requests than its step allows.
+    pub(super) fn within_limit(&self, claim: usize) -> crate::failure::Outcome {
+        let open = &self.0[claim];
+        let limit = open.claim.max_requests.map(|limit| limit as usize).filter(|limit| open.position(0) > *limit);
+        limit.map_or(Ok(()), |limit| {
+            Err(Failure::failed(format!(
+                "the agent went past the limit of {}, and was stopped",
+                count(limit, "model request")
+            )))
+        })
     }
 
     pub(super) fn scripted_turns(&self) -> usize {

@@ -54,6 +54,7 @@ impl Core {
             fault,
             at,
         });
+        owner.map_or(Ok(()), |claim| state.claims.within_limit(claim))?;
         Ok(Taken { index: state.exchanges.len() - 1, agent, conversation, request, assigned })
     }
 
