@@ -7,7 +7,7 @@ source "$(dirname "$0")/project-checks.sh"
 
 light=(-p veil-spec --no-default-features --locked)
 cargo tree "${light[@]}" --edges normal --prefix none >"$work/tree"
-if grep -E '^(agent-client-protocol|askama|quick-junit|rmcp|rustls) ' "$work/tree"; then
+if grep -E '^(agent-client-protocol|askama|jsonschema|quick-junit|rmcp|rustls) ' "$work/tree"; then
     fail "a heavy dependency is in the light build"
 fi
 cargo build "${light[@]}" 2>&1 | tee "$work/build"

@@ -16,6 +16,7 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
         ("acp", cfg!(feature = "acp")),
         ("mcp", cfg!(feature = "mcp")),
         ("html", cfg!(feature = "html")),
+        ("json-schema", cfg!(feature = "json-schema")),
         ("junit", cfg!(feature = "junit")),
         ("tls", cfg!(feature = "tls")),
     ];
