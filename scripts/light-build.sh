@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks that veil-spec without its heavy features is clean, runs the Rust starter, and says what
+# Checks that veil-spec without its heavy features is clean, runs the starter, and says what
 # is left out. Needs python3.
 set -euo pipefail
 # shellcheck source=scripts/project-checks.sh
@@ -18,4 +18,6 @@ cp "$CARGO_TARGET_DIR/debug/veil-spec" "$work/light"
 
 mkdir "$work/project" && cd "$work/project"
 expect 0 '^wrote ' ../light init
-expect 0 '^No layer that was tried is broken' ../light doctor
+expect 0 '^3 passed, 0 failed' ../light --cases cases
+expect 2 "needs veil-spec's .html. feature" ../light --cases cases --html report.html
+expect 2 "needs veil-spec's .junit. feature" ../light --cases cases --junit junit.xml

@@ -18,7 +18,7 @@ first_minutes() {
     says '^2 passed, 1 failed'
     says '--> (cases/starter.yaml|src/main.rs):[0-9]+'
     says '[0-9]+ \| .*model_saw'
-    says '"ok"'
+    says 'tool "ok"'
     expect 1 '^0 passed, 1 failed' sh -c "$(sed -n 's/^ *rerun: //p' "$work/output")"
 
     cp "$work/agent.py" agent.py
@@ -29,6 +29,11 @@ mkdir "$work/cases" && cd "$work/cases"
 expect 0 '^  veil-spec --cases cases$' veil-spec init
 first_minutes veil-spec --cases cases
 expect 0 '^No layer that was tried is broken' veil-spec doctor
+# The failure that the manual shows is the one that comes.
+sed 's/"content": result/"content": "ok"/' "$work/agent.py" >agent.py
+expect 1 '^FAIL' veil-spec --cases cases
+diff <(sed -n '/^FAIL/,/rerun:/p' "$checkout/docs/getting-started.md") \
+    <(sed -n 's|target/veil-spec/[^/]*/|target/veil-spec/<run>/|; /^FAIL/,/rerun:/p' "$work/output")
 expect 2 'never overwrites' veil-spec init
 
 mkdir "$work/.cargo" "$work/rust" && cd "$work/rust"

@@ -126,10 +126,36 @@ await plain.goto(faulty);
 assert.deepEqual([await plain.locator(".spec:visible").count(), await plain.isVisible("nav")], [specs.length, false]);
 
 if (screenshots) {
-  const address = await report("readme", 1, [...groups, "--fault", "swap-tool-results"]);
+  writeFileSync(
+    join(work, "smoke.yaml"),
+    `group: smoke
+agent: tool-tester
+cases:
+  - name: greets
+    chat: Say hello.
+    script: [{ say: Hello. }]
+    expect: { reply_contains: Hello }
+  - name: writes-a-file
+    task: Write beta to b.txt.
+    script: [{ call: write_file, args: { file_path: b.txt, content: beta } }, { say: Done. }]
+    expect: { files: [{ path: b.txt, equals: beta }] }
+  - name: the-shell-output-reaches-the-model
+    files: { notes.txt: alpha }
+    task: Copy notes.txt to out.txt, and show it.
+    script: [{ call: bash, args: { command: cp notes.txt out.txt && cat out.txt } }, { say: Done. }]
+    expect:
+      tool: bash
+      model_saw: alpha
+`,
+  );
+  const address = await report("readme", 1, ["--cases", "smoke.yaml", "--fault", "bash-loses-output"]);
   await page.emulateMedia({ colorScheme: "light" });
   await page.goto(address);
-  await shoot("report.png", false);
+  // The paths under the timeline are those of this machine.
+  const timeline = await page.locator(".spec[open] .timeline").boundingBox();
+  assert.ok(timeline);
+  const clip = { x: 0, y: 0, width: 1280, height: timeline.y + timeline.height };
+  await page.screenshot({ path: join(screenshots, "report.png"), fullPage: true, clip });
 }
 await browser.close();
 console.log("ok: the report works in Chromium");
