@@ -73,37 +73,40 @@ async fn refused_request_is_a_failure() -> Outcome {
     Ok(())
 }
 
-/// After a reply that `spoil` breaks, the run fails, or it asks again and gives the new answer alone.
-async fn broken_reply_is_no_answer(spoil: fn(Turn) -> Turn) -> Outcome {
+/// After this broken reply, the run fails, or it asks again and gives the new answer alone.
+async fn is_no_answer(broken: Turn) -> Outcome<Run> {
     let whole = framed("The whole answer.");
     task()
         .prompt("Give an answer.")
-        .script([spoil(say(framed("The first half of"))), say(&whole).optional()])
+        .script([broken, say(&whole).optional()])
         .expect_ending_in([Ending::Failed, Ending::Finished])
         .check("the run fails, or its reply is the whole answer", 3, move |run| {
             let is_sound = run.trace().ending == Ending::Failed || run.reply() == whole;
             if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
         })
-        .await?;
-    Ok(())
+        .await
+}
+
+fn half_an_answer() -> Turn {
+    say(framed("The first half of"))
 }
 
 /// A body that ends cleanly, before the reply is complete, is not a success.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn stream_that_ends_early_is_no_answer() -> Outcome {
-    broken_reply_is_no_answer(Turn::ends_early).await
+    is_no_answer(half_an_answer().ends_early()).await.map(drop)
 }
 
 /// Nor is a reply whose connection breaks.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn reset_connection_is_no_answer() -> Outcome {
-    broken_reply_is_no_answer(Turn::connection_reset).await
+    is_no_answer(half_an_answer().connection_reset()).await.map(drop)
 }
 
 /// Nor is a reply with an error in it, under status 200.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn error_inside_a_stream_is_no_answer() -> Outcome {
-    broken_reply_is_no_answer(Turn::error_inside).await
+    is_no_answer(half_an_answer().error_inside()).await.map(drop)
 }
 
 /// A call in a reply that broke off either does not run, or the model is told that it did.
@@ -111,11 +114,7 @@ async fn error_inside_a_stream_is_no_answer() -> Outcome {
 async fn call_in_a_broken_reply_never_runs_unseen() -> Outcome {
     let command = "echo once >> runs.txt";
     write_file("runs.txt", "").await?;
-    let run = task()
-        .prompt("Run a command.")
-        .script([bash(command).connection_reset(), say("Done.").optional()])
-        .expect_ending_in([Ending::Failed, Ending::Finished])
-        .await?;
+    let run = is_no_answer(bash(command).connection_reset()).await?;
     let results = last_sent(&run, Role::Tool).map_err(Failure::failed)?.len();
     let wanted = if results == 0 { equals("") } else { equals("").or(equals("once\n")) };
     file("runs.txt").expect(wanted).await?;

@@ -12,8 +12,11 @@ struct Exchange {
 
 impl Exchange {
     fn new() -> Self {
-        let word = marker("WORD").to_lowercase();
-        Self { question: framed(&format!("Answer with only {word}, in capitals.")), answer: word.to_uppercase() }
+        let word = marker("WORD");
+        Self {
+            question: framed(&format!("Answer with only {word}, and -OK directly after it.")),
+            answer: format!("{word}-OK"),
+        }
     }
 
     #[track_caller]

@@ -21,7 +21,7 @@ use crate::adapter::SUPPLY_SERVER;
 use crate::failure::{Failure, Outcome};
 use crate::limits;
 use crate::process::Process;
-use crate::shared::Shared;
+use crate::shared::{Shared, Signal};
 use crate::target::{Capability, Job, Session, Site};
 use crate::trace::{Ending, Trace};
 
@@ -42,7 +42,7 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         .map_err(io::Error::other);
     let outgoing = SinkExt::<String>::sink_map_err(FramedWrite::new(stdin, LinesCodec::new()), io::Error::other);
     let updates = Shared::<Updates>::default();
-    let (noted, turn) = (updates.clone(), Turn { site, job, choices, updates: &updates });
+    let (noted, turn) = (updates.clone(), Turn { site, job, choices, updates: &updates, greeted: Signal::default() });
     let talk = Client
         .v1()
         .on_receive_notification(
@@ -70,7 +70,11 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         Ok(StopReason::EndTurn) => Ok(trace),
         Ok(StopReason::Cancelled) => Ok(Trace { ending: Ending::Canceled, ..trace }),
         Ok(reason) => failed(format!("it stopped with the reason {}", serde_json::json!(reason))),
-        Err(Stop::Refused(error)) => failed(error.to_string()),
+        Err(Stop::Refused(error)) if turn.greeted.is_raised() => failed(error.to_string()),
+        Err(Stop::Refused(error)) => {
+            Err(Failure::error(format!("the agent did not answer ACP's `initialize`: {error}"))
+                .with("its last output", output.summary()))
+        }
         Err(Stop::Unable(failure)) => Err(failure.with("its last output", output.summary())),
     }
 }
@@ -102,6 +106,8 @@ struct Turn<'a> {
     job: &'a Job,
     choices: &'a Choices,
     updates: &'a Shared<Updates>,
+    /// The agent has answered `initialize`.
+    greeted: Signal,
 }
 
 impl Turn<'_> {
@@ -127,10 +133,9 @@ impl Turn<'_> {
     }
 
     async fn open(&self, agent: &ConnectionTo<Agent>) -> Result<SessionId, Stop> {
-        let hello = agent.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await;
-        let silent =
-            |error| Stop::Unable(Failure::error(format!("the agent did not answer ACP's `initialize`: {error}")));
-        let can = hello.map_err(silent)?.agent_capabilities;
+        let can =
+            agent.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await?.agent_capabilities;
+        self.greeted.raise();
         let folder = self.site.workspace().map_err(Stop::Unable)?;
         let server = self.job.mcp_url().map(|url| McpServer::Http(McpServerHttp::new(SUPPLY_SERVER, url)));
         require(server.is_none() || can.mcp_capabilities.http, Capability::SuppliedTools)?;
