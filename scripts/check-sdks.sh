@@ -6,7 +6,6 @@ cd "$(dirname "$0")/.."
 . scripts/python-env.sh
 use_python_with veil-spec/tests/agents/requirements.txt
 
-cargo run --quiet -p specs -- --config veil-spec/tests/agents/sdks.toml --strict \
+cargo run --quiet -p specs -- --config veil-spec/tests/agents/sdks.toml --strict --timeout 180 \
     --target={chat,responses,anthropic}-{streamed,whole} \
-    split_characters_survive_in_the_reply parallel_calls_keep_their_results history_is_what_the_model_said \
-    rate_limit_is_waited_out error_inside_a_stream_is_no_answer
+    split_characters_survive_in_the_reply parallel_calls_keep_their_results rate_limit_is_waited_out

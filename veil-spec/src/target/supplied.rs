@@ -20,6 +20,7 @@ type Compute = Arc<dyn Fn(&Value) -> Answer + Send + Sync>;
 #[must_use = "a tool does nothing until it is given to a step's `supply`"]
 pub struct SuppliedTool {
     pub(crate) name: String,
+    #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
     pub(crate) description: String,
     pub(crate) schema: Value,
     pub(crate) answers: Vec<Compute>,

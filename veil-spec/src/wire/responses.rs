@@ -31,7 +31,7 @@ impl Codec for Responses {
         let usage = reply.usage.map(|usage| {
             json!({
                 "input_tokens": usage.input,
-                "input_tokens_details": { "cached_tokens": usage.cached },
+                "input_tokens_details": { "cached_tokens": usage.cached, "cache_write_tokens": 0 },
                 "output_tokens": usage.output,
                 "output_tokens_details": { "reasoning_tokens": 0 },
                 "total_tokens": usage.total(),
