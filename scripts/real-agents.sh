@@ -18,7 +18,8 @@ install="$PWD/target/agents"
 if ! cmp -s agents/package-lock.json "$install/installed.json"; then
     mkdir -p "$install"
     cp agents/package.json agents/package-lock.json "$install"
-    (cd "$install" && npm ci --no-audit --no-fund)
+    # The lock lacks opencode's builds for some platforms, which `npm ci` would refuse.
+    (cd "$install" && npm install --no-audit --no-fund)
     cp agents/package-lock.json "$install/installed.json"
 fi
 for program in claude codex opencode; do
