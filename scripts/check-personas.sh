@@ -7,7 +7,8 @@ install="$PWD/target/agents"
 if ! cmp -s agents/package-lock.json "$install/installed.json"; then
     mkdir -p "$install"
     cp agents/package.json agents/package-lock.json "$install"
-    (cd "$install" && npm ci --no-audit --no-fund)
+    # The lock file has opencode for some platforms only, which `npm ci` refuses. This keeps to it all the same.
+    (cd "$install" && npm install --no-audit --no-fund)
     cp agents/package-lock.json "$install/installed.json"
 fi
 # Another copy on PATH must never stand in for the pinned one.

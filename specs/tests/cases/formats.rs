@@ -148,6 +148,7 @@ fn the_examples_run_with_the_reference_runtime_as_veil() {
         project.run(&[more, &["--config", &config, "--cases", &cases]].concat()).exits(0)
     };
     run("native", &[]).says("2 passed");
+    run("native", &["snapshot"]).says("2 MATCH");
     run("lightspeed", &[]).says("1 passed").says("needs `file-roots`");
     run("agentboot", &["--list"]).says("6 specs");
 }

@@ -51,3 +51,10 @@ fn prose_may_change_and_a_loss_is_a_regression() {
     assert!(project.read("out.json").contains("\"REGRESSION\""));
     assert_eq!(project.read(FILE), taken);
 }
+
+#[test]
+fn a_rust_spec_matches_although_its_markers_are_new() {
+    let project = project();
+    project.run(&["snapshot", "--group", "memory", "--update"]).exits(0);
+    project.run(&["snapshot", "--group", "memory"]).exits(0).says("MATCH");
+}

@@ -22,14 +22,14 @@ const DOMAINS: [(&str, &str); 2] = [("vfs", "files"), ("env", "environment_files
 
 pub(super) fn read(root: Item<'_>) -> Option<Case> {
     common::case(root, |root| {
-        let fields = root.record(CASE)?;
+        let fields = root.record(CASE)?.without_nulls();
         let [setup, expect, limits] =
             [("setup", &SETUP[..]), ("expect", &EXPECT), ("run", &RUN)].map(|(key, known)| {
                 let part = fields.read(key, |part| part.record(known.iter().copied()));
-                part.unwrap_or(Record { whole: root, fields: Vec::new() })
+                part.map_or(Record { whole: root, fields: Vec::new() }, Record::without_nulls)
             });
         let parts = Parts { prompt: fields.need("prompt"), setup, expect, limits };
-        let repeat = fields.read("eval", |eval| common::runs(&eval.record(["runs", "min_pass_rate"])?));
+        let repeat = fields.read("eval", |eval| common::runs(&eval.record(["runs", "min_pass_rate"])?.without_nulls()));
         Some(Case {
             group: "lightspeed".to_owned(),
             name: fields.need("id").and_then(Item::name).unwrap_or_default(),
@@ -91,7 +91,7 @@ impl Parts<'_> {
             steps.extend(common::listed_files(self.setup.list(key), &root));
             let wanted = self.expect.list(key).into_iter();
             let wanted = wanted.filter_map(|file| file.record(["path", "equals", "contains", "exists"]));
-            checks.extend(wanted.filter_map(|file| common::file_checks(&file, &root, None)).flatten());
+            checks.extend(wanted.filter_map(|file| common::file_checks(&file.without_nulls(), &root, None)).flatten());
         }
         // Each round of tool calls is followed by one more request, which carries its results.
         let rounds = self.limits.read("max_tool_rounds", common::count).map(|rounds| rounds.saturating_add(1));

@@ -111,7 +111,12 @@ impl<'a> Item<'a> {
 
     /// A bare number or `no` is the text that it looks like.
     pub(super) fn text(self) -> Option<String> {
+        // Looking for the quotes too, a check that something is absent would always hold.
+        let is_curly = |text: &str| text.starts_with(['“', '‘', '„']) && text.ends_with(['”', '’', '“']);
         match self.node.scalar() {
+            _ if self.node.bare().is_some_and(is_curly) => {
+                self.refuse("these are typographic quotes; use straight ones, around them if they are part of the text")
+            }
             Some(text) if !self.node.is_null() => Some(text.to_owned()),
             _ if self.is_map() => self.must_be("text (in quotes, if it has `: ` or braces in it)"),
             _ => self.must_be("text"),
@@ -273,6 +278,12 @@ impl<'a> Record<'a> {
 
     pub(super) fn need(&self, key: &str) -> Option<Item<'a>> {
         self.get(key).or_else(|| self.whole.refuse(format!("`{key}` is missing here")))
+    }
+
+    /// For a format in which `null` means that a key is left out.
+    pub(super) fn without_nulls(mut self) -> Self {
+        self.fields.retain(|field| !field.node.is_null());
+        self
     }
 
     /// The value of a key that may be left out.

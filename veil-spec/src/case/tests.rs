@@ -57,6 +57,30 @@ fn a_check_that_could_not_fail_is_refused() {
 }
 
 #[test]
+fn what_comes_of_pasting_is_named() {
+    let slips = [
+        ("```yaml\ncases: []\n```", 1, "Markdown fence"),
+        ("group:\u{a0}g\ncases: []", 1, "no-break space"),
+        ("{\n// why\n\"id\": \"a\",\n\"prompt\": \"b\"}", 2, "begins with `#`"),
+        ("cases:\n- {name: a, chat: Go, expect: {reply_excludes: “sorry”}}", 2, "typographic quotes"),
+    ];
+    for (text, line, cause) in slips {
+        let problems = read(text).1;
+        assert!(matches!(&problems[..], [(at, said)] if *at == line && said.contains(cause)), "{problems:?}");
+    }
+}
+
+#[test]
+fn lightspeed_s_null_leaves_a_key_out() {
+    let case = json!({
+        "id": "a", "description": null, "prompt": "Go", "eval": { "runs": 2, "min_pass_rate": null },
+        "run": { "allowed_tools": null }, "expect": { "files": [{ "path": "x", "equals": null, "exists": false }] },
+    });
+    let (cases, problems) = read(&case.to_string());
+    assert_eq!((cases[0].repeat, problems), (Repeat::Every { attempts: 2 }, vec![]));
+}
+
+#[test]
 fn a_merge_key_gives_way_to_a_case_s_own() {
     let (cases, problems) = read("cases:\n- &a {name: a, chat: Go, expect: {reply: x}}\n- {<<: *a, name: b}");
     assert_eq!((cases[1].name.as_str(), cases[1].checks().count(), problems), ("b", 1, vec![]));

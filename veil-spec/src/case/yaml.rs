@@ -56,7 +56,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (Position, String)> {
     let mut anchors: HashMap<usize, (Node, Extent)> = HashMap::new();
     let too_deep = |at| Err((at, format!("it is nested more than {DEEPEST} deep")));
     for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| (position(error.marker()), explain(&error.info())))?;
+        let (event, span) = event.map_err(|error| explain(text, position(error.marker()), &error.info()))?;
         let at = position(&span.start);
         if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
             return Err((at, format!("`{}` is a YAML tag; put text that starts with `!` in quotes", tag.original())));
@@ -110,8 +110,21 @@ fn position(marker: &Marker) -> Position {
     (marker.line() as u32, marker.col() as u32 + 1)
 }
 
-fn explain(cause: &str) -> String {
-    match cause {
+fn explain(text: &str, at: Position, cause: &str) -> (Position, String) {
+    // The parser stumbles a line after some slips, and cannot say what they are.
+    let near = (1..).zip(text.lines()).take(at.0 as usize).skip(at.0.saturating_sub(2) as usize);
+    for (number, line) in near {
+        let slip = match line.trim_start_matches([' ', '\t']) {
+            start if start.starts_with("```") => "this is a Markdown fence; remove it",
+            start if start.starts_with("//") || start.starts_with("/*") => "a comment here begins with `#`",
+            start if start.starts_with('\u{a0}') || start.contains(":\u{a0}") || start.starts_with("-\u{a0}") => {
+                "this line has a no-break space (U+00A0) where a plain space must be"
+            }
+            _ => continue,
+        };
+        return ((number, 1), slip.to_owned());
+    }
+    let cause = match cause {
         _ if cause.contains("recursion limit") || cause.contains("nesting") => {
             format!("it is nested more than {DEEPEST} deep")
         }
@@ -120,7 +133,8 @@ fn explain(cause: &str) -> String {
         }
         _ if cause.contains("escape") => format!("{cause}; in 'single quotes' a backslash is only a backslash"),
         _ => format!("it is not valid YAML or JSON: {cause}"),
-    }
+    };
+    (at, cause)
 }
 
 impl Node {

@@ -4,7 +4,9 @@ mod compare;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::compare::{Comparison, Verdict};
@@ -70,5 +72,11 @@ pub(crate) fn path(folder: &Path, target: &str, group: &str, name: &str) -> Path
 /// The names of the checks that were asked for, and ended so.
 fn checks(result: &SpecResult, status: Status) -> Vec<String> {
     let ended_so = result.outcome.checks().filter(|check| check.level > 0 && check.status == status);
-    ended_so.map(|check| check.name.clone()).collect()
+    ended_so.map(|check| without_markers(&check.name)).collect()
+}
+
+/// A marker, such as `NOTE_k3f9x2ab`, is another word in every run.
+fn without_markers(name: &str) -> String {
+    static MARKER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)([A-Z0-9]_)[a-z2-9]{8}\b").ok());
+    MARKER.as_ref().map_or(name.into(), |marker| marker.replace_all(name, "${1}…")).into_owned()
 }
