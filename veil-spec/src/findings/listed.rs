@@ -92,7 +92,8 @@ pub(super) fn label(text: &str) -> Option<(Severity, &str)> {
     if word.eq_ignore_ascii_case("severity") {
         (word, rest) = split(undecorated(rest));
     }
-    let severity = Severity::named(word)?;
+    let is_of_other_scale = ["BLOCKER", "HIGH", "MAJOR", "MEDIUM", "MINOR", "LOW"].contains(&word);
+    let severity = Severity::named(word).or(is_of_other_scale.then_some(Severity::Other))?;
     // Part of a name, such as ERROR_CODE, error.rs or error-prone.
     let mut after = rest.chars();
     if after.next().is_some_and(|c| "_.-/".contains(c)) && after.next().is_some_and(char::is_alphanumeric) {

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use crate::{markdown, text};
 
+/// Lists inside lists are each parsed anew, so their number bounds the work.
+const MOST_LISTS: usize = 200;
+
 /// From the gravest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -19,7 +22,7 @@ pub(crate) enum Severity {
     Error,
     Warn,
     Info,
-    /// A JSON finding with no severity, or with one that is none of the above.
+    /// No severity, or one of another scale, such as `HIGH`.
     Other,
 }
 
@@ -64,24 +67,30 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     if reply.trim().is_empty() {
         return Err("an empty reply");
     }
-    let mut lists = Vec::new();
-    for (at, key) in reply.match_indices("\"findings\"") {
-        if let Some(rest) = reply[at + key.len()..].trim_start().strip_prefix(':') {
-            match serde_json::Deserializer::from_str(rest).into_iter().next() {
-                Some(Ok(Value::Array(items))) => lists.push(items),
-                // A tally, such as `"summary": {"findings": 2}`, beside the list itself.
-                Some(Ok(Value::Number(_))) if reply.matches(key).nth(1).is_some() => {}
-                _ => return Err("JSON whose `findings` is broken, or is not a list"),
-            }
-        }
-        if lists.len() > 1000 {
-            return Err("more than 1000 lists of findings");
+    let (mut lists, mut has_tally) = (Vec::new(), false);
+    for value in after_key(reply, "\"findings\"") {
+        match serde_json::Deserializer::from_str(value).into_iter().next() {
+            Some(Ok(Value::Array(items))) if lists.len() < MOST_LISTS => lists.push(items),
+            // Such as `"summary": {"findings": 2}`, beside the list itself.
+            Some(Ok(Value::Number(_))) => has_tally = true,
+            _ => return Err("JSON whose `findings` is broken, or is not one list"),
         }
     }
-    Ok(match &lists[..] {
-        [] => listed::read(&markdown::lines(reply)),
-        _ => lists.iter().flatten().map(from_json).collect(),
-    })
+    if !lists.is_empty() {
+        return Ok(lists.iter().flatten().map(from_json).collect());
+    }
+    // A reply that is all one fence quotes nothing: the fence is only its wrapping.
+    let inside = reply.trim().strip_prefix("```\n").and_then(|rest| rest.strip_suffix("```"));
+    let found = listed::read(&markdown::lines(inside.filter(|text| !text.contains("```")).unwrap_or(reply)));
+    if found.is_empty() && (has_tally || after_key(&reply.to_lowercase(), "\"severity\"").next().is_some()) {
+        return Err("JSON that speaks of findings, and has no `findings` list");
+    }
+    Ok(found)
+}
+
+/// What follows the colon, wherever this is a JSON key.
+fn after_key<'a>(text: &'a str, key: &'static str) -> impl Iterator<Item = &'a str> {
+    text.match_indices(key).filter_map(|(at, key)| text[at + key.len()..].trim_start().strip_prefix(':'))
 }
 
 fn from_json(item: &Value) -> Finding {

@@ -19,6 +19,7 @@ fn findings_are_read_however_they_are_dressed() {
         ("CRITICAL: no input validation", "C"),
         ("| Severity | What |\n|---|---|\n| ERROR | a leak |\n| INFO | 0 |", "E"),
         ("```markdown\n- ERROR: a leak\n```", "E"),
+        ("```\n- [HIGH] a leak\n- High load is fine\n```", "O"),
         ("- ERROR: 内存泄漏", "E"),
         (r#"{"summary": {"findings": 2}, "findings": [{"Severity": "warning"}, {"severity": "HIGH"}]}"#, "WO"),
         ("Here:\n```json\n{\"findings\": [\"ERROR: a leak\"]}\n```\n- INFO: not counted", "E"),
@@ -36,7 +37,7 @@ fn talk_of_severities_is_no_finding() {
         "- CRITICAL: 0\n- ERROR: none found\n- WARN: 2",
         "- 0 critical, 0 errors, 0 warnings",
         "- Error handling is sound\n- error.rs is tidy\n- ERROR_CODE is used\n## Error handling\n- fine",
-        "```\n- ERROR: from the log\n```",
+        "The log has:\n```\n- ERROR: from the log\n```",
         "## CRITICAL\nNo issues found.",
         r#"{"findings": []}"#,
     ];
@@ -47,7 +48,13 @@ fn talk_of_severities_is_no_finding() {
 
 #[test]
 fn what_cannot_be_counted_is_not_none() {
-    for reply in [" \n", r#"{"findings": [{"severity": "CRIT"#, r#"{"findings": null}"#, r#"{"findings": 3}"#] {
+    for reply in [
+        " \n",
+        r#"{"findings": [{"severity": "CRIT"#,
+        r#"{"findings": null}"#,
+        r#"{"findings": 3}"#,
+        r#"[{"severity": "ERROR"}]"#,
+    ] {
         assert!(read(reply).is_err(), "{reply}");
     }
 }

@@ -41,8 +41,7 @@ struct Row {
 pub(super) fn snapshot(app: &App, args: &SnapshotArgs) -> Result<u8, String> {
     let request = Request::read(app, &args.run)?;
     if args.run.list {
-        list::list(&request);
-        return Ok(0);
+        return list::list(request);
     }
     let folder = args.snapshots.clone().unwrap_or_else(|| request.config.folder().join("snapshots"));
     args.run.json.iter().try_for_each(|path| stored::check_writable(path))?;
