@@ -11,7 +11,16 @@ macro_rules! manual {
 manual! {
     readme: "README.md",
     architecture: "docs/architecture.md",
+    case_files: "docs/case-files.md",
+    ci: "docs/ci.md",
+    cli: "docs/cli.md",
+    getting_started: "docs/getting-started.md",
     models: "docs/models.md",
+    performance: "docs/performance.md",
+    personas: "docs/personas.md",
+    real_agents: "docs/real-agents.md",
+    reports: "docs/reports.md",
+    targets: "docs/targets.md",
     veil: "docs/veil.md",
     writing_specs: "docs/writing-specs.md",
 }

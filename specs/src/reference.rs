@@ -8,7 +8,8 @@ const SUBCOMMAND: &str = "__reference";
 /// Adds the target `reference`, makes it the default, and gives every Veil target the base fixtures.
 pub fn setup(app: App) -> App {
     let this_binary = std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned();
-    let reference = Veil::command([this_binary.as_str(), SUBCOMMAND]).with_profile(with_faults);
+    let reference = Veil::command([this_binary.as_str(), SUBCOMMAND])
+        .with_profile(|profile| with_faults(profile.without_own_model()));
     app.hidden_subcommand(SUBCOMMAND, veil_reference::main)
         .target("reference", reference)
         .default_target("reference")

@@ -44,6 +44,7 @@ fn what_is_missing_is_named_before_anything_starts() {
     live(model.table("model") + "api = \"anthropic\"", "models::plain")
         .says("it speaks openai-chat, and [model] speaks anthropic");
     live(model.table("model"), "models::judged").says("--no-judge");
+    live(String::new(), "models::plain").says("reference has no model of its own: add [model]");
     project().run(&["models::plain", "--mode", "record"]).exits(2).says("add [model]");
     assert!(model.requests().is_empty());
 }

@@ -105,7 +105,7 @@ fn a_child_that_holds_the_pipe_does_not_hold_the_run() {
         "command",
         "sleep 600 & echo $! >> \"$PROJECT/pids\"\n(setsid env -i sleep 600 & echo $! >> \"$PROJECT/pids\")\necho hello",
     );
-    assert_eq!(project.report(&["shell::says_hello"]).exits(0).spec("says_hello")["leaked"], true);
+    project.run(&["shell::says_hello"]).exits(0).says("a process that it left running was ended");
     project.run(&["shell::leaves_nothing_running"]).exits(1).says("received: sleep 600");
     assert_eq!(survivors(&project), [""; 0]);
 }

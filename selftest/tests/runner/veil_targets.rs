@@ -81,9 +81,15 @@ fn a_missing_field_shows_the_response_and_the_key_to_set() {
 #[test]
 fn no_spec_passes_on_a_runtime_that_does_nothing() {
     for answer in ["empty", "list", "plausible"] {
-        let arguments = veil_suite(&["--timeout", "5"]);
+        let arguments =
+            ["bench::", "models::", "shell::", "unruly::", "vacuous::", "wrong::"].map(|own| ["--skip", own]).concat();
+        let arguments = [&arguments[..], &["--timeout", "5", "--jobs", "16"]].concat();
         let ran = hidden_server(&format!("\"__idle\", \"{answer}\""), "").report(&arguments).exits(1);
-        assert!(ran.specs().len() >= 59 && ran.specs().iter().all(|spec| spec["status"] != "passed"), "{}", ran.text);
+        assert!(
+            ran.specs().len() >= 59 + 30 && ran.specs().iter().all(|spec| spec["status"] != "passed"),
+            "{}",
+            ran.text
+        );
     }
 }
 

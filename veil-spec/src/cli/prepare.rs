@@ -187,6 +187,11 @@ impl<'a> Request<'a> {
                 run.mode
             ));
         }
+        if !is_tapped && !profile.has_own_model {
+            return Err(format!(
+                "{name} has no model of its own: add [model], with `base_url` and `name`, to veil-spec.toml"
+            ));
+        }
         let is_judged = |entry: &Entry| entry.spec.level == 5 && entry.skip.is_none();
         if run.mode.is_live()
             && run.judge.is_none()

@@ -25,6 +25,7 @@ use crate::workspace::Fixture;
 pub struct Profile {
     pub(crate) capabilities: BTreeSet<Capability>,
     pub(crate) api: Option<Api>,
+    pub(crate) has_own_model: bool,
     pub(crate) tool_map: ToolMap,
     /// The portable tools that it has; `None` when a probe must find out.
     pub(crate) tools: Option<BTreeSet<String>>,
@@ -59,6 +60,7 @@ impl Profile {
         Self {
             capabilities: [Capability::Workspace].into(),
             api: None,
+            has_own_model: true,
             tool_map: ToolMap::default(),
             tools: None,
             default_agent: None,
@@ -84,6 +86,12 @@ impl Profile {
     /// The API that the agent speaks, so that a live model which speaks another is refused early.
     pub fn api(mut self, api: Api) -> Self {
         self.api = Some(api);
+        self
+    }
+
+    /// The agent has no model or login of its own, so a live run with no `[model]` is refused early.
+    pub fn without_own_model(mut self) -> Self {
+        self.has_own_model = false;
         self
     }
 

@@ -92,6 +92,7 @@ fn headline(result: &SpecResult, info: &RunInfo) -> String {
                 format!("{reached}, {skipped} skipped: {}", reasons.join(", "))
             });
             parts.push(seconds(outcome.duration_ms));
+            parts.extend(outcome.leaked.then(|| "a process that it left running was ended".to_owned()));
         }
         Status::Failed | Status::Error => {
             let mode = if target.is_some_and(|target| !target.tapped) {
