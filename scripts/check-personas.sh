@@ -32,5 +32,12 @@ check native 2
 check lightspeed 1
 check agentboot 5
 
-cd examples/personas/native
-"$built/veil-spec" snapshot --cases cases --mode scripted
+echo "== native, against its snapshots"
+(cd examples/personas/native && "$built/veil-spec" snapshot --cases cases --mode scripted)
+
+# The same folder as in check-examples.sh, so that the example is built once.
+echo "== lightspeed, on a target with named file roots"
+export CARGO_TARGET_DIR="$PWD/target/examples"
+[ -f examples/rig-agent/Cargo.lock ] || cp Cargo.lock examples/rig-agent/
+cd examples/rig-agent
+cargo test --quiet --test specs -- --cases ../personas/lightspeed/cases --mode scripted --strict

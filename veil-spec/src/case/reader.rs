@@ -239,7 +239,12 @@ impl<'a> Item<'a> {
         let mut fields = self.entries();
         fields.retain(|field| {
             let is_known = known.clone().into_iter().any(|key| key == field.key);
-            is_known || field.refuse(text::unknown("key", field.key, known.clone())).unwrap_or(false)
+            // Between braces, YAML takes such a comment for the start of the next key.
+            let cause = || match field.key.get(..2) {
+                Some("//" | "/*") => "a comment here begins with `#`".to_owned(),
+                _ => text::unknown("key", field.key, known.clone()),
+            };
+            is_known || field.refuse(cause()).unwrap_or(false)
         });
         self.is_map().then_some(Record { whole: self, fields })
     }

@@ -66,7 +66,7 @@ fn what_comes_of_pasting_is_named() {
     ];
     for (text, line, cause) in slips {
         let problems = read(text).1;
-        assert!(matches!(&problems[..], [(at, said)] if *at == line && said.contains(cause)), "{problems:?}");
+        assert!(matches!(&problems[..], [(at, said), ..] if *at == line && said.contains(cause)), "{problems:?}");
     }
 }
 

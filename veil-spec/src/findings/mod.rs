@@ -81,7 +81,9 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     }
     // A reply that is all one fence quotes nothing: the fence is only its wrapping.
     let inside = reply.trim().strip_prefix("```\n").and_then(|rest| rest.strip_suffix("```"));
-    let found = listed::read(&markdown::lines(inside.filter(|text| !text.contains("```")).unwrap_or(reply)));
+    let body = inside.filter(|text| !text.contains("```")).unwrap_or(reply);
+    let is_json = matches!(serde_json::from_str(body), Ok(Value::Array(_) | Value::Object(_)));
+    let found = if is_json { Vec::new() } else { listed::read(&markdown::lines(body)) };
     if found.is_empty() && (has_tally || after_key(&reply.to_lowercase(), "\"severity\"").next().is_some()) {
         return Err("JSON that speaks of findings, and has no `findings` list");
     }
