@@ -145,9 +145,11 @@ fn an_attached_server_gets_its_secret_and_skips_what_needs_control() {
 #[test]
 fn a_server_that_dies_is_an_error_with_its_last_words() {
     for code in [0, 3] {
-        let ran = shell_target("veil", &format!("echo 'cannot open the database' >&2; exit {code}"))
-            .report(&["models::plain"]);
+        let project = shell_target("veil", &format!("echo 'cannot open the database' >&2; exit {code}"));
+        let ran = project.report(&["models::plain"]);
         assert_eq!(ran.spec("plain")["status"], "error");
+        let log = format!("{}/server.log", ran.spec("plain")["kept"].as_str().unwrap());
+        assert_eq!(project.read(log), "cannot open the database\n");
         ran.exits(2).says("the server ended before it was healthy").says("cannot open the database");
     }
 }

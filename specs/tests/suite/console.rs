@@ -32,8 +32,8 @@ fn the_main_job_on_a_runtime_that_forgets() {
 }
 
 #[test]
-fn a_tool_that_fails() {
-    insta::assert_snapshot!(console(&["bash_reports_a_failure", "--fault", "bash-loses-output"], 1));
+fn a_tool_that_hides_its_failure() {
+    insta::assert_snapshot!(console(&["bash_reports_a_failure", "--fault", "bash-hides-failure"], 1));
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn a_fault_that_survives_fails_mutate() {
 #[test]
 fn the_readme_shows_a_real_spec_and_its_real_failure() {
     let (readme, source) = (include_str!("../../../README.md"), include_str!("../../src/veil/memory.rs"));
-    let block = |start: &str| &readme[readme.find(start).unwrap()..].split("```").next().unwrap()[..];
+    let block = |start: &str| readme[readme.find(start).unwrap()..].split("```").next().unwrap();
     assert!(source.contains(block("/// A note in an agent's memory")));
     assert!(console(&["--group", "memory", "--fault", "forget-memory"], 1).contains(&steady(block("FAIL  memory::"))));
 }

@@ -10,7 +10,7 @@ const FAILING: [&str; 3] = ["seeded_note_reaches_next_session", "--fault", "forg
 fn every_group_passes_and_leaves_nothing() {
     let project = project();
     project.run(&[]).exits(0).never_says("FAIL").never_says("ERROR");
-    assert_eq!(project.files(""), [std::path::PathBuf::new(); 0]);
+    assert_eq!(project.files(""), Vec::<std::path::PathBuf>::new());
     assert!(!project.path("target").exists() && std::fs::read_dir(project.path("tmp")).unwrap().next().is_none());
 }
 
@@ -46,7 +46,7 @@ fn a_failed_spec_keeps_its_evidence_without_the_secret() {
     );
     assert!(kept("workspace/.veil/memory/agents/memory-agent/MEMORY.md").contains("My code word"));
     assert!(kept("workspace/.veil/settings.json").contains("\"secret\": \"[redacted]\""));
-    assert!(kept("server.log").contains("127.0.0.1"));
+    assert_eq!(kept("server.log"), "", "the reference runtime prints nothing when all is well");
 }
 
 #[test]
@@ -68,4 +68,11 @@ fn the_rerun_command_fails_in_the_same_way() {
     let words: Vec<_> =
         ran.spec("seeded_note_reaches_next_session")["rerun"].as_str().unwrap().split(' ').skip(1).collect();
     project.run(&words).exits(1).says("0 passed, 1 failed");
+}
+
+/// Whatever a released version wrote must open in every later one.
+#[test]
+fn a_report_of_format_1_still_opens() {
+    let project = project().file("old.json", include_str!("stored/report-1.json"));
+    project.run(&["--group", "memory", "--baseline", "old.json"]).exits(0).says("newly pass");
 }

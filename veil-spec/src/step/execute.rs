@@ -97,8 +97,10 @@ async fn observe(
     }
     for check in standing::ALL.iter().filter(|check| !step.turned_off.iter().any(|name| name == check.name)) {
         if let Some(Err(failure)) = check.apply(&evidence) {
-            let failure = failure
-                .with("note", format!("every run gets this check; `.without_check(\"{}\")` turns it off", check.name));
+            let failure = failure.with(
+                "note",
+                format!("every run gets this check; to turn it off, name `{}` in `without_check`", check.name),
+            );
             return unasked(result, plain, extra(check.says.to_owned(), step.place.clone()), failure);
         }
     }

@@ -114,8 +114,8 @@ impl Claims {
         let Some((_, index, open)) = best else {
             let agent = if let Sender::Named(name) = sender { name.clone() } else { String::new() };
             let hint = format!(
-                "give its turns with `.script_for(\"{}\", [..])`",
-                if agent.is_empty() { "worker" } else { &agent }
+                "give the turns of {} with `script_for`",
+                if agent.is_empty() { "a sub-agent" } else { &agent }
             );
             let failure =
                 Failure::failed(format!("{} asked the model, and has no script", who(&agent))).with("hint", hint);
@@ -197,7 +197,7 @@ impl Open {
             turn.label
         ))
         .with("received", count(requests, "request"))
-        .with("hint", "if the agent may stop before this turn, mark it `.optional()`");
+        .with("hint", "if the agent may stop before this turn, mark it `optional`");
         Some(Unused { place: script.place.clone(), failure })
     }
 }
