@@ -24,5 +24,10 @@ cargo install --config "$work/profile.toml" --config "$work/packages.toml" --deb
 rm -rf "${work:?}"/*-"$version"
 runs_anywhere "$work/from-packages"
 
-cargo install --debug --locked --git "file://$checkout" --rev "$(git rev-parse HEAD)" --root "$work/from-git" specs
+# In a shared target folder, Cargo takes this workspace's build for that of the clone.
+own=(-p veil-spec -p veil-spec-macros -p veil-fixtures -p veil-reference -p specs)
+cargo clean "${own[@]}"
+expect 0 'Compiling veil-spec v' \
+    cargo install --debug --locked --git "file://$checkout" --rev "$(git rev-parse HEAD)" --root "$work/from-git" specs
+cargo clean "${own[@]}"
 runs_anywhere "$work/from-git"
