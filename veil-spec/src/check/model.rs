@@ -39,7 +39,10 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
             return Ok(());
         }
         let concerned: Vec<_> = messages.iter().filter(|(_, message)| wanted.concerns(&message.text)).collect();
-        let latest: Vec<_> = messages.iter().filter(|(_, message)| !message.text.is_empty()).collect();
+        let latest: Vec<_> = messages
+            .iter()
+            .filter(|(_, message)| !message.text.is_empty() || message.role != Role::Assistant)
+            .collect();
         let shown = if concerned.is_empty() {
             &latest[latest.len().saturating_sub(4)..]
         } else {
