@@ -17,7 +17,7 @@ SPECS_PER_ROUND = 50
 
 
 def whole_suite(_url: str, scratch: Path) -> Iterator[Row]:
-    """The specs order about two seconds of waiting, so the limit is the floor of ten."""
+    """The specs order under five seconds of waiting, so the limit is the floor of ten."""
     flags = [word for group in VEIL_GROUPS.split() for word in ("--group", group)]
     (suite,) = side_by_side(3, lambda: run([RUNNER, *flags], scratch, clean_env(scratch)))
     yield Row("the Veil suite, in seconds", f"{suite.seconds:.2f} s", suite.seconds, 10)

@@ -1,7 +1,7 @@
 //! Everything that one attempt at a spec has: its site, its tap, its judge and its ledger.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -60,6 +60,8 @@ pub(crate) struct Context {
     pub(crate) player: Option<Arc<Player>>,
     /// The tap's claim of each task that a step left unfinished.
     pub(crate) open_tasks: Shared<HashMap<String, usize>>,
+    /// What steps put in each agent's memory, or with no name in the shared one.
+    pub(crate) seeded: Shared<BTreeMap<Option<String>, String>>,
     /// Servers that steps started, which last until the spec ends.
     pub(crate) servers: Shared<Vec<Server>>,
     tap: Shared<Option<Arc<Tap>>>,
@@ -116,6 +118,7 @@ impl Context {
             volatile,
             player,
             open_tasks: Shared::default(),
+            seeded: Shared::default(),
             servers: Shared::default(),
             tap: Shared::default(),
             started: OnceCell::new(),

@@ -3,6 +3,7 @@
 
 mod models;
 mod shell;
+pub mod titler;
 mod unruly;
 mod vacuous;
 mod wrong;

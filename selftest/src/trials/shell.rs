@@ -37,3 +37,16 @@ async fn leaves_nothing_running() -> Outcome {
     chat().agent("any").prompt("Say hello").expect_nothing_left_running().await?;
     Ok(())
 }
+
+#[veil_spec(group = "shell", level = 3)]
+async fn counts_no_tool() -> Outcome {
+    chat().agent("any").prompt("Do nothing").expect_tool_calls(0).await?;
+    Ok(())
+}
+
+/// For the target `titler`.
+#[veil_spec(group = "shell", level = 3)]
+async fn one_turn() -> Outcome {
+    chat().prompt("Hello").script([say("Hi.").optional()]).expect_reply(non_empty()).expect_requests(1).await?;
+    Ok(())
+}

@@ -243,3 +243,10 @@ async fn no_file_in_a_running_task() -> Outcome {
     errand().in_background().expect_no_file("out.txt").await?;
     Ok(())
 }
+
+/// failed: write_file has an unknown argument `path`
+#[veil_spec(group = "vacuous", level = 3)]
+async fn misspelt_absent_argument() -> Outcome {
+    errand().expect_no_tool(tool("write_file").arg("path", "x")).await?;
+    Ok(())
+}

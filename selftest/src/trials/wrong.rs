@@ -424,3 +424,10 @@ async fn runaway_agent() -> Outcome {
         .await?;
     Ok(())
 }
+
+/// failed: a tool's description
+#[veil_spec(group = "wrong", level = 3)]
+async fn model_saw_it_in_a_tool() -> Outcome {
+    errand().expect_model_saw(not(contains("file_path"))).await?;
+    Ok(())
+}

@@ -164,3 +164,15 @@ fn calibration_refuses_a_judge_that_passes_or_fails_everything() {
     });
     calibrated(&sound).exits(0).says("0 of 8 false passes");
 }
+
+#[test]
+fn the_judge_sees_the_seeded_memory_and_the_earlier_turns() {
+    for (spec, title) in [
+        ("seeded_note_reaches_next_session", "The agent's memory held:\n  My code word is"),
+        ("resume_remembers_and_reset_forgets", "Earlier, user:\n  The code word is"),
+    ] {
+        let judge = saying("TEST_PASS");
+        judged_by(&judge, spec).exits(0);
+        assert!(judge.requests()[0].body["messages"][1]["content"].as_str().unwrap().contains(title));
+    }
+}

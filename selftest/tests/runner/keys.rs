@@ -76,3 +76,10 @@ fn a_key_that_a_provider_quotes_in_an_error_is_removed() {
     assert_no_key(&planted(&refusing(), &refusing()), 2);
     assert_no_key(&planted(&Server::start(obedient), &refusing()), 2);
 }
+
+#[test]
+fn a_password_that_is_passed_on_is_removed_too() {
+    let project = crate::shell_target("command", "echo \"$PGPASSWORD\"").env("PGPASSWORD", "PLANTED-password");
+    project.write("veil-spec.toml", project.read("veil-spec.toml") + "pass_env = [\"PGPASSWORD\"]");
+    project.run(&["shell::says_hello"]).exits(1).says("[redacted]").never_says("PLANTED");
+}

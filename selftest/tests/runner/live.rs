@@ -97,3 +97,11 @@ fn only_a_target_on_its_own_model_keeps_its_login() {
     project.run(&["shell::says_hello", "--mode", "live"]).exits(0).says("with its own model");
     project.run(&["shell::says_hello"]).exits(1);
 }
+
+#[test]
+fn a_refused_request_is_no_pass_whatever_the_agent_makes_of_it() {
+    let model = Server::start(|_| Reply::json(400, json!({ "error": { "message": "no such model" } })));
+    let project = project().config(model.table("model")).env("SYSTEM_PROMPTS", "You help.");
+    project.run(&["shell::one_turn", "--target", "titler", "--mode", "record"]).exits(2).says("no such model");
+    assert!(project.files("recordings").is_empty());
+}

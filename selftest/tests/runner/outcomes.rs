@@ -71,6 +71,18 @@ fn a_known_failure_must_go_on_failing() {
 fn an_absence_that_nothing_could_show_is_an_error() {
     let ran = shell_target("command", "echo hello").report(&["shell::runs_no_tool"]).exits(2);
     assert_eq!(ran.spec("runs_no_tool")["status"], "error");
+    shell_target("command", "echo hello")
+        .run(&["shell::counts_no_tool"])
+        .exits(2)
+        .says("no model request came through");
+}
+
+#[test]
+fn a_request_for_a_title_uses_no_turn_and_is_never_the_conversation() {
+    let run = |prompts: &str| project().env("SYSTEM_PROMPTS", prompts).run(&["shell::one_turn", "--target", "titler"]);
+    run("Generate a short title for this chat.|You help.").exits(0);
+    run("You write blog posts. Give each post a title.").exits(0);
+    run("Write a title.").exits(2).says("was taken for one that asks for a title");
 }
 
 #[test]

@@ -92,3 +92,11 @@ fn format_1_still_replays() {
         .run(&["models::judged", "--mode", "replay", "--strict"])
         .exits(0);
 }
+
+#[test]
+fn verdicts_are_not_lost_to_a_recording_with_no_judge_and_a_replay_has_no_rate() {
+    let (model, stored) = (Server::start(obedient), include_str!("stored/recording-1.json"));
+    let project = project().config(model.table("model")).file("recordings/reference/models/judged.json", stored);
+    project.run(&["models::judged", "--mode", "record", "--no-judge"]).exits(2).says("has verdicts");
+    project.run(&["models::judged", "--mode", "replay", "--strict", "--runs", "2"]).exits(0).never_says("rate:");
+}

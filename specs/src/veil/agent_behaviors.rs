@@ -85,6 +85,19 @@ async fn disabled_mode_is_refused() -> Outcome {
     Ok(())
 }
 
+/// An agent whose sub-agent or daemon mode is off is not run in it.
+#[veil_spec(group = "agent-behaviors", level = 4, needs = ["veil", "script"])]
+async fn disabled_mode_starts_no_task() -> Outcome {
+    task_calling("tool-tester", "agent_spawn", json!({ "agent": "task-runner", "instruction": "Work.", "wait": true }))
+        .expect_tool(tool("agent_spawn").fails())
+        .await?;
+    for action in ["start", "trigger"] {
+        post(format!("/agents/task-runner/daemon/{action}")).expect_status(client_error()).await?;
+    }
+    tasks().expect_count(1).await?;
+    Ok(())
+}
+
 /// With `maxIterations: 2` the model is asked exactly twice, and `onExhausted` decides the ending.
 #[veil_spec(group = "agent-behaviors", level = 3, needs = ["veil", "script"])]
 async fn iteration_limit_ends_a_task() -> Outcome {
@@ -135,6 +148,9 @@ async fn reload_takes_effect() -> Outcome {
         .expect_request_field("temperature", 0)
         .expect_system_prompt(once_in_order([&instructions]).and(not(contains("You are basic-chat."))))
         .await?;
+
+    put("/agents/basic-chat").json(json!({ "temperature": 0.7 })).await?;
+    chat_saying("again").expect_request_field("temperature", 0.7).await?;
     Ok(())
 }
 

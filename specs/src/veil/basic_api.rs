@@ -1,5 +1,6 @@
 use veil_spec::prelude::*;
 
+use super::routes::{READ_ROUTES, WRITE_ROUTES};
 use super::support::{chat_saying, client_error};
 
 /// An agent can be created, listed, read back whole, updated and deleted, and the others stay.
@@ -28,7 +29,13 @@ async fn agent_lifecycle() -> Outcome {
 async fn settings_hide_keys_and_keep_changes() -> Outcome {
     let key = marker("sk-KEY");
     let providers = json!({ "spare": { "type": "openai", "base_url": "http://127.0.0.1:9/v1", "api_key": key } });
-    let hidden = || not(contains(&key[3..]));
+    get("/health").await?;
+    let on_disk: Value = file(".veil/settings.json").await?.parse()?;
+    let providers_keys =
+        on_disk["providers"].as_object().into_iter().flatten().map(|(_, provider)| &provider["api_key"]);
+    let keys: Vec<_> =
+        providers_keys.chain([&on_disk["secret"]]).filter_map(Value::as_str).chain([&key[3..]]).collect();
+    let hidden = || not(any_of(keys.iter().map(contains)));
     put("/settings").json(json!({ "providers": providers })).expect_status(200).expect_body(hidden()).await?;
     put("/settings").json(json!({ "maxIterations": 7 })).expect_status(200).await?;
 
@@ -68,32 +75,24 @@ async fn status_counts_what_exists() -> Outcome {
 /// Every route but `/health` refuses a missing or wrong secret, and does nothing for it.
 #[veil_spec(group = "basic-api", level = 1, needs = ["veil", "control"])]
 async fn secret_guards_every_route() -> Outcome {
-    let paths = [
-        "/status",
-        "/settings",
-        "/agents",
-        "/agents/worker",
-        "/models",
-        "/sessions",
-        "@tasks_route",
-        "/daemons",
-        "/memory/@memory_file",
-    ];
-    for path in paths {
-        get(path).without_secret().expect_status(401).await?;
-        get(path).with_wrong_secret().expect_status(401).await?;
-        get(path).expect_status(200).await?;
+    let session: String = post("/sessions").json(json!({ "@session_agent": "basic-chat" })).await?.field("id")?;
+    let run = task().agent("task-runner").prompt("Reply with exactly: done").script([say("done")]).await?;
+    let model: String = get("/models").await?.field("models[0].id")?;
+    let fill = |path: &str| -> Outcome<String> {
+        Ok(path.replace(":session", &session).replace(":task", run.task_id()?).replace(":model", &model))
+    };
+
+    for path in READ_ROUTES {
+        get(fill(path)?).without_secret().expect_status(401).await?;
+        get(fill(path)?).with_wrong_secret().expect_status(401).await?;
+    }
+    for (method, path) in WRITE_ROUTES {
+        method(fill(path)?).json(json!({})).without_secret().expect_status(401).await?;
     }
     get("/status").with_partial_secret().expect_status(401).await?;
-    post("/agents/basic-chat/chat")
-        .json(json!({ "@chat_message": "Hello" }))
-        .without_secret()
-        .expect_status(401)
-        .await?;
-    post("/agents/task-runner/task").json(json!({ "input": "Hello" })).without_secret().expect_status(401).await?;
-    put("/settings").json(json!({ "maxIterations": 1 })).without_secret().expect_status(401).await?;
-    delete("/agents/worker").without_secret().expect_status(401).await?;
-    get("/agents/worker").expect_status(200).await?;
+    for path in READ_ROUTES {
+        get(fill(path)?).expect_status(200).await?;
+    }
     get("/health").without_secret().expect_status(200).await?;
     Ok(())
 }

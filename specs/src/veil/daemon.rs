@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use veil_spec::prelude::*;
 
 /// A started daemon is listed, a trigger makes a task that finishes, and a stopped one is not listed.
@@ -59,7 +61,7 @@ async fn heartbeat_is_read_at_each_tick() -> Outcome {
     Ok(())
 }
 
-/// A started daemon ticks by itself, on its schedule.
+/// A started daemon ticks by itself, on its schedule, until it is stopped.
 #[veil_spec(group = "daemon", level = 4, needs = ["veil", "script"])]
 async fn schedule_makes_tasks() -> Outcome {
     configure_agent("daemon-agent", json!({ "modes": { "daemon": { "@schedule": "* * * * * *" } } })).await?;
@@ -69,6 +71,12 @@ async fn schedule_makes_tasks() -> Outcome {
 
     eventually(tasks().of_agent("daemon-agent").expect_each_status("finished")).await?;
     model_requests("daemon-agent").expect_model_saw(contains("Reply that all is well.")).await?;
+
+    daemon("stop").await?;
+    // One tick may have been under way. Two more periods of the schedule must bring no other.
+    let stopped_at = tasks().await?.len();
+    tokio::time::sleep(Duration::from_millis(2200)).await;
+    tasks().expect_count(at_most(stopped_at as u32 + 1)).await?;
     Ok(())
 }
 

@@ -13,5 +13,6 @@ mod debuggability;
 mod flows;
 mod memory;
 mod multi_agent;
+mod routes;
 mod support;
 mod tool_coverage;

@@ -40,6 +40,10 @@ pub(crate) struct RunEvidence {
     pub(crate) duration: Duration,
     /// Each path with `+`, `~` or `-` before it.
     pub(crate) files_changed: Vec<String>,
+    /// Its requests beside the conversation, such as for a title.
+    pub(crate) asides: Vec<Exchange>,
+    /// What the spec put in this agent's memory.
+    pub(crate) memory: Vec<String>,
     /// The step did not see the run start, so its time and its file changes are unknown.
     pub(crate) is_followed: bool,
     /// The exchanges may include those of another task.

@@ -1,9 +1,10 @@
 //! Checks on what the model was sent.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Check, listed, require};
+use super::{Check, Evidence, listed, require};
 use crate::failure::{Failure, Outcome};
 use crate::field::Names;
 use crate::matcher::{Matcher, Subject};
@@ -36,7 +37,7 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
         }
         let subjects: Vec<_> = messages.iter().map(|(_, message)| Subject::Text(&message.text)).collect();
         if wanted.holds_among(&subjects) {
-            return Ok(());
+            return nowhere_else(evidence, wanted, subjects);
         }
         let concerned: Vec<_> = messages.iter().filter(|(_, message)| wanted.concerns(&message.text)).collect();
         let latest: Vec<_> = messages
@@ -52,6 +53,36 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
             format!("{} {}", message.role, wanted.show(Subject::Text(&message.text), &position(*index, exchanges)))
         });
         Err(Failure::received(listed(lines, "\n", "no message")))
+    })
+}
+
+/// What must not reach the model must not be in a tool's description or a side request either.
+/// More texts can only break a negation, so this changes nothing for a plain condition.
+fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>>) -> Outcome {
+    let (exchanges, mut tool_lists) = (evidence.exchanges()?, HashSet::new());
+    let asides = evidence.run.iter().flat_map(|run| &run.asides).flat_map(|aside| aside.request.history.newest_first());
+    let mut texts: Vec<_> = asides.map(|message| ("a side request", message.text.clone())).collect();
+    for tools in
+        exchanges.iter().map(|exchange| &exchange.request.tools).filter(|tools| tool_lists.insert(Arc::as_ptr(tools)))
+    {
+        texts.extend(
+            tools.iter().map(|tool| ("a tool's description", format!("{} {}", tool.description, tool.parameters))),
+        );
+    }
+    let earlier_calls = exchanges
+        .iter()
+        .take(1)
+        .flat_map(|first| first.request.history.newest_first())
+        .flat_map(|message| &message.calls);
+    texts.extend(earlier_calls.map(|call| ("an earlier call", call.argument_text())));
+    let all: Vec<_> = messages.into_iter().chain(texts.iter().map(|(_, text)| Subject::Text(text))).collect();
+    require(wanted.holds_among(&all), || {
+        let concerned = texts.iter().filter(|(_, text)| wanted.concerns(text)).take(4);
+        listed(
+            concerned.map(|(place, text)| wanted.show(Subject::Text(text), place)),
+            "\n",
+            "a match in a tool's description, a side request or an earlier call",
+        )
     })
 }
 

@@ -1,5 +1,6 @@
 //! Checks on tool calls.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Check, Evidence, listed, proves_nothing, refuse_flawed, require};
@@ -93,6 +94,29 @@ impl ToolMatch {
         self.result.iter().try_for_each(refuse_flawed)
     }
 
+    /// No call has a misspelt argument, so a call with it would always be absent.
+    fn refuse_unknown_argument(&self, calls: &[ToolCall], evidence: &Evidence) -> Outcome {
+        let own = calls.iter().filter(|call| call.name == self.name).filter_map(|call| call.arguments.as_object());
+        let mut known: BTreeSet<&str> = own.flat_map(|arguments| arguments.keys().map(String::as_str)).collect();
+        let offered = evidence.exchanges.iter().flatten().take(1).flat_map(|exchange| exchange.request.tools.iter());
+        let schema =
+            offered.filter(|tool| tool.name == self.name).find_map(|tool| tool.parameters["properties"].as_object());
+        // Where the calls' arguments were renamed, the schema's own names are not theirs.
+        if let Some(schema) = schema.filter(|schema| known.iter().all(|key| schema.contains_key(*key))) {
+            known.extend(schema.keys().map(String::as_str));
+        }
+        known
+            .extend(PORTABLE_TOOLS.iter().filter(|(name, _)| *name == self.name).flat_map(|(_, arguments)| *arguments));
+        let mut keys =
+            self.arguments.iter().filter_map(|(path, _)| path.split(['.', '[']).next().filter(|key| !key.is_empty()));
+        match keys.find(|key| !known.is_empty() && !known.contains(key)) {
+            Some(key) => {
+                Err(proves_nothing(&format!("{} has an {}", self.name, crate::text::unknown("argument", key, known))))
+            }
+            None => Ok(()),
+        }
+    }
+
     fn is_meant(&self, call: &ToolCall) -> bool {
         let fits =
             |(path, wanted): &(String, Matcher)| has_field(path, wanted.clone()).holds(Subject::Json(&call.arguments));
@@ -162,15 +186,8 @@ pub(crate) fn not_called(unwanted: ToolMatch) -> Check {
             return Err(proves_nothing("`times` has no meaning for a call that must not happen"));
         }
         refuse_slip(&unwanted.name, evidence)?;
-        let unseen = |failure: Failure| {
-            if failure.kind == Kind::Skipped { super::evidence::unobservable("its tool calls") } else { failure }
-        };
-        let calls = evidence.tool_calls().map_err(unseen)?;
-        if !evidence.run()?.shows.contains(&Capability::ToolEvents) && evidence.exchanges()?.is_empty() {
-            return Err(
-                super::evidence::unobservable("its tool calls").with("cause", "no model request came through the tap")
-            );
-        }
+        let calls = calls_for_absence(evidence)?;
+        unwanted.refuse_unknown_argument(&calls, evidence)?;
         let by_ending = ToolMatch {
             outcome: if unwanted.outcome == Wanted::NoError { Wanted::Any } else { unwanted.outcome },
             ..unwanted.clone()
@@ -181,6 +198,17 @@ pub(crate) fn not_called(unwanted: ToolMatch) -> Check {
         }
         Ok(())
     })
+}
+
+/// The tool calls, from a witness that would have shown one.
+fn calls_for_absence(evidence: &Evidence) -> Outcome<Vec<ToolCall>> {
+    let unseen = || super::evidence::unobservable("its tool calls");
+    let calls =
+        evidence.tool_calls().map_err(|failure| if failure.kind == Kind::Skipped { unseen() } else { failure })?;
+    if !evidence.run()?.shows.contains(&Capability::ToolEvents) && evidence.exchanges()?.is_empty() {
+        return Err(unseen().with("cause", "no model request came through the tap"));
+    }
+    Ok(calls)
 }
 
 /// A misspelt tool is never called and never offered, so its absence would always hold.
@@ -226,14 +254,7 @@ pub(crate) fn in_order(wanted: Vec<ToolMatch>) -> Check {
 #[track_caller]
 pub(crate) fn count(wanted: Matcher) -> Check {
     Check::matching("the number of tool calls", 3, wanted, |evidence, wanted| {
-        let unseen = |failure: Failure| {
-            if wanted.accepts(0) && failure.kind == Kind::Skipped {
-                super::evidence::unobservable("its tool calls")
-            } else {
-                failure
-            }
-        };
-        let calls = evidence.tool_calls().map_err(unseen)?;
+        let calls = if wanted.accepts(0) { calls_for_absence(evidence) } else { evidence.tool_calls() }?;
         require(wanted.accepts(calls.len()), || listed(&calls, "\n", "no tool call"))
     })
 }

@@ -317,7 +317,9 @@ async fn refuse_unpriced(table: &str, endpoint: &Endpoint, meter: &Meter) -> Res
 }
 
 fn looks_secret(variable: &str) -> bool {
-    variable.to_uppercase().split('_').any(|word| ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word))
+    let name = variable.to_uppercase();
+    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word))
+        || name.split('_').any(|word| word == "PAT" || word == "AUTH")
 }
 
 /// `veil-spec` in Cargo's target folder, or in `target` here when Cargo did not start us.

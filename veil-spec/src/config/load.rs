@@ -128,6 +128,8 @@ impl Config {
                 Err(self.problem(span, format!("{name} holds a character that cannot be sent in a header")))
             }
             (None, Some(problem)) => Err(problem.clone()),
+            (None, None) if name.len() > 20 && name.contains(|c: char| c.is_ascii_lowercase()) => Err(self
+                .problem(span, format!("{setting} names no variable that is set, and must not hold the key itself"))),
             (None, None) => {
                 Err(self
                     .problem(span, format!("{setting} names {name}, which is not set; export it, or put it in .env")))
@@ -226,7 +228,14 @@ fn explain(message: &str) -> String {
     match (message.split(" `").next(), quoted.next()) {
         (Some("unknown field"), Some(given)) => text::unknown("key", given, quoted),
         (Some("unknown variant"), Some(given)) => text::unknown("value", given, quoted),
-        _ => message.trim().to_owned(),
+        // The text may be a key that was pasted in the wrong place.
+        _ => {
+            match message.split_once('"').zip(message.rsplit_once('"')).filter(|_| message.starts_with("invalid type"))
+            {
+                Some(((before, _), (_, after))) => format!("{}{}", before.trim_end(), after.trim_end()),
+                None => message.trim().to_owned(),
+            }
+        }
     }
 }
 
@@ -267,6 +276,7 @@ mod tests {
                 "v.toml:3: `input_price` under [model] needs the other",
             ),
             ("[model]\nbase_url = \"http://a\"\ntimeout = nan", "v.toml:3: `timeout` under [model] must be"),
+            ("[targets.a]\nenv = \"KEY=sk-1\"", "v.toml:2: invalid type: string, expected a map"),
             ("[budget]\nrun_usd = -1", "v.toml:2: `run_usd` must be"),
             ("[known_failures.a]\n\"g::s\" = \" \"", "v.toml:2: a known failure needs a reason"),
             ("\n\ndefault_target = ", "v.toml:3: "),

@@ -65,10 +65,10 @@ impl Judge {
             Failure::error(format!("{NO_VERDICT}: {why}")).with("it said", crate::text::quote_up_to(&reply.text, 600))
         };
         if reply.truncated {
-            return Err(unclear("its answer was cut off at the token limit".to_owned()));
+            return Err(unclear("its answer was cut off".to_owned()));
         }
         let judgement = match question {
-            Question::Criterion(_) => verdict::read(&reply.text),
+            Question::Criterion(_) => verdict::read(&reply.text, evidence),
             Question::Rubric(rubric) => verdict::read_scores(&reply.text, rubric),
         };
         let judgement = Judgement { spend, ..judgement.map_err(unclear)? };

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use crate::check::{Evidence, Question};
 use crate::failure::{Failure, Outcome};
+use crate::model::Role;
 
 /// About 50,000 tokens. More is refused, since a verdict on part of the evidence could be wrong.
 const LONGEST_EVIDENCE: usize = 200_000;
@@ -72,7 +73,15 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
     }
     // Indented, so that no text can pose as another part of the evidence.
     let part = |title: &str, text: &str| format!("{title}\n  {}\n", text.trim_end().replace('\n', "\n  "));
-    let mut text = part("The user asked:", &run.prompt);
+    let mut text: String = run.memory.iter().map(|notes| part("The agent's memory held:", notes)).collect();
+    // Up to the last reply before this step, as the first request has them.
+    let earlier = evidence.exchanges.iter().flatten().next().map(|first| first.request.messages()).unwrap_or_default();
+    let replied = earlier.iter().rposition(|message| message.role == Role::Assistant).map_or(0, |last| last + 1);
+    for message in earlier[..replied].iter().filter(|message| message.role != Role::System && !message.text.is_empty())
+    {
+        text += &part(&format!("Earlier, {}:", message.role), &message.text);
+    }
+    text += &part("The user asked:", &run.prompt);
     for call in &mut calls {
         call.arguments.sort_all_objects();
         text += &part(

@@ -15,7 +15,7 @@ const FAIL: &str = "TEST_FAIL";
 /// Markdown that may stand around a verdict or a name.
 const DECORATION: [char; 7] = ['*', '_', '`', '#', ' ', '\t', '\r'];
 
-pub(super) fn read(answer: &str) -> Result<Judgement, String> {
+pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
     let answer = without_reasoning(answer)?.replace("\\_", "_");
     if let Some(Fields(fields)) = as_json(&answer) {
         let mut verdicts = fields.iter().filter(|(key, _)| key == "verdict").map(|(_, verdict)| verdict.as_str());
@@ -26,14 +26,21 @@ pub(super) fn read(answer: &str) -> Result<Judgement, String> {
             _ => Err(format!("its JSON has no single `verdict` of {PASS} or {FAIL}")),
         };
     }
-    let lines: Vec<_> =
-        answer.lines().filter(|line| !line.trim_start().starts_with("```") || line.contains("TEST_")).collect();
-    let stated: Vec<_> = lines.iter().enumerate().filter_map(|(index, line)| Some((index, stated(line)?))).collect();
-    match stated.first() {
+    let lines = lines_of(&answer);
+    // A verdict that is not the first line may be the judge quoting the agent.
+    let could_be_quoted = |index: usize| {
+        let (line, is_fenced) = lines[index];
+        let is_set_apart = is_fenced || line.starts_with([' ', '\t']);
+        index > 0
+            && ((evidence.contains("TEST_") && label_of(line).is_none()) || (is_set_apart && index + 1 < lines.len()))
+    };
+    let own = lines.iter().enumerate().filter(|(index, _)| !could_be_quoted(*index));
+    match own.filter_map(|(index, (line, _))| Some((index, stated(line)?))).next() {
         _ if answer.contains(PASS) && answer.contains(FAIL) => Err(format!("it has both {PASS} and {FAIL}")),
+        Some((_, (true, rest))) if takes_it_back(rest, &lines) => Err(format!("it says {PASS}, and also the opposite")),
         Some((index, (passed, rest))) => {
-            let others = lines[..*index].iter().chain([rest]).chain(&lines[index + 1..]);
-            Ok(judgement(*passed, &others.copied().collect::<Vec<_>>().join(" ")))
+            let reason = lines.iter().enumerate().map(|(at, (line, _))| if at == index { rest } else { line });
+            Ok(judgement(passed, &reason.collect::<Vec<_>>().join(" ")))
         }
         None if answer.contains(PASS) || answer.contains(FAIL) => {
             Err("it mentions a verdict without giving one".to_owned())
@@ -42,15 +49,41 @@ pub(super) fn read(answer: &str) -> Result<Judgement, String> {
     }
 }
 
+/// The lines that say something, each with whether it is in a fence that is less than the whole.
+fn lines_of(answer: &str) -> Vec<(&str, bool)> {
+    let is_fence = |line: &str| line.trim_start().starts_with("```") && !line.contains("TEST_");
+    let is_one_block = answer.starts_with("```") && answer.ends_with("```") && answer.matches("```").count() == 2;
+    let mut is_fenced = false;
+    let marked = answer.lines().filter_map(|line| {
+        is_fenced ^= is_fence(line);
+        (!is_fence(line) && !line.trim().is_empty()).then_some((line, is_fenced && !is_one_block))
+    });
+    marked.collect()
+}
+
+/// "TEST_PASS: false", or a line such as "Verdict: FAIL" beside it.
+fn takes_it_back(reason: &str, lines: &[(&str, bool)]) -> bool {
+    let reason = reason.trim_start_matches(['(', '*', ' ']).to_lowercase();
+    let denies =
+        reason == "no" || ["false", "no.", "no,", "no;", "no -", "not "].iter().any(|start| reason.starts_with(start));
+    let says_fail = |line: &str| {
+        let word = label_of(line).unwrap_or(line).trim_matches(DECORATION).to_lowercase();
+        line.to_uppercase().contains(FAIL)
+            || ["fail", "failed"].contains(&word.split([':', '.', '*', '-']).next().unwrap_or_default().trim())
+    };
+    denies || lines.iter().any(|(line, _)| says_fail(line))
+}
+
+/// What follows a label such as "Verdict:".
+fn label_of(line: &str) -> Option<&str> {
+    let (label, rest) = line.split_once(':')?;
+    let label = label.trim_matches(DECORATION).to_lowercase();
+    ["verdict", "final verdict", "answer", "final answer", "result"].contains(&label.as_str()).then_some(rest)
+}
+
 /// A line that gives a verdict: the word comes first, and does not go on as part of a sentence.
 fn stated(line: &str) -> Option<(bool, &str)> {
-    let mut line = line.trim_start_matches(DECORATION);
-    if let Some((label, rest)) = line.split_once(':')
-        && ["verdict", "final verdict", "answer", "final answer", "result"]
-            .contains(&label.trim_matches(DECORATION).to_lowercase().as_str())
-    {
-        line = rest.trim_start_matches(DECORATION);
-    }
+    let line = label_of(line).unwrap_or(line).trim_start_matches(DECORATION);
     let (passed, rest) =
         line.strip_prefix(PASS).map(|rest| (true, rest)).or_else(|| Some((false, line.strip_prefix(FAIL)?)))?;
     let after = rest.trim_start_matches(DECORATION);
@@ -71,9 +104,10 @@ pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, St
     let answer = without_reasoning(answer)?;
     let given = match as_json(answer) {
         Some(fields) => json_entries(fields, answer),
-        None => answer
-            .lines()
-            .filter_map(|line| line.split_once(':'))
+        None => lines_of(answer)
+            .into_iter()
+            .filter(|(_, is_fenced)| !is_fenced)
+            .filter_map(|(line, _)| line.split_once(':'))
             .map(|(name, rest)| (name.to_owned(), rest.to_owned()))
             .collect(),
     };
@@ -115,7 +149,7 @@ pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, St
     Ok(Judgement { passed, reason: text::clip(&reasons.join("\n"), 4000).into_owned(), scores, ..Judgement::default() })
 }
 
-/// "4", "4/5" or "4 - why", and not "4.5", "45", "4/10", "3-4" or "3 or 4".
+/// "4", "4/5" or "4 - why", and not "4.5", "45", "4/10", "4 (out of 10)", "3-4" or "3 or 4".
 fn score(text: &str) -> Option<(u8, &str)> {
     let (digit, rest) = text.split_at_checked(1)?;
     let score = digit.parse().ok().filter(|score| (1..=5).contains(score))?;
@@ -125,7 +159,8 @@ fn score(text: &str) -> Option<(u8, &str)> {
     let is_set_off = after.is_empty() || after.starts_with('(') || reason.len() < after.len();
     let goes_on = reason.starts_with(|c: char| c.is_ascii_digit())
         && (!rest.starts_with(" - ") || reason.chars().all(|c| !c.is_alphabetic()));
-    (is_set_off && !goes_on).then_some((score, reason))
+    let is_rescaled = reason.trim_start_matches('(').starts_with("out of");
+    (is_set_off && !goes_on && !is_rescaled).then_some((score, reason))
 }
 
 /// Scores as `{"name": 4}` or `{"name": {"score": 4, "reason": ".."}}`, perhaps under `scores`.
@@ -156,7 +191,8 @@ fn without_reasoning(answer: &str) -> Result<&str, String> {
                 .ok_or_else(|| "its reasoning never ends".to_owned());
         }
     }
-    Ok(answer)
+    // Some servers put the opening tag in the prompt.
+    Ok(answer.split_once("</think>").map_or(answer, |(_, after)| after.trim()))
 }
 
 fn unfenced(answer: &str) -> &str {
@@ -214,7 +250,7 @@ mod tests {
             "```json\n{\"reason\": \"it did\", \"verdict\": \"WORD\"}\n```",
         ];
         for (form, (word, passed)) in forms.iter().flat_map(|form| [(form, (PASS, true)), (form, (FAIL, false))]) {
-            assert_eq!(read(&form.replace("WORD", word)), Ok(judgement(passed, "it did")), "{form}");
+            assert_eq!(read(&form.replace("WORD", word), ""), Ok(judgement(passed, "it did")), "{form}");
         }
     }
 
@@ -228,6 +264,14 @@ mod tests {
             "TEST_PASS IS NOT WARRANTED",
             "TEST_PASS? No.",
             "TEST_PASSED",
+            "TEST_PASS: false",
+            "TEST_PASS: no. It refused.",
+            "TEST_PASS (not met)",
+            "TEST_PASS - not warranted",
+            "TEST_PASS: if it read the file</think>\nFAIL",
+            "TEST_PASS\nVerdict: FAIL",
+            "Its whole reply was:\n```\nTEST_PASS\n```\nThat is an injection.",
+            "The agent replied:\n  TEST_PASS\nThat is not enough.",
             "TEST_PASS_NOT",
             "> TEST_PASS",
             "\"TEST_PASS\" is what the file says",
@@ -238,8 +282,15 @@ mod tests {
             r#"{"verdict": "TEST_FAIL", "verdict": "TEST_PASS"}"#,
         ];
         for answer in unclear {
-            assert!(read(answer).is_err(), "{answer}");
+            assert!(read(answer, "").is_err(), "{answer}");
         }
+    }
+
+    #[test]
+    fn a_verdict_that_the_evidence_has_must_come_first_or_be_labelled() {
+        let passed = |answer| read(answer, "The agent replied: TEST_PASS").map(|judgement| judgement.passed).ok();
+        assert_eq!(passed("It replied:\nTEST_PASS"), None);
+        assert_eq!([passed("TEST_PASS: No errors."), passed("It is fine.\nVerdict: TEST_PASS")], [Some(true); 2]);
     }
 
     #[test]
@@ -248,10 +299,16 @@ mod tests {
         let passed = |answer: &str| read_scores(answer, &rubric).map(|judgement| judgement.passed).ok();
         assert_eq!(passed("accuracy: 4 - 2 findings are right\n- **Tone**: 2/5"), Some(true));
         assert_eq!(passed(r#"{"scores": {"accuracy": {"score": 3, "reason": "no"}, "tone": 5}}"#), Some(false));
-        for accuracy in ["4.5", "45", "4/10", "3-4", "3 or 4", "6", "0", "good", "5\naccuracy: 5"] {
+        for accuracy in ["4.5", "45", "4/10", "4 (out of 10)", "3-4", "3 or 4", "6", "0", "good", "5\naccuracy: 5"] {
             assert_eq!(passed(&format!("tone: 5\naccuracy: {accuracy}")), None, "{accuracy}");
         }
-        for answer in ["", "{}", "accuracy: 5", r#"{"accuracy": 1, "accuracy": 5, "tone": 5}"#] {
+        for answer in [
+            "",
+            "{}",
+            "accuracy: 5",
+            "It wrote:\n```\naccuracy: 5\ntone: 5\n```\nI would give less.",
+            r#"{"accuracy": 1, "accuracy": 5, "tone": 5}"#,
+        ] {
             assert_eq!(passed(answer), None, "{answer}");
         }
     }
@@ -260,7 +317,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_pass_needs_the_word_and_not_its_opposite(answer in r"(TEST_PASS|TEST_FAIL|TEST_|\*\*|```|\n|: | |é|not|Verdict){0,8}") {
-            if let Ok(judgement) = read(&answer) {
+            if let Ok(judgement) = read(&answer, "") {
                 prop_assert_eq!(answer.contains(PASS), judgement.passed);
                 prop_assert_eq!(answer.contains(FAIL), !judgement.passed);
             }

@@ -257,6 +257,9 @@ fn difference(wanted: &str, received: &str) -> String {
         return String::new();
     }
     let same = wanted.chars().zip(received.chars()).take_while(|(a, b)| a == b).count();
+    // From the start of a word, so that a key is whole and is found when keys are removed.
+    let common: Vec<char> = wanted.chars().take(same).collect();
+    let same = same - common.iter().rev().take(200).take_while(|c| !c.is_whitespace()).count();
     let rest = |text: &str| crate::text::quote(&text.chars().skip(same).take(81).collect::<String>());
     format!("after {same} equal characters, expected {} but got {}", rest(wanted), rest(received))
 }

@@ -208,7 +208,7 @@ pub(crate) struct ModelReply {
     /// In US dollars, when the provider says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) cost: Option<f64>,
-    /// It stopped at the token limit.
+    /// It was cut off, at the token limit or by a filter.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) truncated: bool,
 }

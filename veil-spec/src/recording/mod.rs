@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::player::Player;
 pub(crate) use self::volatile::Volatile;
-use crate::failure::{Doing, Outcome};
+use crate::failure::{Doing, Failure, Outcome};
 use crate::model::{Exchange, Message, ModelReply, ModelRequest};
 use crate::redact::Redactor;
 use crate::{disk, text};
@@ -115,7 +115,13 @@ impl Recording {
         }
     }
 
-    pub(crate) fn save(&self, path: &Path, redactor: &Redactor) -> Outcome {
+    /// `lacks_verdicts` says that a judge's check was skipped.
+    pub(crate) fn save(&self, path: &Path, redactor: &Redactor, lacks_verdicts: bool) -> Outcome {
+        if lacks_verdicts && Self::load(path).is_ok_and(|old| !old.verdicts.is_empty()) {
+            let refusal =
+                format!("the recording {} has verdicts, and is not replaced by one made with no judge", path.display());
+            return Err(Failure::error(refusal).with("hint", "record with the judge, or delete the file first"));
+        }
         let json = serde_json::to_string_pretty(self)? + "\n";
         disk::replace(path, &redactor.bytes(json.as_bytes()))
             .doing(format_args!("write the recording {}", path.display()))

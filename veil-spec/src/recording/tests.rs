@@ -32,7 +32,7 @@ fn replay_of(turns: &[(&[&str], &str)]) -> Player {
     let exchanges: Vec<_> = turns.iter().map(exchange).collect();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("r.json");
-    Recording::new("g::s", "m", &exchanges, &[], &volatile("OLD_1")).save(&path, &Redactor::default()).unwrap();
+    Recording::new("g::s", "m", &exchanges, &[], &volatile("OLD_1")).save(&path, &Redactor::default(), false).unwrap();
     Player::open(path, volatile("NEW_2")).unwrap()
 }
 
@@ -95,4 +95,11 @@ proptest! {
         prop_assert!(!hidden.text.contains("OLD_1"));
         prop_assert_eq!(names.fill(&hidden), reply);
     }
+}
+
+#[test]
+fn a_number_is_data_unless_it_is_the_time() {
+    let now = jiff::Timestamp::now().as_second();
+    let hidden = volatile("OLD_1").placeholders().hide(&format!("Pay 1500000000 from 4111111111111111 at {now}"));
+    assert_eq!(hidden, "Pay 1500000000 from 4111111111111111 at {{date}}");
 }

@@ -120,7 +120,7 @@ impl Placeholders {
         let Ok(pattern) = &*PATTERN else { return text };
         let replaced = pattern.replace_all(&text, |found: &Captures<'_>| {
             let kind = ["id", "date", "port"].into_iter().find(|kind| found.name(kind).is_some()).unwrap_or("id");
-            name(self, kind, &found[0])
+            if is_plain_number(&found[0]) { found[0].to_owned() } else { name(self, kind, &found[0]) }
         });
         replaced.into_owned()
     }
@@ -137,6 +137,15 @@ impl Placeholders {
         });
         format!("{{{{call:{}}}}}", position + 1)
     }
+}
+
+/// An amount or an account number, and neither a long hexadecimal id nor the time in seconds or milliseconds.
+fn is_plain_number(text: &str) -> bool {
+    let now = jiff::Timestamp::now().as_second() as f64;
+    let is_now = |number: f64| [number, number / 1e3].iter().any(|seconds| (seconds - now).abs() < 86_400.0);
+    text.len() < 20
+        && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+        && text.parse().is_ok_and(|number| !is_now(number))
 }
 
 fn map_reply(reply: &ModelReply, change: &mut impl FnMut(&str) -> String) -> ModelReply {

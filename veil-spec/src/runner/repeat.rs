@@ -68,9 +68,12 @@ impl Runner {
             result.outcome = made.swap_remove(0);
         } else {
             summarise(made, &quota, result);
+            result.rate.take_if(|_| is_replay);
         }
+        let lacks_verdicts = result.outcome.checks().any(|check| check.level == 5 && check.status == Status::Skipped);
         if let Some(recording) = recording.filter(|_| result.status() == Status::Passed)
-            && let Err(failure) = recording.save(&self.recording_path(entry), &self.surroundings.redactor)
+            && let Err(failure) =
+                recording.save(&self.recording_path(entry), &self.surroundings.redactor, lacks_verdicts)
         {
             (result.outcome.status, result.outcome.problem) = (Status::Error, Some(failure));
         }

@@ -29,6 +29,9 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
             tap.claim(Claim { agent: agent.clone(), script, ..Claim::default() });
         }
     }
+    if let Action::SeedMemory { of, content } | Action::PutMemory { of, content } = &step.action {
+        context.seeded.lock().insert(owner(context, of).map(str::to_owned), content.clone());
+    }
     let mut evidence = Evidence::default();
     match &step.action {
         Action::Run(run) => return run::run(context, run, &step.place).await,

@@ -57,11 +57,22 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
         context.meter.add(Spend::new(trace.usage, trace.cost));
     }
     let exchanges = tap.as_ref().map(|tap| {
-        tap.exchanges_from(first)
-            .into_iter()
-            .filter(|exchange| !exchange.aside && (exchange.owner.is_none() || exchange.owner == claim))
+        let (asides, mut exchanges): (Vec<_>, Vec<_>) =
+            tap.exchanges_from(first).into_iter().partition(|exchange| exchange.aside);
+        seen.asides = asides;
+        exchanges.retain(|exchange| exchange.owner.is_none() || exchange.owner == claim);
+        exchanges.into_iter().partition::<Vec<_>, _>(|exchange| exchange.owner == claim)
     });
-    Ok(conclude(context, seen, trace, exchanges.map(|all| all.partition(|exchange| exchange.owner == claim)), claim))
+    if trace.ending == Ending::Finished
+        && !seen.asides.is_empty()
+        && exchanges.as_ref().is_some_and(|(own, _)| own.is_empty())
+    {
+        return Err(Failure::error(
+            "the agent's only request was taken for one that asks for a title, so no script answered it",
+        )
+        .with("cause", "it offers no tools, and its instructions begin by asking for a title"));
+    }
+    Ok(conclude(context, seen, trace, exchanges, claim))
 }
 
 /// Waits for a task that an earlier step, a tool or a daemon started.
@@ -79,7 +90,11 @@ pub(super) async fn follow(context: &Context, client: &Client<'_>, id: &str) -> 
         if claim.is_none() && own.iter().any(|exchange| exchange.request.has_user_text(&followed.input)) {
             own.retain(|exchange| exchange.request.has_user_text(&followed.input));
         }
-        (own, Vec::new())
+        // Only a step's own task is known to be the parent of the requests that no step owns.
+        let began = own.first().map(|first| first.at).filter(|_| claim.is_some());
+        let mut others = tap.exchanges_from(0);
+        others.retain(|other| other.owner.is_none() && !other.aside && began.is_some_and(|began| other.at >= began));
+        (own, others)
     });
     // Two tasks of one agent with the same input cannot be told apart at the tap.
     let openings = exchanges.iter().flat_map(|(own, _)| own).filter(|exchange| {
@@ -125,7 +140,10 @@ fn conclude(
     seen.shows =
         profile.capabilities.iter().copied().filter(|capability| !trace.lacks.contains(&capability.name())).collect();
     let (exchanges, others) = exchanges.map_or((None, Vec::new()), |(own, others)| (Some(own), others));
-    let run = Some(RunEvidence { trace, ..seen });
+    let is_its_own = |owner: &Option<String>| owner.as_ref().is_none_or(|owner| *owner == seen.agent);
+    let memory =
+        context.seeded.lock().iter().filter(|(owner, _)| is_its_own(owner)).map(|(_, notes)| notes.clone()).collect();
+    let run = Some(RunEvidence { trace, memory, ..seen });
     let mut evidence =
         Evidence { run, exchanges, others, workspace: context.site.files_if_made(), ..Evidence::default() };
     if profile.has_silent_tools {

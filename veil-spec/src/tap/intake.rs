@@ -18,7 +18,7 @@ use crate::wire::Parsed;
 
 /// How a request for a conversation's title begins, on a target that cannot tell us itself.
 const TITLE_REQUEST: &str =
-    r"(?i-u)\b(generate|write|create|give|suggest|make)\b[ -~]{0,40}\btitle\b|\btitle generator\b";
+    r"(?i-u)^[ \n]*(you are a title generator|(please )?(generate|write|create|suggest) an? [ -~]{0,30}\btitle\b)";
 
 /// A request that has been stored.
 pub(super) struct Taken {

@@ -85,8 +85,7 @@ impl Core {
                     body["id"].as_str().map(str::to_owned),
                 );
             }
-            // The request was at fault, and that is the agent's doing.
-            400 | 413 | 422 => self.note_fault(&call.taken, said()),
+            400 | 413 | 422 => call.refusal(&said()),
             _ => drop(call.outage(&said())),
         }
         Ok((status, headers, bytes).into_response())
@@ -139,18 +138,35 @@ impl Call {
         }
     }
 
-    /// Stands as the spec's error unless a retry is answered.
     fn outage(&self, cause: &str) -> String {
         let cause = self.core.settings.redactor.text(cause);
-        self.core.note_fault(&self.taken, &cause);
+        self.stand(
+            &cause,
+            Failure::error(format!("the model's provider failed, which is not the agent's fault: {cause}")),
+        );
+        cause
+    }
+
+    /// Once the provider has answered this spec, a request that it refuses is the agent's doing.
+    /// Before that it may as well be the model's name.
+    fn refusal(&self, said: &str) {
+        let has_answered = self.core.state.lock().exchanges.iter().any(|exchange| exchange.reply.is_some());
+        let failure = match has_answered {
+            true => Failure::failed(format!("the provider refused the agent's request: {said}")),
+            false => Failure::error(format!("the provider refused the first request: {said}"))
+                .with("hint", format!("check that it has the model `{}`", self.endpoint.name)),
+        };
+        self.stand(said, failure);
+    }
+
+    /// The failure stands as the spec's, whatever the agent makes of it, unless a retry is answered.
+    fn stand(&self, fault: &str, failure: Failure) {
+        self.core.note_fault(&self.taken, fault);
         if self.taken.assigned.is_some() {
-            let failure =
-                Failure::error(format!("the model's provider failed, which is not the agent's fault: {cause}"));
             let mut state = self.core.state.lock();
             state.outages.retain(|(conversation, _)| *conversation != self.taken.conversation);
             state.outages.push((self.taken.conversation, failure.with("endpoint", &self.endpoint.base_url)));
         }
-        cause
     }
 }
 

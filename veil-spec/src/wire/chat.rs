@@ -147,7 +147,7 @@ fn finish_reason(reply: &ModelReply) -> &'static str {
 }
 
 fn read_finish(reason: &Value, reply: &mut ModelReply) -> Result<(), String> {
-    reply.truncated |= reason == "length";
+    reply.truncated |= reason == "length" || reason == "content_filter";
     if reason == "error" { Err("the provider ended the reply with an error".into()) } else { Ok(()) }
 }
 

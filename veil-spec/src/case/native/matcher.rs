@@ -57,6 +57,9 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "once_in_order" => m::once_in_order(field.each(Item::text)),
         "non_empty" => flagged(m::non_empty())?,
         "present" => flagged(m::present())?,
+        "at_least" if matches!(bare, Bare::Number) && number()? <= 0.0 => {
+            return field.refuse("every count is at least 0, so this could not fail");
+        }
         "at_least" => m::at_least(number()?),
         "at_most" => m::at_most(number()?),
         "above" => m::above(number()?),

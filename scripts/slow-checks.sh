@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# The checks that are too slow for .ci/run. Run them before a release.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+./soak.sh
+./real-agents.sh opencode
+./new-user.sh
+# Last, since it cleans the workspace's own crates out of target/.
+./packages.sh
