@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Check, Evidence, listed, proves_nothing, refuse_flawed, require};
-use crate::failure::{Failure, Kind, Outcome};
+use crate::failure::{Kind, Outcome};
 use crate::matcher::{Matcher, Subject, has_field};
 use crate::model::PORTABLE_TOOLS;
 use crate::target::Capability;
