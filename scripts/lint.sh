@@ -13,7 +13,9 @@ for requirements in scripts/lint-requirements.txt examples/python-agent/requirem
 done
 git ls-files -z '*.py' | xargs -0 ruff check --no-cache --line-length 120 --select E,F,I,B,UP
 git ls-files -z '*.py' | xargs -0 ruff format --no-cache --line-length 120 --check
-git ls-files -z '*.py' | xargs -0 mypy --strict --cache-dir target/mypy
+# Apart, since the starter's agent has the same module name as an example's.
+git ls-files -z '*.py' ':!veil-spec/templates' | xargs -0 mypy --strict --cache-dir target/mypy
+git ls-files -z 'veil-spec/templates/*.py' | xargs -0 mypy --strict --cache-dir target/mypy
 
 tools=$PWD/target/javascript
 npm install --silent --no-audit --no-fund --prefix "$tools" @biomejs/biome@2.6.11 typescript@5.9.3 @types/node@20

@@ -29,7 +29,9 @@ def bare_task(url: str, scratch: Path) -> float:
         folder, port = Path(name), free_port()
         shutil.copytree(ROOT / "fixtures/agents", folder / ".veil/agents")
         provider = {"type": "openai", "base_url": f"{url}/v1", "api_key": "none"}
-        (folder / ".veil/settings.json").write_text(json.dumps({"port": port, "model": "p/m", "providers": {"p": provider}}))
+        (folder / ".veil/settings.json").write_text(
+            json.dumps({"port": port, "model": "p/m", "providers": {"p": provider}})
+        )
         connection = http.client.HTTPConnection("127.0.0.1", port)
 
         def ask(method: str, path: str, body: str | None = None) -> dict[str, Any]:
@@ -38,7 +40,9 @@ def bare_task(url: str, scratch: Path) -> float:
 
         began = time.perf_counter()
         quiet = subprocess.DEVNULL
-        server = subprocess.Popen([RUNNER, "__reference", "start"], cwd=folder, env=clean_env(folder), stdout=quiet, stderr=quiet)
+        server = subprocess.Popen(
+            [RUNNER, "__reference", "start"], cwd=folder, env=clean_env(folder), stdout=quiet, stderr=quiet
+        )
         try:
             wait_for(port)
             task = ask("POST", "/agents/tool-tester/task", '{"input": "Work."}')["taskId"]
@@ -71,7 +75,7 @@ def claude_code(url: str, scratch: Path) -> Iterator[Row]:
         return
     env = clean_env(scratch)
     env["PATH"] = f"{programs}:{env['PATH']}"
-    notes = f"printf '%s\\0' \"$@\" >{scratch}/arguments; env -0 >{scratch}/env; tee {scratch}/input | claude \"$@\""
+    notes = f'printf \'%s\\0\' "$@" >{scratch}/arguments; env -0 >{scratch}/env; tee {scratch}/input | claude "$@"'
     (scratch / "note.toml").write_text(f"[targets.claude]\ncommand = {json.dumps(['sh', '-c', notes, 'sh'])}\n")
     words = [str(RUNNER), "bench::one_tool_call", "--target", "claude"]
     run([*words, "--config", "note.toml"], scratch, env)
@@ -113,7 +117,9 @@ def long_conversation(_url: str, scratch: Path) -> Iterator[Row]:
 
 def flood(_url: str, scratch: Path) -> Iterator[Row]:
     """An agent prints 3 GB while the runner's address space is capped. The spec must end as an error."""
-    (scratch / "flood.toml").write_text('[targets.flood]\nkind = "command"\ncommand = ["head", "-c", "3G", "/dev/zero"]\n')
+    (scratch / "flood.toml").write_text(
+        '[targets.flood]\nkind = "command"\ncommand = ["head", "-c", "3G", "/dev/zero"]\n'
+    )
     capped = ["sh", "-c", 'ulimit -v 524288 && exec "$@"', "sh", str(RUNNER), "shell::keeps_quiet"]
     cost = run([*capped, "--target", "flood", "--config", "flood.toml"], scratch, clean_env(scratch), code=2)
     if "printed more than 16 MiB" not in cost.output:

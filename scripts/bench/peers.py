@@ -69,12 +69,20 @@ def chat_checks(url: str, scratch: Path) -> Iterator[Row]:
     few, many, *hurl = side_by_side(5, *(work(tool, count, url, scratch) for tool, count in tools))
     yield Row("10,000 checks / 1,000", f"{many.seconds:.2f} s / {few.seconds:.3f} s", many.seconds / few.seconds, 11)
     for peer in hurl:
-        times, sizes = f"{many.seconds:.2f} s / {peer.seconds:.2f} s", f"{many.megabytes:.0f} MB / {peer.megabytes:.0f} MB"
+        times, sizes = (
+            f"{many.seconds:.2f} s / {peer.seconds:.2f} s",
+            f"{many.megabytes:.0f} MB / {peer.megabytes:.0f} MB",
+        )
         yield Row("10,000 checks: time / hurl's", times, many.seconds / peer.seconds, 1)
         yield Row("10,000 checks: memory / hurl's", sizes, many.megabytes / peer.megabytes, 0.5)
     for tool in filter(shutil.which, ["promptfoo", "inspect"]):
         peer = work(tool, 1000, url, scratch)()
-        yield Row(f"1,000 checks: time / {tool}'s", f"{few.seconds:.3f} s / {peer.seconds:.1f} s", few.seconds / peer.seconds, 1 / 50)
+        yield Row(
+            f"1,000 checks: time / {tool}'s",
+            f"{few.seconds:.3f} s / {peer.seconds:.1f} s",
+            few.seconds / peer.seconds,
+            1 / 50,
+        )
     for tool in ["hurl", "promptfoo", "inspect"]:
         if not shutil.which(tool):
             print(f"not measured: {tool} is not on PATH")

@@ -36,9 +36,13 @@ def rebuild(_url: str, scratch: Path) -> Iterator[Row]:
         source = copy / path
         source.write_text(source.read_text().replace(f'"{word}', f'"{word}{next(edits) % 10}', 1))
         # Both packages each time, so that they share one build of the dependencies.
-        return run(["cargo", "build", "-p", "specs", "-p", "empty"], copy, {**os.environ, "CARGO_TARGET_DIR": str(TARGET)})
+        return run(
+            ["cargo", "build", "-p", "specs", "-p", "empty"], copy, {**os.environ, "CARGO_TARGET_DIR": str(TARGET)}
+        )
 
     edit("empty/src/main.rs", "EDIT")
-    suite, empty = side_by_side(5, lambda: edit("specs/src/veil/memory.rs", "MEMORY"), lambda: edit("empty/src/main.rs", "EDIT"))
+    suite, empty = side_by_side(
+        5, lambda: edit("specs/src/veil/memory.rs", "MEMORY"), lambda: edit("empty/src/main.rs", "EDIT")
+    )
     measured = f"{suite.seconds:.2f} s / {empty.seconds:.2f} s"
     yield Row("rebuilding after editing a spec / an empty spec crate", measured, suite.seconds / empty.seconds, 2)
