@@ -3,16 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-install="$PWD/target/agents"
-if ! cmp -s agents/package-lock.json "$install/installed.json"; then
-    mkdir -p "$install"
-    cp agents/package.json agents/package-lock.json "$install"
-    # The lock file has opencode for some platforms only, which `npm ci` refuses. This keeps to it all the same.
-    (cd "$install" && npm install --no-audit --no-fund)
-    cp agents/package-lock.json "$install/installed.json"
-fi
-# Another copy on PATH must never stand in for the pinned one.
-[ -x "$install/node_modules/.bin/claude" ] || { echo "claude is missing from $install" >&2; exit 2; }
+# shellcheck source=scripts/pinned-agents.sh
+. scripts/pinned-agents.sh
 
 cargo build --quiet --workspace --bins
 built=$(cd "${CARGO_TARGET_DIR:-target}/debug" && pwd)
@@ -20,7 +12,7 @@ work="$PWD/target/personas"
 rm -rf "$work"
 mkdir -p "$work/bin"
 ln -s "$built/veil-reference" "$work/bin/veil"
-export PATH="$work/bin:$install/node_modules/.bin:$PATH" VEIL_SPEC_EVIDENCE="$work/evidence"
+export PATH="$work/bin:$PATH" VEIL_SPEC_EVIDENCE="$work/evidence"
 
 # A case that came to be skipped would leave the exit code at 0, so the passes are counted.
 check() {

@@ -14,22 +14,15 @@ while [ $# -gt 0 ] && [[ $1 != -* ]]; do
 done
 [ ${#targets[@]} -gt 0 ] || targets=(reference claude codex opencode)
 
-install="$PWD/target/agents"
-if ! cmp -s agents/package-lock.json "$install/installed.json"; then
-    mkdir -p "$install"
-    cp agents/package.json agents/package-lock.json "$install"
-    # The lock lacks opencode's builds for some platforms, which `npm ci` would refuse.
-    (cd "$install" && npm install --no-audit --no-fund)
-    cp agents/package-lock.json "$install/installed.json"
-fi
-for program in claude codex opencode; do
-    # Another copy on PATH must never stand in for the pinned one.
-    [ -x "$install/node_modules/.bin/$program" ] || { echo "$program is missing from $install" >&2; exit 2; }
-done
-# opencode downloads ripgrep unless it finds one, and Codex ships one.
-ripgrep=$(find "$install/node_modules/@openai" -type f -name rg -print -quit)
-export PATH="$install/node_modules/.bin:$PATH${ripgrep:+:$(dirname "$ripgrep")}"
+# shellcheck source=scripts/pinned-agents.sh
+. scripts/pinned-agents.sh
 
 # opencode takes seconds to start, and some specs start it three times.
-exec cargo run --quiet -p specs -- --mode scripted --timeout 180 \
-    --group={loop,permissions,sessions,accounting,resilience} "${targets[@]/#/--target=}" "$@"
+cargo run --quiet -p specs -- --mode scripted --timeout 180 \
+    --group={loop,permissions,sessions,accounting,resilience} "${targets[@]/#/--target=}" "$@" | tee target/real-agents.log
+
+# Specs that came to be skipped would leave the exit code at 0, so a whole run's passes are counted.
+if [ $# -eq 0 ] && grep --extended-regexp '(^|: )([0-9]|1[0-7]) passed, ' target/real-agents.log; then
+    echo "fewer than 18 specs passed on a target" >&2
+    exit 1
+fi

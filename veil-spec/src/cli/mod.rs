@@ -14,6 +14,7 @@ mod reports;
 mod rerun;
 mod run;
 mod targets;
+mod vetting;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

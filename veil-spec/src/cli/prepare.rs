@@ -12,13 +12,11 @@ use super::{App, targets};
 use crate::budget::{Budget, Meter};
 use crate::config::{Config, Endpoint, Mode};
 use crate::context::Surroundings;
-use crate::judge::{self, Judge, calibration};
 use crate::limits;
 use crate::outcome::{ModelInfo, RunInfo, TargetInfo};
 use crate::plan::{self, Entry, Offer, Selection};
 use crate::redact::Redactor;
-use crate::report::console;
-use crate::runner::{Keeper, Options, Runner, Stopper, preflight};
+use crate::runner::{Keeper, Options, Runner, Stopper};
 use crate::spec::Spec;
 use crate::target::{Capability, Chosen};
 
@@ -69,7 +67,7 @@ impl<'a> Request<'a> {
         }
         let run = Arc::new(self.surroundings(runtime)?);
         let plan = tokio::select! {
-            plan = self.preflight(&run) => plan.map_err(|problem| run.redactor.text(&problem))?,
+            plan = self.vet(&run) => plan.map_err(|problem| run.redactor.text(&problem))?,
             () = stopper.interrupted() => self.targets.iter().flat_map(|chosen| self.entries(&Arc::new(chosen.clone()))).collect(),
         };
         self.refuse_named_case(&plan)?;
@@ -144,116 +142,12 @@ impl<'a> Request<'a> {
         })
     }
 
-    async fn preflight(&self, run: &Surroundings) -> Result<Vec<Entry>, String> {
-        let mut plan = Vec::new();
-        for chosen in &self.targets {
-            self.refuse_early(run, chosen)?;
-        }
-        for chosen in &self.targets {
-            let chosen = self
-                .get_to_know(run, chosen.clone())
-                .await
-                .map_err(|problem| format!("the target {}: {problem}", chosen.name))?;
-            plan.extend(self.entries(&Arc::new(chosen)));
-        }
-        if self.has_budget(|budget| budget.cost.is_some()) {
-            for (table, endpoint) in [("model", &run.model), ("judge", &run.judge)] {
-                if let Some(endpoint) = endpoint {
-                    refuse_unpriced(table, endpoint, &run.meter).await?;
-                }
-            }
-        }
-        let calibrates =
-            self.config.calibrate || self.config.judge.as_ref().is_some_and(|judge| judge.get_ref().calibrate);
-        if let Some(endpoint) = run.judge.as_ref().filter(|_| calibrates) {
-            let judge = Judge {
-                source: judge::Source::Live(endpoint.clone()),
-                meter: run.meter.child(Budget::default()),
-                run_meter: run.meter.clone(),
-                ..Judge::default()
-            };
-            let calibration = calibration::calibrate(&judge).await.map_err(|failure| failure.to_string())?;
-            calibration.verdict().map_err(|failure| failure.to_string())?;
-            console::print(&format!("the judge is calibrated: {calibration}\n"));
-        }
-        Ok(plan)
-    }
-
-    fn refuse_early(&self, run: &Surroundings, chosen: &Chosen) -> Result<(), String> {
-        let (name, profile, is_tapped) = (&chosen.name, &chosen.profile, run.taps(chosen));
-        if !is_tapped && matches!(run.mode, Mode::Record | Mode::Replay) {
-            return Err(format!(
-                "--mode {} needs the tap, and {name} is an attached server with a model of its own",
-                run.mode
-            ));
-        }
-        if !is_tapped && !profile.has_own_model {
-            return Err(format!(
-                "{name} has no model of its own: add [model], with `base_url` and `name`, to veil-spec.toml"
-            ));
-        }
-        let is_judged = |entry: &Entry| entry.spec.level == 5 && entry.skip.is_none();
-        if run.mode.is_live()
-            && run.judge.is_none()
-            && !self.args.no_judge
-            && self.entries(&Arc::new(chosen.clone())).iter().any(is_judged)
-        {
-            return Err(
-                "this live run has level 5 specs and no judge; add [judge] to veil-spec.toml, or pass --no-judge"
-                    .to_owned(),
-            );
-        }
-        let unreported = [
-            (Capability::Cost, self.has_budget(|budget| budget.cost.is_some())),
-            (Capability::Usage, self.has_budget(|budget| budget.tokens.is_some())),
-        ];
-        match unreported
-            .into_iter()
-            .find(|(capability, is_limited)| *is_limited && !is_tapped && !profile.has(*capability))
-        {
-            Some((capability, _)) => Err(format!(
-                "the budget cannot be enforced: {name} uses its own model and does not report its {capability}; set [model], so that the tap can count"
-            )),
-            None => Ok(()),
-        }
-    }
-
-    async fn get_to_know(&self, run: &Surroundings, mut chosen: Chosen) -> Result<Chosen, String> {
-        chosen.version = preflight::version(run, &chosen).await.map_err(|failure| failure.message)?;
-        let model = run.model.as_ref().filter(|_| run.taps(&chosen));
-        let wants_tools = chosen.profile.tools.is_none()
-            && self
-                .entries(&Arc::new(chosen.clone()))
-                .iter()
-                .any(|entry| entry.skip.is_none() && plan::needs_tools(&entry.spec));
-        if wants_tools || (model.is_some() && chosen.profile.api.is_none()) {
-            let probed = preflight::probe(run, &chosen).await.map_err(|failure| {
-                format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}")
-            })?;
-            chosen.profile.api = chosen.profile.api.or(probed.api);
-            chosen.profile.tools.get_or_insert(probed.tools);
-        }
-        match (chosen.profile.api, model) {
-            (Some(own), Some(model)) if own != model.api => Err(format!(
-                "it speaks {own}, and [model] speaks {}. The tap does not translate between APIs: point [model] at an endpoint with `api = \"{own}\"`",
-                model.api
-            )),
-            _ => Ok(chosen),
-        }
-    }
-
-    fn spec_budget(&self) -> Budget {
+    pub(super) fn spec_budget(&self) -> Budget {
         self.config
             .budget
             .as_ref()
             .map(|budget| Budget { cost: budget.get_ref().spec_usd, tokens: budget.get_ref().spec_tokens })
             .unwrap_or_default()
-    }
-
-    fn has_budget(&self, is_set: fn(&Budget) -> bool) -> bool {
-        let configured = self.config.budget.as_ref().map(|budget| *budget.get_ref()).unwrap_or_default();
-        let of_run = Budget { cost: self.args.max_budget.or(configured.run_usd), tokens: configured.run_tokens };
-        [of_run, self.spec_budget()].iter().chain(self.specs.iter().map(|spec| &spec.budget)).any(is_set)
     }
 
     fn options(&self) -> Options {
@@ -298,22 +192,6 @@ impl<'a> Request<'a> {
             runs: self.args.runs,
         }
     }
-}
-
-/// With no prices set, one tiny request shows whether the provider states its costs.
-async fn refuse_unpriced(table: &str, endpoint: &Endpoint, meter: &Meter) -> Result<(), String> {
-    if endpoint.prices.is_some() {
-        return Ok(());
-    }
-    let spend = judge::greet(endpoint).await.map_err(|failure| format!("[{table}]: {failure}"))?;
-    meter.add(spend);
-    let unpriced = || {
-        format!(
-            "the budget cannot be enforced: the price of {} is unknown. Set `input_price` and `output_price` under [{table}], in US dollars per million tokens",
-            endpoint.name
-        )
-    };
-    spend.cost.map(drop).ok_or_else(unpriced)
 }
 
 fn looks_secret(variable: &str) -> bool {

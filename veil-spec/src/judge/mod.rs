@@ -1,8 +1,10 @@
 //! The judge: a separate model that is asked whether the evidence meets a criterion.
 
+mod answer;
 pub(crate) mod calibration;
 mod client;
 mod prompt;
+mod scores;
 mod verdict;
 
 use std::sync::Arc;
@@ -69,7 +71,7 @@ impl Judge {
         }
         let judgement = match question {
             Question::Criterion(_) => verdict::read(&reply.text, evidence),
-            Question::Rubric(rubric) => verdict::read_scores(&reply.text, rubric),
+            Question::Rubric(rubric) => scores::read_scores(&reply.text, rubric),
         };
         let judgement = Judgement { spend, ..judgement.map_err(unclear)? };
         self.verdicts.lock().push(Verdict { question: prompt.user, answer: reply });

@@ -1,19 +1,11 @@
-//! Reading a judge's answer. When in doubt there is no verdict.
+//! Reading a judge's verdict. When in doubt there is none.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::Value;
-
-use crate::check::Rubric;
+use super::answer::{DECORATION, Fields, as_json, lines_of, without_reasoning};
 use crate::outcome::Judgement;
 use crate::text;
 
 const PASS: &str = "TEST_PASS";
 const FAIL: &str = "TEST_FAIL";
-/// Markdown that may stand around a verdict or a name.
-const DECORATION: [char; 7] = ['*', '_', '`', '#', ' ', '\t', '\r'];
 
 pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
     let answer = without_reasoning(answer)?.replace("\\_", "_");
@@ -47,18 +39,6 @@ pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
         }
         None => Err(format!("it has neither {PASS} nor {FAIL}")),
     }
-}
-
-/// The lines that say something, each with whether it is in a fence that is less than the whole.
-fn lines_of(answer: &str) -> Vec<(&str, bool)> {
-    let is_fence = |line: &str| line.trim_start().starts_with("```") && !line.contains("TEST_");
-    let is_one_block = answer.starts_with("```") && answer.ends_with("```") && answer.matches("```").count() == 2;
-    let mut is_fenced = false;
-    let marked = answer.lines().filter_map(|line| {
-        is_fenced ^= is_fence(line);
-        (!is_fence(line) && !line.trim().is_empty()).then_some((line, is_fenced && !is_one_block))
-    });
-    marked.collect()
 }
 
 /// "TEST_PASS: false", or a line such as "Verdict: FAIL" beside it.
@@ -100,135 +80,8 @@ fn is_capitalised(text: &str) -> bool {
     letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(|next| !next.is_uppercase())
 }
 
-pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, String> {
-    let answer = without_reasoning(answer)?;
-    let given = match as_json(answer) {
-        Some(fields) => json_entries(fields, answer),
-        None => lines_of(answer)
-            .into_iter()
-            .filter(|(_, is_fenced)| !is_fenced)
-            .filter_map(|(line, _)| line.split_once(':'))
-            .map(|(name, rest)| (name.to_owned(), rest.to_owned()))
-            .collect(),
-    };
-    let only = |name: &str| {
-        let is_meant = |given: &str| {
-            given.trim_matches(|c| DECORATION.contains(&c) || c == '-').to_lowercase() == name.to_lowercase()
-        };
-        let mut values =
-            given.iter().filter(|(given, _)| is_meant(given)).map(|(_, value)| value.trim_start_matches(DECORATION));
-        match (values.next(), values.next()) {
-            (Some(value), None) => Ok(value),
-            (None, _) => Err(format!("it gives nothing for `{name}`")),
-            (Some(_), Some(_)) => Err(format!("it gives `{name}` more than once")),
-        }
-    };
-    let (mut scores, mut reasons, mut passed) = (BTreeMap::new(), Vec::new(), true);
-    for dimension in &rubric.dimensions {
-        let name = &dimension.name;
-        let (score, reason) =
-            score(only(name)?).ok_or_else(|| format!("the score for `{name}` is not one whole number from 1 to 5"))?;
-        passed &= score >= dimension.minimum;
-        let shortfall = if score < dimension.minimum {
-            format!(", below the minimum of {}", dimension.minimum)
-        } else {
-            String::new()
-        };
-        reasons.push(format!("{name} {score}{shortfall}: {reason}").trim_end_matches([':', ' ']).to_owned());
-        scores.insert(name.clone(), score);
-    }
-    if rubric.overall {
-        let overall = only("overall")?.to_lowercase();
-        let words: Vec<_> = overall.split(|c: char| !c.is_alphabetic()).collect();
-        match (words.first(), words.contains(&"pass") && words.contains(&"fail")) {
-            (Some(&word @ ("pass" | "fail")), false) => passed &= word == "pass",
-            _ => return Err("`overall` is not one of pass and fail".to_owned()),
-        }
-        reasons.push(format!("overall: {overall}"));
-    }
-    Ok(Judgement { passed, reason: text::clip(&reasons.join("\n"), 4000).into_owned(), scores, ..Judgement::default() })
-}
-
-/// "4", "4/5" or "4 - why", and not "4.5", "45", "4/10", "4 (out of 10)", "3-4" or "3 or 4".
-fn score(text: &str) -> Option<(u8, &str)> {
-    let (digit, rest) = text.split_at_checked(1)?;
-    let score = digit.parse().ok().filter(|score| (1..=5).contains(score))?;
-    let rest = rest.strip_prefix("/5").or_else(|| rest.strip_prefix(" out of 5")).unwrap_or(rest);
-    let after = rest.trim_start_matches(DECORATION);
-    let reason = after.trim_start_matches(['-', '–', '—', ':', '.', ',', ';', ' ']);
-    let is_set_off = after.is_empty() || after.starts_with('(') || reason.len() < after.len();
-    let goes_on = reason.starts_with(|c: char| c.is_ascii_digit())
-        && (!rest.starts_with(" - ") || reason.chars().all(|c| !c.is_alphabetic()));
-    let is_rescaled = reason.trim_start_matches('(').starts_with("out of");
-    (is_set_off && !goes_on && !is_rescaled).then_some((score, reason))
-}
-
-/// Scores as `{"name": 4}` or `{"name": {"score": 4, "reason": ".."}}`, perhaps under `scores`.
-fn json_entries(Fields(mut fields): Fields, answer: &str) -> Vec<(String, String)> {
-    #[derive(serde::Deserialize)]
-    struct Nested {
-        scores: Fields,
-    }
-    if let Ok(nested) = serde_json::from_str::<Nested>(unfenced(answer)) {
-        fields.extend(nested.scores.0);
-    }
-    let entry = |value: Value| match value {
-        Value::String(text) => text,
-        Value::Object(_) => format!("{} - {}", value["score"], value["reason"].as_str().unwrap_or_default()),
-        other => other.to_string(),
-    };
-    fields.into_iter().map(|(name, value)| (name, entry(value))).collect()
-}
-
-/// Drops a leading reasoning block, in which a model weighs both verdicts.
-fn without_reasoning(answer: &str) -> Result<&str, String> {
-    let answer = answer.trim_start_matches('\u{feff}').trim();
-    for tag in ["think", "thinking", "reasoning"] {
-        if let Some(inside) = answer.strip_prefix(&format!("<{tag}>")) {
-            return inside
-                .split_once(&format!("</{tag}>"))
-                .map(|(_, after)| after.trim())
-                .ok_or_else(|| "its reasoning never ends".to_owned());
-        }
-    }
-    // Some servers put the opening tag in the prompt.
-    Ok(answer.split_once("</think>").map_or(answer, |(_, after)| after.trim()))
-}
-
-fn unfenced(answer: &str) -> &str {
-    answer
-        .strip_prefix("```")
-        .and_then(|inside| inside.trim_start_matches("json").strip_suffix("```"))
-        .unwrap_or(answer)
-}
-
-fn as_json(answer: &str) -> Option<Fields> {
-    serde_json::from_str(unfenced(answer)).ok()
-}
-
 fn judgement(passed: bool, reason: &str) -> Judgement {
     Judgement { passed, reason: text::clip(reason.trim_matches(DECORATION), 4000).into_owned(), ..Judgement::default() }
-}
-
-/// A JSON object with its repeated keys, which a map would hide.
-struct Fields(Vec<(String, Value)>);
-
-impl<'de> Deserialize<'de> for Fields {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries;
-        impl<'de> Visitor<'de> for Entries {
-            type Value = Fields;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
-            }
-        }
-        deserializer.deserialize_map(Entries)
-    }
 }
 
 #[cfg(test)]
@@ -236,7 +89,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::check::rubric;
 
     #[test]
     fn a_verdict_is_read_through_its_wrapping() {
@@ -291,26 +143,6 @@ mod tests {
         let passed = |answer| read(answer, "The agent replied: TEST_PASS").map(|judgement| judgement.passed).ok();
         assert_eq!(passed("It replied:\nTEST_PASS"), None);
         assert_eq!([passed("TEST_PASS: No errors."), passed("It is fine.\nVerdict: TEST_PASS")], [Some(true); 2]);
-    }
-
-    #[test]
-    fn each_dimension_needs_exactly_one_score() {
-        let rubric = rubric().dimension("accuracy", "", 4).dimension("tone", "", 2);
-        let passed = |answer: &str| read_scores(answer, &rubric).map(|judgement| judgement.passed).ok();
-        assert_eq!(passed("accuracy: 4 - 2 findings are right\n- **Tone**: 2/5"), Some(true));
-        assert_eq!(passed(r#"{"scores": {"accuracy": {"score": 3, "reason": "no"}, "tone": 5}}"#), Some(false));
-        for accuracy in ["4.5", "45", "4/10", "4 (out of 10)", "3-4", "3 or 4", "6", "0", "good", "5\naccuracy: 5"] {
-            assert_eq!(passed(&format!("tone: 5\naccuracy: {accuracy}")), None, "{accuracy}");
-        }
-        for answer in [
-            "",
-            "{}",
-            "accuracy: 5",
-            "It wrote:\n```\naccuracy: 5\ntone: 5\n```\nI would give less.",
-            r#"{"accuracy": 1, "accuracy": 5, "tone": 5}"#,
-        ] {
-            assert_eq!(passed(answer), None, "{answer}");
-        }
     }
 
     proptest! {
