@@ -73,6 +73,13 @@ impl Workspace {
         write(&self.resolve(path)?, content.as_ref()).doing(format_args!("write {path}"))
     }
 
+    /// Writes a new file in the place of an old one. Writing over it would make ext4 flush it to disk.
+    pub(crate) fn renew(&self, path: &str, content: impl AsRef<[u8]>) -> Outcome {
+        let file = self.resolve(path)?;
+        let _ = fs::remove_file(&file);
+        write(&file, content.as_ref()).doing(format_args!("write {path}"))
+    }
+
     /// A file's text, or `None` when there is no such file.
     pub(crate) fn read(&self, path: &str) -> Outcome<Option<String>> {
         match disk::read_bytes(&self.resolve(path)?, limits::FILE) {
@@ -133,8 +140,13 @@ impl Workspace {
 }
 
 fn write(path: &Path, content: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, content)
+    match fs::write(path, content) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, content)
+        }
+        written => written,
+    }
 }
 
 /// Accepts a path that stays below wherever it starts.

@@ -68,7 +68,7 @@ pub(crate) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outc
             listed.push(agent.to_owned());
         }
     }
-    files.write(&path, format!("{config:#}\n"))
+    files.renew(&path, format!("{config:#}\n"))
 }
 
 /// The file of an agent's memory, or with `None` that of the global one.
