@@ -16,6 +16,9 @@ use crate::wire::{Envelope, codec};
 const PROVIDER_ERROR: &str = "The scripted provider failed.";
 /// Long enough for a client to read what was sent before the rest comes.
 const FLUSH: Duration = Duration::from_millis(3);
+/// Some clients drop what they have not yet handled when the connection breaks, which would hide
+/// what they do with half a reply.
+const BEFORE_RESET: Duration = Duration::from_millis(400);
 
 pub(super) fn error(api: Api, status: u16, message: &str, retry_after: Option<Duration>) -> Response {
     let code = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
@@ -69,8 +72,8 @@ pub(super) fn reply(
 /// Sends each part by itself, and then breaks the connection if asked to.
 fn paced(parts: Vec<Bytes>, then_reset: bool) -> Body {
     let reset = then_reset.then(|| Err(io::Error::from(io::ErrorKind::ConnectionReset)));
-    Body::from_stream(futures::stream::iter(parts.into_iter().map(Ok).chain(reset)).then(|part| async {
-        tokio::time::sleep(FLUSH).await;
+    Body::from_stream(futures::stream::iter(parts.into_iter().map(Ok).chain(reset)).then(|part| async move {
+        tokio::time::sleep(if part.is_ok() { FLUSH } else { BEFORE_RESET }).await;
         part
     }))
 }
