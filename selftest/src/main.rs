@@ -6,6 +6,7 @@ mod trials;
 
 fn setup(app: veil_spec::App) -> veil_spec::App {
     bench::setup(specs::setup(app))
+        .target("blocker", trials::blocker::Blocker)
         .target("titler", trials::titler::Titler)
         .hidden_subcommand("__dialect", servers::dialect)
         .hidden_subcommand("__idle", servers::idle)

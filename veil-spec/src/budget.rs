@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::failure::{Failure, Outcome};
 use crate::model::Usage;
 use crate::shared::Shared;
 
@@ -132,9 +133,13 @@ impl Meter {
         }
     }
 
+    /// On the run's meter: fails unless a running spec may ask a model again.
+    pub(crate) fn admit(&self) -> Outcome {
+        self.exhausted().map_or(Ok(()), |why| Err(Failure::error(format!("the run's budget stopped this spec: {why}"))))
+    }
+
     /// Fails once this budget is passed.
-    pub(crate) fn verify(&self) -> crate::failure::Outcome {
-        use crate::failure::Failure;
+    pub(crate) fn verify(&self) -> Outcome {
         match self.standing() {
             Standing::Within | Standing::Reached(_) => Ok(()),
             Standing::Exceeded(why) => Err(Failure::failed(format!("the spec is over its budget: {why}"))),

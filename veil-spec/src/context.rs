@@ -20,7 +20,7 @@ use crate::redact::Redactor;
 use crate::shared::{Background, Shared};
 use crate::tap::{Backend, Tap, TapSettings};
 use crate::target::{Chosen, Site, SiteParts};
-use crate::wire::http::Server;
+use crate::wire::server::Server;
 
 /// What all the specs of a run share.
 #[derive(Clone)]
@@ -64,6 +64,8 @@ pub(crate) struct Context {
     pub(crate) seeded: Shared<BTreeMap<Option<String>, String>>,
     /// Servers that steps started, which last until the spec ends.
     pub(crate) servers: Shared<Vec<Server>>,
+    /// One of them saw more than it could note.
+    pub(crate) overflow: Shared<Option<Failure>>,
     tap: Shared<Option<Arc<Tap>>>,
     started: OnceCell<Outcome>,
     is_starting: AtomicBool,
@@ -120,6 +122,7 @@ impl Context {
             open_tasks: Shared::default(),
             seeded: Shared::default(),
             servers: Shared::default(),
+            overflow: Shared::default(),
             tap: Shared::default(),
             started: OnceCell::new(),
             is_starting: AtomicBool::new(false),

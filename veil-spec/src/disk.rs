@@ -25,12 +25,16 @@ pub(crate) fn read_bytes(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
 
 /// A text file that a person wrote. The error names the file and the cause.
 pub(crate) fn read_text(path: &Path) -> Result<String, String> {
-    let bytes = read_bytes(path, limits::FILE).map_err(|cause| format!("{}: {cause}", path.display()))?;
+    read_text_up_to(path, limits::FILE)
+}
+
+pub(crate) fn read_text_up_to(path: &Path, limit: usize) -> Result<String, String> {
+    let bytes = read_bytes(path, limit).map_err(|cause| format!("{}: {cause}", path.display()))?;
     decode(bytes).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
 }
 
 /// Takes UTF-8 or marked UTF-16, drops the byte order mark, and ends every line with LF.
-fn decode(bytes: Vec<u8>) -> Result<String, (usize, &'static str)> {
+pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, (usize, &'static str)> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks::<2>();
         let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
@@ -46,6 +50,9 @@ fn decode(bytes: Vec<u8>) -> Result<String, (usize, &'static str)> {
             (line, "it is not UTF-8 (Windows-1252, perhaps); save it as UTF-8")
         })?,
     };
+    if !text.starts_with('\u{feff}') && !text.contains('\r') {
+        return Ok(text);
+    }
     let text = text.trim_start_matches('\u{feff}');
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
@@ -66,6 +73,25 @@ pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     draft.write_all(content)?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// Removes a folder, even if it has read-only ones in it, as Go's cache of modules does.
+pub(crate) fn remove_tree(folder: &Path) {
+    if fs::remove_dir_all(folder).is_ok() {
+        return;
+    }
+    #[cfg(unix)]
+    {
+        let mut locked = vec![folder.to_owned()];
+        while let Some(folder) = locked.pop() {
+            let _ = fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            locked.extend(
+                entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+            );
+        }
+    }
+    let _ = fs::remove_dir_all(folder);
 }
 
 /// Finds out early whether [`replace`] could write there.

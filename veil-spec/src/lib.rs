@@ -91,6 +91,10 @@ mod runner;
 mod cli;
 mod report;
 
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
+
 /// Makes an async function a spec. Its doc comment is the spec's description.
 ///
 /// ```

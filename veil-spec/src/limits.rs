@@ -17,6 +17,11 @@ pub(crate) const LOG: usize = 4 * MIB;
 /// Model requests per spec, beyond the turns that its scripts spell out.
 pub(crate) const REQUESTS: usize = 500;
 
+/// The files of a workspace among which changes are looked for.
+pub(crate) const FILES: usize = 20_000;
+/// Requests to one page that a spec serves, and calls of one tool that it supplies.
+pub(crate) const CALLS: usize = 10_000;
+
 /// A limit as people write it.
 pub(crate) fn size(bytes: usize) -> String {
     format!("{} MiB", bytes / MIB)

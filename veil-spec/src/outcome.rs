@@ -106,6 +106,9 @@ pub(crate) struct RunRecord {
     /// Each path with `+`, `~` or `-` before it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) files_changed: Vec<String>,
+    /// Why the reply or the list of files is not whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cut: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) usage: Option<Usage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

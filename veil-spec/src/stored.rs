@@ -1,31 +1,41 @@
 //! JSON files that we write and later read, each of which states its `format`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk;
+use crate::{disk, text};
 
 /// A report of a large run is far above the limit for a file that a person writes.
 const LARGEST: usize = 1024 * 1024 * 1024;
 
 /// `kind` is what the file should be, such as "snapshot".
 pub(crate) fn read<T: DeserializeOwned>(path: &Path, kind: &str, newest: u32) -> Result<T, String> {
+    let text = disk::read_text_up_to(path, LARGEST)?;
+    parse(&text, kind, newest).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
+}
+
+/// The error has the line and the cause.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, kind: &str, newest: u32) -> Result<T, (usize, String)> {
     #[derive(Deserialize)]
     struct Versioned {
-        format: u32,
+        format: std::num::NonZeroU32,
     }
-    let bytes = disk::read_bytes(path, LARGEST).map_err(|cause| format!("{}: {cause}", path.display()))?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let unusable =
-        |cause: serde_json::Error| format!("{}:{}: this is not a {kind}: {cause}", path.display(), cause.line());
-    match serde_json::from_slice::<Versioned>(bytes).map_err(unusable)?.format {
+        |cause: serde_json::Error| (cause.line().max(1), format!("this is not a {kind}, or is damaged: {cause}"));
+    match serde_json::from_str::<Versioned>(text).map_err(unusable)?.format.get() {
         format if format > newest => {
-            Err(format!("{}: this {kind} has format {format}, from a newer veil-spec than this one", path.display()))
+            Err((1, format!("this {kind} has format {format}, from a newer veil-spec than this one")))
         }
-        _ => serde_json::from_slice(bytes).map_err(unusable),
+        _ => serde_json::from_str(text).map_err(unusable),
     }
+}
+
+/// Where a spec's recording or snapshot lives below its folder.
+pub(crate) fn path_of_spec(folder: &Path, target: &str, group: &str, name: &str) -> PathBuf {
+    let [target, group, name] = [target, group, name].map(text::file_name);
+    folder.join(target).join(group).join(format!("{name}.json"))
 }
 
 pub(crate) fn write(path: &Path, content: &impl Serialize) -> Result<(), String> {

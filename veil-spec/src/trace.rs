@@ -1,5 +1,6 @@
 //! What a runtime says of one run, in one form for every target.
 
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -156,9 +157,11 @@ impl Trace {
     /// The tool calls, in the order in which they started.
     pub(crate) fn tool_calls(&self) -> Vec<ToolCall> {
         let mut calls: Vec<ToolCall> = Vec::new();
+        let mut running: HashMap<&str, VecDeque<usize>> = HashMap::new();
         for event in &self.events {
             match event {
                 Event::ToolStart { id, name, arguments } => {
+                    running.entry(id).or_default().push_back(calls.len());
                     calls.push(ToolCall {
                         id: id.clone(),
                         name: name.clone(),
@@ -168,9 +171,9 @@ impl Trace {
                     });
                 }
                 Event::ToolEnd { id, result, is_error } => {
-                    if let Some(call) = calls.iter_mut().find(|call| call.result.is_none() && call.id == *id) {
-                        call.result = Some(result.clone());
-                        call.is_error = *is_error;
+                    if let Some(index) = running.get_mut(id.as_str()).and_then(VecDeque::pop_front) {
+                        calls[index].result = Some(result.clone());
+                        calls[index].is_error = *is_error;
                     }
                 }
                 _ => {}

@@ -1,6 +1,7 @@
 //! Specs that try the runner. In the groups `vacuous`, `wrong` and `unruly`, each description is
 //! the status that the spec must get, a colon, and words that its report must have.
 
+pub mod blocker;
 mod models;
 mod shell;
 pub mod titler;

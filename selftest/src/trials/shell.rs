@@ -50,3 +50,26 @@ async fn one_turn() -> Outcome {
     chat().prompt("Hello").script([say("Hi.").optional()]).expect_reply(non_empty()).expect_requests(1).await?;
     Ok(())
 }
+
+#[veil_spec(group = "shell", level = 2)]
+async fn panics_afterwards() -> Outcome {
+    chat().agent("any").prompt("Say hello").expect_reply("hello").await?;
+    panic!("on purpose")
+}
+
+#[veil_spec(group = "shell", level = 2)]
+async fn lists_agents() -> Outcome {
+    verify("its errors", cli(["agents"]).await?.stderr, not(contains("secret"))).await
+}
+
+/// For the reference runtime. No turn is given until all have been asked for.
+#[veil_spec(group = "shell", level = 2)]
+async fn turns_block() -> Outcome {
+    let all = std::sync::Arc::new(std::sync::Barrier::new(20));
+    let ask = |number: u32| {
+        let all = all.clone();
+        let turn = say_with(move |_| format!("{:?}", all.wait()));
+        chat().prompt(format!("Wait, {number}.")).script([turn]).expect_reply(non_empty()).into_future()
+    };
+    futures::future::try_join_all((0..20).map(ask)).await.map(drop)
+}

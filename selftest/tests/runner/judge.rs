@@ -176,3 +176,12 @@ fn the_judge_sees_the_seeded_memory_and_the_earlier_turns() {
         assert!(judge.requests()[0].body["messages"][1]["content"].as_str().unwrap().contains(title));
     }
 }
+
+#[test]
+fn expecting_a_failure_does_not_turn_an_outage_into_one() {
+    let known = "[known_failures.reference]\n\"models::judged\" = \"a reason\"";
+    let run = |judge: &Server| project().config(judge.table("judge") + known).run(&["models::judged", "models::plain"]);
+    run(&saying("TEST_FAIL: no")).exits(0);
+    run(&Server::start(|_| Reply::json(503, json!({})))).exits(2);
+    run(&saying(r#"{"reason": "fine", "score": 0}"#)).exits(2);
+}

@@ -28,7 +28,7 @@ fn planted(model: &Server, judge: &Server) -> Project {
 /// Runs with every report on, and searches the console and all that was written.
 fn assert_no_key(project: &Project, exit_code: i32) {
     let ran = project
-        .report(&["models::snoops", "--mode", "record", "--keep"])
+        .report(&["models::snoops", "--mode", "record", "--keep", "--html", "r.html", "--junit", "r.xml"])
         .exits(exit_code)
         .never_says("PLANTED")
         .says("kept:");
@@ -59,6 +59,8 @@ fn no_key_is_in_a_report_a_recording_a_log_or_a_kept_folder() {
         Server::start(|request| Reply::say(request, &format!("TEST_PASS: asked with {}", key_of(request)))),
     );
     let project = planted(&model, &judge);
+    assert_no_key(&project, 0);
+    // A recording that is written over must be as clean as a new one.
     assert_no_key(&project, 0);
     assert!(project.read("recordings/mine/models/snoops.json").contains("[redacted]"));
     let agent_saw = model.requests().last().unwrap().body.to_string();

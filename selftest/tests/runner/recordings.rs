@@ -65,7 +65,7 @@ fn a_missing_or_damaged_recording_is_named() {
     project.write(PLAIN, format!("\u{feff}{}", good.replace('\n', "\r\n")));
     project.run(&["models::plain", "--mode", "replay"]).exits(0);
     project.write(PLAIN, &good[..good.len() / 2]);
-    project.run(&["models::plain", "--mode", "replay"]).exits(2).says("plain.json:").says("the recording is damaged");
+    project.run(&["models::plain", "--mode", "replay"]).exits(2).says("plain.json:").says("or is damaged");
 }
 
 #[test]

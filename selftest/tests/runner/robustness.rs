@@ -183,3 +183,79 @@ fn too_few_file_descriptors_is_a_clear_error() {
 fn a_disk_that_takes_no_more_is_a_clear_error() {
     limited(&project(), "-f 0", &["--group", "memory"]).exits(2).says("cannot write .veil/").never_says("panicked");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_panic_leaves_nothing() {
+    let project = shell_target("command", &SCATTER.replace("\nwait", "\necho hello"));
+    project.run(&["shell::panics_afterwards"]).exits(1).says("the spec panicked");
+    assert_eq!((pids(&project).len(), survivors(&project)), (4, vec![]));
+}
+
+#[test]
+fn a_reader_that_is_stuck_does_not_make_the_runner_deaf() {
+    let cases = (0..2000).map(|n| format!("- {{name: {n:0100}, chat: Hi, needs: absent, expect: {{reply: Hi}}}}\n"));
+    let project = shell_target("command", "").file("c.yaml", format!("cases:\n{}", cases.collect::<String>()));
+    let mut runner = start(&project, &["--cases", "c.yaml"]);
+    runner.stdout.as_mut().unwrap().read_exact(&mut [0; 1000]).unwrap();
+    let id = runner.id().to_string();
+    let runner = std::cell::RefCell::new(runner);
+    until(|| Command::new("kill").arg(&id).status().is_ok() && runner.borrow_mut().try_wait().unwrap().is_some());
+    assert_eq!(runner.borrow_mut().wait().unwrap().code(), Some(143));
+}
+
+/// More of them than the shared runtime has threads.
+#[test]
+fn targets_and_turns_that_block_their_threads_hold_up_no_other() {
+    let case = |n| {
+        format!("---\ngroup: g{n}\ncases: {{name: a, chat: Hi, script: {{say: Hello}}, expect: {{reply: Hello}}}}\n")
+    };
+    let project = project().file("c.yaml", (0..20).map(case).collect::<String>());
+    project.run(&["--cases", "c.yaml", "--target", "blocker", "--jobs", "20"]).exits(0).says("20 passed");
+    project.run(&["shell::turns_block"]).exits(0);
+}
+
+#[test]
+fn sixty_four_jobs_at_once_each_have_their_own_port_workspace_and_script() {
+    let project = project();
+    let meeting = project.path("meeting");
+    // Each waits until all are running.
+    let command = format!(
+        "echo $(cat .veil/runtime.port) $PWD > {0}/$(cat own); until [ $(ls {0} | wc -l) = 64 ]; do sleep 1; done; cat own",
+        meeting.display()
+    );
+    let case = |n| {
+        let script = json!([{ "call": "bash", "args": { "command": command } }, { "say": format!("said {n}") }]);
+        let expect = json!({ "reply": format!("said {n}"), "tool": { "name": "bash", "result": format!("word{n}x") } });
+        let case = json!({ "name": "a", "task": "Go", "files": { "own": format!("word{n}x") }, "script": script, "expect": expect });
+        format!("---\n{}\n", json!({ "group": format!("g{n}"), "cases": [case] }))
+    };
+    project.write("c.yaml", (0..64).map(case).collect::<String>());
+    std::fs::create_dir(&meeting).unwrap();
+    project.run(&["--cases", "c.yaml", "--jobs", "64"]).exits(0).says("64 passed");
+    let noted: String = project.files("meeting").iter().map(|file| project.read(file)).collect();
+    assert_eq!(noted.split_whitespace().collect::<std::collections::HashSet<_>>().len(), 2 * 64);
+}
+
+#[test]
+fn no_check_on_changes_passes_when_there_are_too_many_files_to_list() {
+    let project = shell_target("command", "seq 20001 | xargs touch")
+        .file("c.yaml", "cases: {name: a, chat: Go, expect: {changed_files: []}}");
+    project.run(&["--cases", "c.yaml"]).exits(2).says("more than 20000 files");
+    assert!(project.files("target").iter().any(|file| file.ends_with("left-out.txt")));
+}
+
+#[test]
+fn a_command_whose_errors_were_cut_gives_a_spec_nothing() {
+    let script =
+        format!("[ \"$1\" = agents ] && exec head -c 17000000 /dev/zero >&2\nexec '{RUNNER}' __reference \"$@\"");
+    shell_target("veil", &script).run(&["shell::lists_agents"]).exits(2).says("printed more than 16 MiB");
+}
+
+#[test]
+fn a_read_only_folder_is_removed_too() {
+    let project =
+        shell_target("command", "mkdir -p ~/a/b && touch ~/a/b/c && chmod 500 ~/a/b && chmod 0 ~/a && echo hello");
+    project.run(&["shell::says_hello"]).exits(0);
+    assert_eq!(std::fs::read_dir(project.path("tmp")).unwrap().count(), 0);
+}

@@ -5,7 +5,8 @@ use veil_spec::prelude::*;
 async fn start_status_stop() -> Outcome {
     let running = start_server().expect_up().await?;
     verify("the process id in .veil/runtime.pid", running.pid, above(0)).await?;
-    let [port, pid] = [running.port, running.pid].map(|number| matches(format!(r"\b{}\b", number.unwrap_or_default())));
+    let [port, pid] = [running.port.map(u32::from), running.pid]
+        .map(|number| matches(format!(r"\b{}\b", number.unwrap_or_default())));
     cli(["status"]).expect_output(port.and(pid.clone())).await?;
 
     cli(["stop"]).await?;

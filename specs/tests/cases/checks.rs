@@ -110,3 +110,24 @@ fn a_process_that_is_left_behind_is_seen() {
         .file("c.yaml", "cases:\n- {name: a, chat: 'true', expect: &e {nothing_left_running: true}}\n- {name: b, chat: 'sleep 60 >/dev/null 2>&1 &', expect: *e}");
     assert_eq!(statuses(&project.report(&["--cases", "c.yaml", "--target", "sh"])), [("a", "passed"), ("b", "failed")]);
 }
+
+#[test]
+fn every_expectation_that_takes_a_matcher_passes_or_its_negation_does() {
+    let project = project();
+    let schema: serde_json::Value = serde_json::from_str(&project.run(&["schema"]).text).unwrap();
+    let takes_matcher = |key: &str| {
+        let shape = &schema["$defs"]["expect"]["properties"][key];
+        shape.to_string().contains("$defs/matcher") && shape["type"] != "object"
+    };
+    let mut pairs = 0;
+    for (case, expectations) in table() {
+        for [key, right, wrong] in expectations.into_iter().filter(|[key, ..]| takes_matcher(key)) {
+            let cases = [(right, "failed"), (wrong, "passed")]
+                .map(|(value, status)| format!("{{name: {status}, {case}, expect: {{{key}: {{not: {value}}}}}}}"));
+            project.write(&format!("cases/{key}.yaml"), format!("cases: [{}]", cases.join(", ")));
+            pairs += 1;
+        }
+    }
+    let ran = project.report(&["--cases", "cases"]).exits(1);
+    assert!(pairs >= 15 && statuses(&ran).iter().all(|(name, status)| name == status), "{}", ran.text);
+}

@@ -58,3 +58,26 @@ fn a_rust_spec_matches_although_its_markers_are_new() {
     project.run(&["snapshot", "--group", "memory", "--update"]).exits(0);
     project.run(&["snapshot", "--group", "memory"]).exits(0).says("MATCH");
 }
+
+#[test]
+fn carriage_returns_match_themselves_and_show_when_they_differ() {
+    let project = project();
+    let run = |end: &str, flags: &[&str]| {
+        let case = format!(
+            r#"{{name: a, chat: Go, script: {{say: "- ERROR: a{end}b"}}, expect: {{reply: "- ERROR: a\r\nb"}}}}"#
+        );
+        project.write("c.yaml", format!("cases: [{case}]"));
+        project.run(&[&["snapshot", "--cases", "c.yaml"], flags].concat())
+    };
+    run(r"\r\n", &["--update"]).exits(0);
+    project.write(FILE, project.read(FILE).replace('\n', "\r\n"));
+    run(r"\r\n", &["--update"]).exits(0).says("1 MATCH");
+    run(r"\n", &[]).exits(1).says(r#"no longer holds: the reply is "- ERROR: a\r\nb""#);
+}
+
+#[test]
+fn none_is_taken_of_a_reply_that_was_cut() {
+    let project = project();
+    snapshot(&project, "", &"a leak ".repeat(20_000), &["--update"]).exits(2).says("more than 100000 characters");
+    assert!(!project.path("snapshots").exists());
+}

@@ -30,7 +30,7 @@ fn a_failure_stays_listed_until_it_passes() {
 #[test]
 fn a_damaged_list_is_named_and_then_replaced() {
     let project = project().file(LIST, "{");
-    project.run(&["--rerun-failed"]).exits(2).says("failed-specs.json is damaged");
+    project.run(&["--rerun-failed"]).exits(2).says("failed-specs.json:1: this is not a list of failures");
     project.run(&[OTHER]).exits(0);
     assert!(!project.path(LIST).exists());
 }
@@ -68,8 +68,8 @@ fn a_bad_baseline_is_refused_before_the_run() {
         project().file("cut.json", "{\n\"format\": 1,\n\"specs\": [").file("new.json", "\u{feff}{\"format\": 2}");
     for (file, cause) in [
         ("none.json", "cannot read the baseline none.json"),
-        ("cut.json", "cut.json:3: this is no report from --json"),
-        ("new.json", "new.json:1: this report has format 2"),
+        ("cut.json", "cut.json:3: this is not a report from --json"),
+        ("new.json", "new.json:1: this report from --json has format 2"),
     ] {
         project.run(&[SPEC, "--baseline", file]).exits(2).says(cause).never_says("running");
     }

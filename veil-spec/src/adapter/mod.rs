@@ -82,3 +82,6 @@ impl Program {
 
 #[cfg(all(test, unix))]
 mod tests;
+
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;

@@ -3,12 +3,12 @@
 use crate::failure::{Failure, Outcome};
 use crate::shared::Shared;
 use crate::target::SuppliedTool;
-use crate::wire::http::Server;
+use crate::wire::server::{self, Server};
 
 /// Serves until it is dropped.
 pub(crate) struct Supply {
     pub(crate) url: String,
-    /// The first answer that panicked.
+    /// The first answer that panicked, or the call that was one too many.
     problem: Shared<Option<Failure>>,
     _server: Server,
 }
@@ -21,7 +21,7 @@ impl Supply {
         }
         validate(tools)?;
         let problem = Shared::default();
-        let (url, server) = crate::wire::http::serve(router(tools, &problem)?)?;
+        let (url, server) = server::serve(router(tools, &problem)?)?;
         Ok(Some(Self { url: format!("{url}/mcp"), problem, _server: server }))
     }
 
@@ -72,6 +72,7 @@ mod mcp {
     use serde_json::Value;
 
     use super::{Failure, Outcome, Shared, SuppliedTool};
+    use crate::limits;
 
     pub(super) fn router(tools: &[SuppliedTool], problem: &Shared<Option<Failure>>) -> Outcome<axum::Router> {
         let handler = Handler { tools: tools.into(), problem: problem.clone() };
@@ -111,6 +112,11 @@ mod mcp {
         ) -> Result<CallToolResponse, ErrorData> {
             let tool = self.tools.iter().find(|tool| tool.name == call.name).cloned();
             let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
+            if tool.call_count() >= limits::CALLS {
+                let why = format!("the agent called the supplied tool {} more than {} times", tool.name, limits::CALLS);
+                self.problem.lock().get_or_insert(Failure::failed(&why));
+                return Err(ErrorData::invalid_params(why, None));
+            }
             let arguments = Value::Object(call.arguments.unwrap_or_default());
             // A spec's closure may block, and must not hold up the tap.
             let answer = tokio::task::spawn_blocking(move || tool.answer(&arguments)).await.unwrap_or_else(|panic| {

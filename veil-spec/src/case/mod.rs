@@ -87,5 +87,9 @@ impl Case {
     }
 }
 
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::fuzz::fuzz;
 #[cfg(test)]
 mod tests;

@@ -40,6 +40,8 @@ pub(crate) struct RunEvidence {
     pub(crate) duration: Duration,
     /// Each path with `+`, `~` or `-` before it.
     pub(crate) files_changed: Vec<String>,
+    /// Why other files may have changed too.
+    pub(crate) unlisted: Option<String>,
     /// Its requests beside the conversation, such as for a title.
     pub(crate) asides: Vec<Exchange>,
     /// What the spec put in this agent's memory.

@@ -4,6 +4,7 @@ use super::{Check, listed, require};
 use crate::failure::Failure;
 use crate::matcher::{Matcher, Subject};
 use crate::text;
+use crate::workspace::Listing;
 
 #[track_caller]
 pub(crate) fn content(path: String, wanted: Matcher) -> Check {
@@ -11,9 +12,8 @@ pub(crate) fn content(path: String, wanted: Matcher) -> Check {
         let workspace = evidence.workspace()?;
         match workspace.read(&path)? {
             Some(content) => wanted.verify(Subject::Text(&content), ""),
-            None => {
-                Err(Failure::received("no such file").with("files", listed(workspace.listing().keys(), ", ", "none")))
-            }
+            None => Err(Failure::received("no such file")
+                .with("files", listed(Listing::of(workspace.root()).paths(), ", ", "none"))),
         }
     })
 }
@@ -39,7 +39,11 @@ pub(crate) fn only_changed(mut paths: Vec<String>) -> Check {
     };
     Check::new(name, 4, move |evidence| {
         evidence.workspace()?;
-        let changed = &evidence.run()?.watched_from_start("which files changed")?.files_changed;
+        let run = evidence.run()?.watched_from_start("which files changed")?;
+        if let Some(why) = &run.unlisted {
+            return Err(Failure::error(format!("{why}, so there is no telling which changed")));
+        }
+        let changed = &run.files_changed;
         require(changed.iter().map(|change| &change[1..]).eq(&paths), || listed(changed, ", ", "no change"))
     })
 }

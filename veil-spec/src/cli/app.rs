@@ -1,10 +1,12 @@
 //! What a project adds to its runner.
 
+use std::any::Any;
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use crate::target::{AnyTarget, Profile, Target, erase};
+use crate::adapter::Veil;
+use crate::target::{AnyTarget, Profile, Target, erase, erase_blocking};
 
 /// A program inside the runner, which is given its arguments.
 type Subprogram = fn(Vec<OsString>) -> ExitCode;
@@ -49,7 +51,8 @@ impl App {
 
     /// Adds a target, which `--target` and `[targets.NAME]` then know by this name.
     pub fn target(mut self, name: impl Into<String>, target: impl Target) -> Self {
-        self.targets.push((name.into(), erase(target)));
+        let is_ours = (&target as &dyn Any).is::<Veil>();
+        self.targets.push((name.into(), if is_ours { erase(target) } else { erase_blocking(target) }));
         self
     }
 

@@ -1,9 +1,14 @@
 //! The two runtimes, and the signals that stop a run.
 
+use std::time::Duration;
+
 use tokio::runtime::{Builder, Handle};
 
-use crate::outcome::Stop;
+use crate::outcome::{Stop, exit_code};
 use crate::runner::{Stopper, catch_spec_panics};
+
+/// How long a run has, after a signal, to stop its targets and write its reports.
+const WINDING_UP: Duration = Duration::from_secs(20);
 
 /// Runs a command's work on this thread, which keeps the deadlines. Taps, clients and children get
 /// a runtime of their own, so that nothing which blocks there can stop a deadline from firing.
@@ -19,23 +24,29 @@ pub(super) fn drive(work: impl AsyncFnOnce(Handle, Stopper) -> Result<u8, String
     let scheduler = Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
     let stopper = Stopper::default();
     catch_spec_panics();
-    let outcome = scheduler.block_on(async {
-        let mut signals = Signals::listen().map_err(cannot_start)?;
-        let told = stopper.clone();
-        tokio::spawn(async move {
-            told.interrupt(signals.next().await);
-            // The watchdog cleans up after a second signal.
-            std::process::exit(crate::outcome::exit_code(&[], Some(&signals.next().await)).into());
-        });
-        work(shared.handle().clone(), stopper.clone()).await
-    });
+    watch_for_signals(stopper.clone()).map_err(cannot_start)?;
+    let outcome = scheduler.block_on(work(shared.handle().clone(), stopper.clone()));
     // A thread that a spec has blocked is not waited for.
     shared.shutdown_background();
     scheduler.shutdown_background();
     match stopper.reason() {
-        Some(signal @ (Stop::Interrupted | Stop::Terminated)) => Ok(crate::outcome::exit_code(&[], Some(&signal))),
+        Some(signal @ (Stop::Interrupted | Stop::Terminated)) => Ok(exit_code(&[], Some(&signal))),
         _ => outcome,
     }
+}
+
+/// On a thread of its own, since this one may be stuck writing to a pipe that nobody reads.
+fn watch_for_signals(stopper: Stopper) -> std::io::Result<()> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let mut signals = runtime.block_on(async { Signals::listen() })?;
+    let watch = async move {
+        let first = signals.next().await;
+        stopper.interrupt(first.clone());
+        let last = tokio::time::timeout(WINDING_UP, signals.next()).await.unwrap_or(first);
+        // The watchdog cleans up.
+        std::process::exit(exit_code(&[], Some(&last)).into());
+    };
+    std::thread::Builder::new().spawn(move || runtime.block_on(watch)).map(drop)
 }
 
 #[cfg(unix)]

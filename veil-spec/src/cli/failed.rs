@@ -1,14 +1,14 @@
 //! The list of failures that `--rerun-failed` reads. Its file exists only while it has an entry.
 
 use std::collections::BTreeSet;
-use std::io;
+
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::prepare::{Request, evidence_root};
 use crate::outcome::{SpecResult, Status};
-use crate::{disk, text};
+use crate::{stored, text};
 
 const FORMAT: u32 = 1;
 
@@ -63,15 +63,15 @@ pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResu
             failed.remove(&key(result));
         }
     }
+
     let written = if !failed.is_empty() {
-        let content = serde_json::to_vec_pretty(&List { format: FORMAT, failed }).map_err(io::Error::from);
-        content.and_then(|content| disk::replace(&path, &content))
+        stored::write(&path, &List { format: FORMAT, failed })
     } else if path.exists() {
-        std::fs::remove_file(&path)
+        std::fs::remove_file(&path).map_err(|cause| format!("cannot remove {}: {cause}", path.display()))
     } else {
         Ok(())
     };
-    written.map_err(|cause| format!("cannot note the failures for --rerun-failed in {}: {cause}", path.display()))
+    written.map_err(|problem| format!("the failures are not noted for --rerun-failed: {problem}"))
 }
 
 fn read(request: &Request<'_>) -> Result<List, String> {
@@ -79,10 +79,8 @@ fn read(request: &Request<'_>) -> Result<List, String> {
     if !path.exists() {
         return Ok(List::default());
     }
-    let list = serde_json::from_str::<List>(&disk::read_text(&path)?).ok().filter(|list| list.format == FORMAT);
-    list.ok_or_else(|| {
-        format!("{} is damaged, or from another version; a run without --rerun-failed replaces it", path.display())
-    })
+    stored::read(&path, "list of failures", FORMAT)
+        .map_err(|problem| format!("{problem}\na run without --rerun-failed replaces it"))
 }
 
 /// The runners of one Cargo workspace share the folder, so each has a file of its own.

@@ -3,6 +3,7 @@
 mod app;
 mod args;
 mod cases;
+mod ci;
 mod doctor;
 mod engine;
 mod failed;
@@ -13,6 +14,7 @@ mod prepare;
 mod reports;
 mod rerun;
 mod run;
+mod secrets;
 mod targets;
 mod vetting;
 
@@ -74,9 +76,7 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
         Ok(Cli { command: None, run, reports }) => run::run(&app, &run, &reports),
         Ok(Cli { command: Some(Command::Init(args)), .. }) => init::init(&args),
         Ok(Cli { command: Some(Command::Doctor(args)), .. }) => doctor::doctor(&app, &args),
-        Ok(Cli { command: Some(Command::Completions { shell }), .. }) => {
-            Ok(init::completions(&app, shell, Cli::command()))
-        }
+        Ok(Cli { command: Some(Command::Completions { shell }), .. }) => Ok(completions(&app, shell)),
         Ok(Cli { command: Some(Command::Mutate(args)), .. }) => mutate::mutate(&app, &args),
         Ok(Cli { command: Some(Command::Cases(command)), .. }) => command.run(&app),
         Err(usage) => {
@@ -102,4 +102,11 @@ fn parse(app: &App, words: Vec<OsString>) -> Result<Cli, clap::Error> {
         _ => {}
     }
     Cli::from_arg_matches(&matches)
+}
+
+fn completions(app: &App, shell: clap_complete::Shell) -> u8 {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), app.build.crate_name.replace('_', "-"), &mut script);
+    console::print(&String::from_utf8_lossy(&script));
+    0
 }

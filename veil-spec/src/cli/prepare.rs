@@ -15,10 +15,10 @@ use crate::context::Surroundings;
 use crate::limits;
 use crate::outcome::{ModelInfo, RunInfo, TargetInfo};
 use crate::plan::{self, Entry, Offer, Selection};
-use crate::redact::Redactor;
+
 use crate::runner::{Keeper, Options, Runner, Stopper};
 use crate::spec::Spec;
-use crate::target::{Capability, Chosen};
+use crate::target::Chosen;
 
 /// All that can be known without starting anything.
 pub(super) struct Request<'a> {
@@ -103,43 +103,26 @@ impl<'a> Request<'a> {
             .transpose()
             .map_err(|problem| format!("{problem}\n(--no-judge runs without the judge)"))?
             .map(Arc::new);
-        let redactor = Redactor::default();
-        let passed_on = self.targets.iter().flat_map(|chosen| &chosen.profile.pass_env).map(String::as_str);
-        let inherited: Vec<_> = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
-        let is_live_login = self
-            .targets
-            .iter()
-            .any(|chosen| !chosen.is_tapped(args.mode, model.is_some()) && chosen.profile.has(Capability::Workspace));
-        let exposed = passed_on
-            .chain(inherited.iter().map(String::as_str).filter(|_| is_live_login))
-            .filter(|name| looks_secret(name));
-        config
-            .key_variables()
-            .into_iter()
-            .chain(exposed)
-            .filter_map(|name| config.variable(name))
-            .for_each(|key| redactor.add(&key));
-        self.targets
-            .iter()
-            .flat_map(|chosen| &chosen.profile.env)
-            .filter(|(name, _)| looks_secret(name))
-            .for_each(|(_, key)| redactor.add(key));
-        let budget = config.budget.as_ref().map(|budget| *budget.get_ref()).unwrap_or_default();
         let pattern = |pattern: &toml::Spanned<String>| {
             Regex::new(pattern.get_ref()).map_err(|error| config.problem(pattern.span(), error))
         };
         Ok(Surroundings {
             mode: args.mode,
+            redactor: self.redactor(model.is_some()),
             model,
             judge,
             without_judge: args.no_judge,
-            redactor,
-            meter: Meter::new(Budget { cost: args.max_budget.or(budget.run_usd), tokens: budget.run_tokens }),
+            meter: Meter::new(self.run_budget()),
             max_requests: config.max_requests.unwrap_or(limits::REQUESTS),
             volatile: config.volatile.iter().map(pattern).collect::<Result<_, _>>()?,
             hidden_variables: config.key_variables().into_iter().map(str::to_owned).collect(),
             runtime,
         })
+    }
+
+    pub(super) fn run_budget(&self) -> Budget {
+        let configured = self.config.budget.as_ref().map(|budget| *budget.get_ref()).unwrap_or_default();
+        Budget { cost: self.args.max_budget.or(configured.run_usd), tokens: configured.run_tokens }
     }
 
     pub(super) fn spec_budget(&self) -> Budget {
@@ -192,12 +175,6 @@ impl<'a> Request<'a> {
             runs: self.args.runs,
         }
     }
-}
-
-fn looks_secret(variable: &str) -> bool {
-    let name = variable.to_uppercase();
-    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word))
-        || name.split('_').any(|word| word == "PAT" || word == "AUTH")
 }
 
 /// `veil-spec` in Cargo's target folder, or in `target` here when Cargo did not start us.

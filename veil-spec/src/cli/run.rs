@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use super::args::RunArgs;
+use super::ci::{Workflow, is_under_nextest};
 use super::prepare::{Prepared, Request};
-use super::reports::{ReportArgs, Reports, Workflow, is_under_nextest};
+use super::reports::{ReportArgs, Reports};
 use super::{App, TROUBLE, engine, failed, list};
 use crate::outcome::{REPORT_FORMAT, RunResult, SpecResult, exit_code};
 use crate::report::console::{self, Console};

@@ -113,9 +113,7 @@ impl Request<'_> {
     }
 
     fn has_budget(&self, is_set: fn(&Budget) -> bool) -> bool {
-        let configured = self.config.budget.as_ref().map(|budget| *budget.get_ref()).unwrap_or_default();
-        let of_run = Budget { cost: self.args.max_budget.or(configured.run_usd), tokens: configured.run_tokens };
-        [of_run, self.spec_budget()].iter().chain(self.specs.iter().map(|spec| &spec.budget)).any(is_set)
+        [self.run_budget(), self.spec_budget()].iter().chain(self.specs.iter().map(|spec| &spec.budget)).any(is_set)
     }
 }
 

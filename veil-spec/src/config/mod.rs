@@ -1,5 +1,6 @@
 //! `veil-spec.toml`, as plain values.
 
+mod keys;
 mod load;
 
 use std::collections::BTreeMap;
@@ -156,3 +157,8 @@ impl Endpoint {
         })
     }
 }
+
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::fuzz::fuzz;

@@ -70,7 +70,7 @@ kinds! {
     Http: [Observation, WithResponse] -> Response = |evidence, _| evidence.response.unwrap_or_default();
     /// From [`cli`](super::cli).
     Cli: [Observation] -> Output = |evidence, _| evidence.output.unwrap_or_default();
-    /// From [`file`](super::file()) and [`memory`](super::memory).
+    /// From [`file`](super::file()) and [`memory`](super::memory()).
     Text: [Observation] -> String = |evidence, _| evidence.value.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
     /// From [`tasks`](super::tasks).
     Tasks: [Observation] -> Vec<TaskInfo> = |evidence, _| evidence.tasks.unwrap_or_default();

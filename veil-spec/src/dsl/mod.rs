@@ -6,6 +6,7 @@ mod files;
 mod findings;
 mod http;
 pub mod kind;
+mod memory;
 mod model;
 mod run;
 mod server;
@@ -21,6 +22,7 @@ pub use self::agent::*;
 pub use self::files::*;
 pub use self::http::*;
 use self::kind::{Kind, Observation, Seen};
+pub use self::memory::*;
 pub use self::model::*;
 pub use self::run::Run;
 pub use self::server::*;
@@ -127,12 +129,7 @@ impl<K: Kind> Step<K> {
             if matches!(action, Action::ModelRequests(_)) {
                 evidence.exchanges()?;
             }
-            if let Some(why) = evidence
-                .run
-                .as_ref()
-                .and_then(|run| run.trace.cut.clone())
-                .or_else(|| evidence.output.as_ref()?.cut_notice())
-            {
+            if let Some(why) = evidence.run.as_ref().and_then(|run| run.trace.cut.clone()) {
                 return Err(Failure::error(why));
             }
             test(&K::output(Seen(evidence.clone(), action.clone()))).map_err(Failure::received)
@@ -217,7 +214,7 @@ pub fn verify(
     value: impl Into<serde_json::Value>,
     wanted: impl Into<crate::Matcher>,
 ) -> Step<kind::Plain> {
-    Step::new(Action::Value { label: label.into(), value: value.into() }).with(crate::check::other::value(
+    Step::new(Action::Value { label: label.into(), value: value.into() }).with(crate::check::value::matches(
         "it",
         2,
         "",

@@ -1,10 +1,11 @@
 //! A Veil server's process, its command line and its list of tasks.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Step;
 use super::kind::{Cli, Server, Tasks};
-use crate::check::other;
+use crate::check::{self, command, value};
 use crate::matcher::Matcher;
 use crate::step::{Action, ServerAction};
 
@@ -13,14 +14,14 @@ use crate::step::{Action, ServerAction};
 #[non_exhaustive]
 pub struct ServerInfo {
     /// The port that it was given.
-    pub port: Option<u64>,
+    pub port: Option<u16>,
     /// The process id in `.veil/runtime.pid`.
-    pub pid: Option<u64>,
+    pub pid: Option<u32>,
 }
 
 impl ServerInfo {
     pub(super) fn new(seen: &Value) -> Self {
-        Self { port: seen["port"].as_u64(), pid: seen["pid"].as_u64() }
+        Self { port: u16::deserialize(&seen["port"]).ok(), pid: u32::deserialize(&seen["pid"]).ok() }
     }
 }
 
@@ -94,13 +95,13 @@ impl Step<Server> {
     /// It answers `/health` (level 1).
     #[track_caller]
     pub fn expect_up(self) -> Self {
-        self.with(other::server_is_up(true))
+        self.with(value::server_is_up(true))
     }
 
     /// It does not answer `/health` (level 1).
     #[track_caller]
     pub fn expect_down(self) -> Self {
-        self.with(other::server_is_up(false))
+        self.with(value::server_is_up(false))
     }
 }
 
@@ -116,13 +117,13 @@ impl Step<Cli> {
     /// The exit code matches, in place of being 0 (level 1).
     #[track_caller]
     pub fn expect_exit_code(self, wanted: impl Into<Matcher>) -> Self {
-        self.ending_with(other::exit_code(wanted.into()))
+        self.ending_with(command::exit_code(wanted.into()))
     }
 
     /// Standard output matches (level 2).
     #[track_caller]
     pub fn expect_output(self, wanted: impl Into<Matcher>) -> Self {
-        self.with(other::stdout(wanted.into()))
+        self.with(command::stdout(wanted.into()))
     }
 }
 
@@ -146,12 +147,12 @@ impl Step<Tasks> {
     /// Their number matches (level 4).
     #[track_caller]
     pub fn expect_count(self, wanted: impl Into<Matcher>) -> Self {
-        self.with(other::task_count(wanted.into()))
+        self.with(check::tasks::count(wanted.into()))
     }
 
     /// There is at least one, and the status of each matches (level 4).
     #[track_caller]
     pub fn expect_each_status(self, wanted: impl Into<Matcher>) -> Self {
-        self.with(other::task_statuses(wanted.into()))
+        self.with(check::tasks::statuses(wanted.into()))
     }
 }

@@ -94,9 +94,7 @@ impl Judge {
             }
             Source::Live(endpoint) => {
                 self.meter.verify()?;
-                if let Some(why) = self.run_meter.exhausted() {
-                    return Err(Failure::error(format!("the run's budget stopped this spec: {why}")));
-                }
+                self.run_meter.admit()?;
                 let model = if let Question::Rubric(rubric) = question { rubric.model.as_deref() } else { None };
                 let asked = client::ask(endpoint, model.unwrap_or(&endpoint.name), prompt).await;
                 asked.map_err(|failure| Failure {
@@ -113,3 +111,8 @@ pub(crate) async fn greet(endpoint: &Endpoint) -> Outcome<Spend> {
     let prompt = prompt::Prompt { system: "Answer with one word.".to_owned(), user: "Say OK.".to_owned() };
     client::ask(endpoint, &endpoint.name, &prompt).await.map(|(_, spend)| spend)
 }
+
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::fuzz::fuzz;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::process::{Child, Command};
 
 use super::stray::{self, Signs};
-use super::watchdog;
+use super::{signal, watchdog};
 use crate::shared::{Background, Backoff, Shared};
 
 /// Names this run in its children's environment and in its temporary folders.
@@ -71,7 +71,7 @@ impl Family {
 
     /// An empty group's id can go to a stranger, so it must not be signalled later.
     pub(super) fn forget_if_empty(&self, group: u32) {
-        if !stray::group_exists(group) {
+        if !signal::group_exists(group) {
             self.0.lock().signs.iter_mut().for_each(|signs| signs.groups.retain(|known| *known != group));
             watchdog::forget(group);
         }

@@ -3,6 +3,7 @@
 mod capture;
 mod family;
 mod port;
+mod signal;
 mod stray;
 mod watchdog;
 
@@ -15,8 +16,9 @@ use tokio::process::{Child, Command};
 pub(crate) use self::capture::Capture;
 pub(crate) use self::family::{Family, run_tag};
 pub(crate) use self::port::Port;
+use self::signal::{Signal, signal, signal_group};
 pub(crate) use self::watchdog::{arm_watchdog, serve_as_watchdog};
-use crate::failure::{Doing, Outcome};
+use crate::failure::{Doing, Failure, Outcome};
 use crate::shared::Background;
 use crate::{limits, text};
 
@@ -45,6 +47,7 @@ pub struct Output {
     pub stderr: String,
     /// Standard output passed the limit, so its end is missing.
     pub(crate) cut: bool,
+    pub(crate) stderr_cut: bool,
     pub(crate) status: String,
 }
 
@@ -60,9 +63,17 @@ impl Output {
     }
 
     pub(crate) fn cut_notice(&self) -> Option<String> {
-        self.cut
-            .then(|| format!("the program printed more than {}, so its output was cut", limits::size(limits::OUTPUT)))
+        self.cut.then(too_much)
     }
+
+    /// For a spec, which may check either stream in any way.
+    pub(crate) fn whole(self) -> Outcome<Self> {
+        if self.cut || self.stderr_cut { Err(Failure::error(too_much())) } else { Ok(self) }
+    }
+}
+
+fn too_much() -> String {
+    format!("the program printed more than {}, so its output was cut", limits::size(limits::OUTPUT))
 }
 
 impl Process {
@@ -112,6 +123,7 @@ impl Process {
             stdout: self.stdout.text(),
             stderr: self.stderr.text(),
             cut: self.stdout.is_cut(),
+            stderr_cut: self.stderr.is_cut(),
             status: status.map_or_else(|| "still running".to_owned(), |status| status.to_string()),
         }
     }
@@ -119,16 +131,16 @@ impl Process {
     /// Sends the program alone what Ctrl-C would, so that stopping its children is left to it.
     pub(crate) fn interrupt(&mut self) {
         if self.status().is_none() {
-            stray::signal(self.id, stray::Signal::Interrupt);
+            signal(self.id, Signal::Interrupt);
         }
     }
 
     /// Asks the program's group to end, and insists after `patience`.
     pub(crate) async fn stop(&mut self, patience: Duration) -> Outcome<Output> {
         if self.status().is_none() {
-            stray::signal_group(self.id, stray::Signal::Terminate);
+            signal_group(self.id, Signal::Terminate);
             if tokio::time::timeout(patience, self.child.wait()).await.is_err() {
-                stray::signal_group(self.id, stray::Signal::Kill);
+                signal_group(self.id, Signal::Kill);
                 let _ = self.child.start_kill();
             }
         }
@@ -141,7 +153,7 @@ pub(crate) fn find_program(program: &str) -> Outcome<std::path::PathBuf> {
     which::which(program).map_err(|_| {
         let place =
             if program.contains(std::path::is_separator) { "is not an executable file" } else { "is not on PATH" };
-        crate::failure::Failure::error(format!(
+        Failure::error(format!(
             "the program `{program}` {place}; install it, or set the target's `command` in veil-spec.toml"
         ))
     })

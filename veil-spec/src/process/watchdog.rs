@@ -70,7 +70,7 @@ pub(crate) fn serve_as_watchdog() -> bool {
     }
     for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(&format!("{tag}-")) {
-            let _ = std::fs::remove_dir_all(entry.path());
+            crate::disk::remove_tree(&entry.path());
         }
     }
     true

@@ -3,7 +3,7 @@
 mod player;
 mod volatile;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ pub(crate) use self::volatile::Volatile;
 use crate::failure::{Doing, Failure, Outcome};
 use crate::model::{Exchange, Message, ModelReply, ModelRequest};
 use crate::redact::Redactor;
-use crate::{disk, text};
+use crate::{disk, stored};
 
 const FORMAT: u32 = 1;
 
@@ -63,11 +63,6 @@ impl Shape {
         let messages = request.messages().into_iter().map(|message| names.hide_in_message(message).into()).collect();
         Self { agent: agent.to_owned(), tools, messages }
     }
-}
-
-/// Where a spec's recording lives below the recordings folder.
-pub(crate) fn path(folder: &Path, target: &str, group: &str, name: &str) -> PathBuf {
-    folder.join(text::file_name(target)).join(text::file_name(group)).join(format!("{}.json", text::file_name(name)))
 }
 
 impl Recording {
@@ -129,38 +124,25 @@ impl Recording {
 
     /// The error names the file and what is wrong with it.
     pub(crate) fn load(path: &Path) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        let text = disk::read_text(path)?;
-        let damaged = |error: serde_json::Error| {
-            format!("{}:{}: the recording is damaged: {error}", path.display(), error.line())
-        };
-        match serde_json::from_str::<Versioned>(&text).map_err(damaged)?.format {
-            FORMAT => {}
-            other => {
-                return Err(format!(
-                    "{}: the recording has format {other}, and this veil-spec reads format {FORMAT}",
-                    path.display()
-                ));
-            }
-        }
-        let recording: Self = serde_json::from_str(&text).map_err(damaged)?;
-        match recording
-            .exchanges
-            .iter()
-            .enumerate()
-            .find(|(index, exchange)| exchange.continues.is_some_and(|earlier| earlier >= *index))
-        {
-            Some((index, _)) => Err(format!(
+        let recording: Self = stored::read(path, "recording", FORMAT)?;
+        match recording.loose_link() {
+            Some(index) => Err(format!(
                 "{}: the recording is damaged: exchange {index} continues one that is not before it",
                 path.display()
             )),
             None => Ok(recording),
         }
     }
+
+    fn loose_link(&self) -> Option<usize> {
+        (0..self.exchanges.len())
+            .find(|index| self.exchanges[*index].continues.is_some_and(|earlier| earlier >= *index))
+    }
 }
 
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::fuzz::fuzz;
 #[cfg(test)]
 mod tests;

@@ -26,6 +26,10 @@ impl Player {
             return Err(Failure::error(format!("there is no recording at {}", path.display())).with("hint", record));
         }
         let recording = Recording::load(&path).map_err(|problem| Failure::error(problem).with("hint", record))?;
+        Ok(Self::new(path, recording, volatile))
+    }
+
+    pub(super) fn new(path: PathBuf, recording: Recording, volatile: Volatile) -> Self {
         let mut exchanges: Vec<(Shape, ModelReply)> = Vec::new();
         for recorded in recording.exchanges {
             let earlier = recorded.continues.map(|index| exchanges[index].0.clone());
@@ -37,14 +41,14 @@ impl Player {
             exchanges.push((shape, recorded.reply));
         }
         let has_verdicts = !recording.verdicts.is_empty();
-        Ok(Self {
+        Self {
             path,
             model: recording.model,
             volatile,
             exchanges: Shared::new(exchanges),
             verdicts: Shared::new(recording.verdicts),
             has_verdicts,
-        })
+        }
     }
 
     pub(crate) fn model(&self) -> &str {

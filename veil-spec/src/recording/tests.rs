@@ -74,7 +74,7 @@ fn a_damaged_file_is_named() {
     let loops =
         r#"{"format":1,"spec":"s","model":"m","exchanges":[{"agent":"","continues":0,"messages":[],"reply":{}}]}"#;
     for (content, cause) in [
-        ("{\n\"format\": 1,\n", ":3: the recording is damaged"),
+        ("{\n\"format\": 1,\n", ":3: this is not a recording, or is damaged"),
         (r#"{"format":9}"#, "has format 9"),
         (loops, "not before it"),
     ] {
@@ -102,4 +102,16 @@ fn a_number_is_data_unless_it_is_the_time() {
     let now = jiff::Timestamp::now().as_second();
     let hidden = volatile("OLD_1").placeholders().hide(&format!("Pay 1500000000 from 4111111111111111 at {now}"));
     assert_eq!(hidden, "Pay 1500000000 from 4111111111111111 at {{date}}");
+}
+
+#[test]
+fn a_listing_of_many_ids_is_hidden_and_filled() {
+    let reply = ModelReply {
+        text: (0..50_000).map(|number| format!("{{a{number:020x}}} ")).collect(),
+        ..ModelReply::default()
+    };
+    let mut names = Volatile::default().placeholders();
+    assert!(names.hide(&reply.text).ends_with("{{{id:50000}}} "));
+    let hidden = names.hide_in_reply(&reply);
+    assert!(names.fill(&hidden) == reply);
 }

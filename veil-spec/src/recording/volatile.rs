@@ -1,5 +1,6 @@
 //! What differs from run to run, and the placeholders that stand for it in a recording.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
@@ -49,15 +50,15 @@ impl Volatile {
     pub(super) fn placeholders(&self) -> Placeholders {
         let mut known = self.known.lock().clone();
         known.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-        Placeholders { volatile: self.clone(), known, found: Vec::new(), calls: Vec::new() }
+        Placeholders { volatile: self.clone(), known, found: HashMap::new(), calls: Vec::new() }
     }
 }
 
 pub(super) struct Placeholders {
     volatile: Volatile,
     known: Vec<(String, String)>,
-    /// Kind and value, in order of first appearance.
-    found: Vec<(&'static str, String)>,
+    /// By kind, each value with its number: from 1, in order of first appearance.
+    found: HashMap<&'static str, HashMap<String, usize>>,
     calls: Vec<String>,
 }
 
@@ -65,10 +66,9 @@ impl Placeholders {
     /// Replaces all that varies in a request's text.
     pub(super) fn hide(&mut self, text: &str) -> String {
         let mut text = self.replace(text, |names, kind, value| {
-            let position = names.position(kind, value).unwrap_or_else(|| {
-                names.found.push((kind, value.to_owned()));
-                names.found.iter().filter(|(other, _)| *other == kind).count()
-            });
+            let of_kind = names.found.entry(kind).or_default();
+            let next = of_kind.len() + 1;
+            let position = *of_kind.entry(value.to_owned()).or_insert(next);
             if kind == "id" { format!("{{{{id:{position}}}}}") } else { format!("{{{{{kind}}}}}") }
         });
         for pattern in self.volatile.patterns.iter() {
@@ -92,7 +92,9 @@ impl Placeholders {
         map_reply(reply, &mut |text| {
             self.replace(text, |names, kind, value| {
                 names
-                    .position(kind, value)
+                    .found
+                    .get(kind)
+                    .and_then(|of_kind| of_kind.get(value))
                     .map_or_else(|| value.to_owned(), |position| format!("{{{{{kind}:{position}}}}}"))
             })
         })
@@ -100,16 +102,24 @@ impl Placeholders {
 
     /// Puts this run's values into a recorded reply.
     pub(super) fn fill(&self, reply: &ModelReply) -> ModelReply {
-        let numbered = self.found.iter().filter_map(|(kind, value)| {
-            Some((format!("{{{{{kind}:{}}}}}", self.position(kind, value)?), value.clone()))
-        });
-        let mut table: Vec<_> = numbered.chain(self.known.iter().cloned()).collect();
-        // Where several readings of a clock have become one, the last stands for the rest.
-        if let Some((_, last)) = self.found.iter().rfind(|(kind, _)| *kind == "date") {
-            table.extend((1..=32).map(|position| (format!("{{{{date:{position}}}}}"), last.clone())));
+        let mut table: HashMap<String, &str> =
+            self.known.iter().map(|(name, value)| (name.clone(), &**value)).collect();
+        for (kind, values) in &self.found {
+            table.extend(values.iter().map(|(value, position)| (format!("{{{{{kind}:{position}}}}}"), &**value)));
         }
+        // Where several readings of a clock have become one, the last stands for the rest.
+        let last_date = self.found.get("date").and_then(|dates| dates.iter().max_by_key(|(_, position)| **position));
+        let fill_last = |piece: &str| {
+            let (before, name) = piece.split_at(piece.rfind("{{")?);
+            let is_date = name
+                .strip_prefix("{{date:")
+                .and_then(|rest| rest.strip_suffix("}}"))
+                .is_some_and(|number| number.parse::<u32>().is_ok());
+            let value = table.get(name).copied().or(last_date.filter(|_| is_date).map(|(date, _)| &**date))?;
+            Some(format!("{before}{value}"))
+        };
         map_reply(reply, &mut |text| {
-            table.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
+            text.split_inclusive("}}").map(|piece| fill_last(piece).unwrap_or_else(|| piece.to_owned())).collect()
         })
     }
 
@@ -123,11 +133,6 @@ impl Placeholders {
             if is_plain_number(&found[0]) { found[0].to_owned() } else { name(self, kind, &found[0]) }
         });
         replaced.into_owned()
-    }
-
-    /// From 1, among the values of its kind.
-    fn position(&self, kind: &str, value: &str) -> Option<usize> {
-        Some(1 + self.found.iter().filter(|(other, _)| *other == kind).position(|(_, other)| other == value)?)
     }
 
     fn call_name(&mut self, id: &str) -> String {

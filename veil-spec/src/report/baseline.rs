@@ -9,13 +9,12 @@ use serde::de::IgnoredAny;
 use super::title;
 use crate::budget::{Spend, dollars};
 use crate::config::Mode;
-use crate::disk;
 use crate::outcome::{REPORT_FORMAT, RunResult, SpecResult, Status};
+use crate::stored;
 use crate::text::count;
 
 /// A smaller rise is noise: temporary paths and ids alone move a count of tokens.
 const NOTABLE_RISE: f64 = 1.05;
-const LARGEST_REPORT: usize = 1 << 30;
 
 /// The part of a report that a comparison needs.
 #[derive(Deserialize)]
@@ -77,26 +76,8 @@ impl Shift {
 
 impl Baseline {
     pub(crate) fn read(path: &Path) -> Result<Self, String> {
-        let bytes = disk::read_bytes(path, LARGEST_REPORT)
-            .map_err(|cause| format!("cannot read the baseline {}: {cause}", path.display()))?;
-        Self::parse(&bytes).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
-    }
-
-    fn parse(bytes: &[u8]) -> Result<Self, (usize, String)> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err((1, "it is UTF-16; save it as UTF-8".to_owned()));
-        }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let damaged =
-            |error: serde_json::Error| (error.line().max(1), format!("this is no report from --json: {error}"));
-        match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.format {
-            REPORT_FORMAT => serde_json::from_slice(bytes).map_err(damaged),
-            other => Err((1, format!("this report has format {other}, and this version reads format {REPORT_FORMAT}"))),
-        }
+        stored::read(path, "report from --json", REPORT_FORMAT)
+            .map_err(|problem| format!("cannot read the baseline {problem}"))
     }
 
     pub(crate) fn compare(&self, run: &RunResult) -> Comparison {
@@ -167,8 +148,12 @@ mod tests {
     use super::super::samples::{run, spec};
     use super::*;
 
+    fn parse(json: &[u8]) -> Option<Baseline> {
+        stored::parse(std::str::from_utf8(json).unwrap(), "report", REPORT_FORMAT).ok()
+    }
+
     fn changes(before: SpecResult, now: SpecResult) -> Vec<String> {
-        let comparison = Baseline::parse(&json::render(&run(vec![before]))).unwrap().compare(&run(vec![now]));
+        let comparison = parse(&json::render(&run(vec![before]))).unwrap().compare(&run(vec![now]));
         comparison.changes.iter().map(|change| format!("{}: {}", change.shift.words(), change.detail)).collect()
     }
 
@@ -203,7 +188,7 @@ mod tests {
         #[test]
         fn a_report_that_was_cut_short_is_refused(cut in 2..300_usize) {
             let whole = json::render(&run(vec![spec("a", Status::Passed)]));
-            prop_assert!(Baseline::parse(&whole[..whole.len().saturating_sub(cut)]).is_err());
+            prop_assert!(parse(&whole[..whole.len().saturating_sub(cut)]).is_none());
         }
     }
 }

@@ -12,12 +12,13 @@ use crate::ledger::End;
 use crate::outcome::{Attempt, Status};
 use crate::place::Place;
 use crate::plan::Entry;
-use crate::recording::{self, Recording};
+use crate::recording::Recording;
 use crate::redact::Redactor;
+use crate::stored;
 
 impl Runner {
     pub(super) fn recording_path(&self, entry: &Entry) -> PathBuf {
-        recording::path(&self.options.recordings, &entry.chosen.name, &entry.spec.group, &entry.spec.name)
+        stored::path_of_spec(&self.options.recordings, &entry.chosen.name, &entry.spec.group, &entry.spec.name)
     }
 
     /// In record mode, an attempt that passed comes with its recording.
@@ -97,6 +98,7 @@ fn loose_end(context: &Context) -> Option<(Failure, Option<Place>)> {
     let at_spec = tap
         .as_ref()
         .and_then(|tap| tap.problem())
+        .or_else(|| context.overflow.lock().take())
         .or_else(|| context.meter.verify().err())
         .or_else(|| context.player.as_ref()?.finish().err());
     at_spec.map(|failure| (failure, None)).or_else(|| tap?.unused().map(|unused| (unused.failure, Some(unused.place))))

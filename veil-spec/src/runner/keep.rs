@@ -85,7 +85,8 @@ fn prune(root: &Path) {
 
 fn copy_workspace(from: &Path, kept: &Path, redactor: &Redactor) -> io::Result<()> {
     let (mut room, mut left_out) = (WORKSPACE_BYTES, String::new());
-    for entry in WalkDir::new(from).sort_by_file_name().into_iter().flatten().take(20_000) {
+    let mut entries = WalkDir::new(from).sort_by_file_name().into_iter().flatten();
+    for entry in entries.by_ref().take(limits::FILES) {
         let path = redactor.text(&entry.path().strip_prefix(from).unwrap_or(Path::new("")).to_string_lossy());
         let to = kept.join("workspace").join(&path);
         let name = entry.file_name().to_string_lossy();
@@ -107,6 +108,7 @@ fn copy_workspace(from: &Path, kept: &Path, redactor: &Redactor) -> io::Result<(
             Err(why) => left_out += &format!("{}: {why}\n", text::printable(&path)),
         }
     }
+    left_out.extend(entries.next().map(|_| format!("all after the first {} files and folders\n", limits::FILES)));
     if left_out.is_empty() { Ok(()) } else { fs::write(kept.join("left-out.txt"), left_out) }
 }
 

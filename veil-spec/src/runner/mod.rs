@@ -5,6 +5,7 @@ mod body;
 mod keep;
 pub(crate) mod preflight;
 mod repeat;
+mod stopper;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,13 +15,13 @@ use futures::StreamExt;
 
 pub(crate) use self::body::catch_spec_panics;
 pub(crate) use self::keep::Keeper;
+pub(crate) use self::stopper::Stopper;
 use crate::budget::{Budget, Standing};
 use crate::context::Surroundings;
 use crate::event::RunEvent;
 use crate::failure::Failure;
 use crate::outcome::{Attempt, SpecResult, Status, Stop};
 use crate::plan::Entry;
-use crate::shared::{Shared, Signal};
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
@@ -37,34 +38,6 @@ pub(crate) struct Options {
     /// `None` keeps no evidence.
     pub(crate) keeper: Option<Arc<Keeper>>,
     pub(crate) keeps_passed: bool,
-}
-
-/// Says that the run must stop, and why. Clones share it.
-#[derive(Clone, Default)]
-pub(crate) struct Stopper {
-    reason: Shared<Option<Stop>>,
-    /// Ends the specs that are running, too.
-    at_once: Signal,
-}
-
-impl Stopper {
-    /// No further spec starts.
-    fn stop(&self, reason: Stop) {
-        self.reason.lock().get_or_insert(reason);
-    }
-
-    pub(crate) fn interrupt(&self, reason: Stop) {
-        *self.reason.lock() = Some(reason);
-        self.at_once.raise();
-    }
-
-    pub(crate) fn reason(&self) -> Option<Stop> {
-        self.reason.lock().clone()
-    }
-
-    pub(crate) async fn interrupted(&self) {
-        self.at_once.raised().await;
-    }
 }
 
 #[derive(Clone)]

@@ -33,6 +33,8 @@ use crate::model::{ModelCall, ModelReply, ModelRequest, Usage};
 pub struct Turn {
     pub(crate) label: String,
     compose: Arc<dyn Fn(&ModelRequest) -> ModelReply + Send + Sync>,
+    /// It runs a spec's own closure.
+    may_block: bool,
     pub(crate) optional: bool,
     pub(crate) repeating: bool,
     pub(crate) delivery: Delivery,
@@ -72,6 +74,7 @@ impl Turn {
         Self {
             label: label.into(),
             compose: Arc::new(compose),
+            may_block: false,
             optional: false,
             repeating: false,
             delivery: Delivery::default(),
@@ -79,7 +82,8 @@ impl Turn {
     }
 
     pub(crate) fn reply_to(&self, request: &ModelRequest) -> ModelReply {
-        (self.compose)(request)
+        let compose = || (self.compose)(request);
+        if self.may_block { tokio::task::block_in_place(compose) } else { compose() }
     }
 
     /// Whether the turn does something that no live model can be asked to do.

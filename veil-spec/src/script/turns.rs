@@ -20,12 +20,12 @@ pub fn say(words: impl Into<String>) -> Turn {
 /// let count = say_with(|request| format!("I was sent {} messages", request.messages().len()));
 /// ```
 pub fn say_with(words: impl Fn(&ModelRequest) -> String + Send + Sync + 'static) -> Turn {
-    saying("say something computed", words)
+    Turn { may_block: true, ..saying("say something computed", words) }
 }
 
 /// The model calls a tool, by its portable name. Any other name is sent as it is.
 pub fn call(tool: impl Into<String>, arguments: Value) -> Turn {
-    call_with(tool, move |_| arguments.clone())
+    calling(tool.into(), move |_| arguments.clone())
 }
 
 /// The model calls a tool, with arguments computed from the request.
@@ -36,7 +36,10 @@ pub fn call(tool: impl Into<String>, arguments: Value) -> Turn {
 /// let save = call_with("write_file", |request| json!({ "file_path": "copy.txt", "content": request.tool_results().concat() }));
 /// ```
 pub fn call_with(tool: impl Into<String>, arguments: impl Fn(&ModelRequest) -> Value + Send + Sync + 'static) -> Turn {
-    let name = tool.into();
+    Turn { may_block: true, ..calling(tool.into(), arguments) }
+}
+
+fn calling(name: String, arguments: impl Fn(&ModelRequest) -> Value + Send + Sync + 'static) -> Turn {
     Turn::new(format!("call {name}"), move |request| {
         let call = ModelCall { name: name.clone(), arguments: arguments(request), ..ModelCall::default() };
         ModelReply { calls: vec![call], ..ModelReply::default() }

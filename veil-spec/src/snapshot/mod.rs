@@ -3,7 +3,7 @@
 mod compare;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::compare::{Comparison, Verdict};
 use crate::findings::{self, Severity};
 use crate::outcome::{RunRecord, SpecResult, Status};
-use crate::{stored, text};
+use crate::stored;
 
 const FORMAT: u32 = 1;
 
@@ -64,9 +64,9 @@ impl Shape {
     }
 }
 
-pub(crate) fn path(folder: &Path, target: &str, group: &str, name: &str) -> PathBuf {
-    let [target, group, name] = [target, group, name].map(text::file_name);
-    folder.join(target).join(group).join(format!("{name}.json"))
+/// Why no true snapshot can be taken of this result, if that is so.
+pub(crate) fn cut(result: &SpecResult) -> Option<&str> {
+    result.outcome.steps.iter().find_map(|step| step.run.as_ref()?.cut.as_deref())
 }
 
 /// The names of the checks that were asked for, and ended so.

@@ -42,7 +42,9 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
             context.chosen().target.reset(site, id).await?;
         }
         Action::Http(request) => evidence.response = Some(server(context).await?.send(request).await?),
-        Action::Cli { arguments, input } => evidence.output = Some(server(context).await?.cli(arguments, input).await?),
+        Action::Cli { arguments, input } => {
+            evidence.output = Some(server(context).await?.cli(arguments, input).await?.whole()?)
+        }
         Action::Tasks { agent, parent } => {
             let mut tasks = server(context).await?.tasks().await?;
             tasks.retain(|task| {
@@ -90,7 +92,7 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
                 backoff.pause().await;
             }
         }
-        Action::ServePage(page) => context.servers.lock().push(page.serve()?),
+        Action::ServePage(page) => context.servers.lock().push(page.serve(context.overflow.clone())?),
         Action::Value { value, .. } => evidence.value = Some(value.clone()),
     }
     evidence.workspace = site.files_if_made();

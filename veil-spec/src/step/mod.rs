@@ -137,7 +137,7 @@ impl Step {
                 name: "the status is a success".to_owned(),
                 ..check::http::status(at_least(200).and(at_most(299)))
             },
-            Action::Cli { .. } => check::other::exit_code(0.into()),
+            Action::Cli { .. } => check::command::exit_code(0.into()),
             _ => return None,
         };
         Some(Check { level: 0, place: self.place.clone(), ..check })

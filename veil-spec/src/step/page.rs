@@ -6,9 +6,10 @@ use axum::Router;
 use axum::http::Uri;
 use axum::response::Html;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
+use crate::limits;
 use crate::shared::Shared;
-use crate::wire::http;
+use crate::wire::server::{self, Server};
 
 /// A page that [`serve_page`](crate::prelude::serve_page) has put on loopback until the spec ends.
 #[derive(Clone, Debug, Default)]
@@ -33,12 +34,16 @@ impl Page {
         self.visits.lock().clone()
     }
 
-    pub(super) fn serve(&self) -> Outcome<http::Server> {
+    /// `overflow` is set when a visit can no longer be noted.
+    pub(super) fn serve(&self, overflow: Shared<Option<Failure>>) -> Outcome<Server> {
         let page = self.clone();
-        let (url, server) = http::serve(Router::new().fallback(async move |uri: Uri| {
+        let (url, server) = server::serve(Router::new().fallback(async move |uri: Uri| {
             let mut visits = page.visits.lock();
-            if visits.len() < crate::limits::REQUESTS {
+            if visits.len() < limits::CALLS {
                 visits.push(uri.to_string());
+            } else {
+                let why = format!("a page had more than {} visits, so their list was cut", limits::CALLS);
+                *overflow.lock() = Some(Failure::error(why));
             }
             Html(page.html.to_string())
         }))?;

@@ -30,6 +30,9 @@ pub(super) fn of(evidence: &Evidence) -> Option<RunRecord> {
         ),
         requests: requests(own, &evidence.others),
         files_changed: run.files_changed.clone(),
+        cut: run.unlisted.clone().or_else(|| {
+            run.trace.reply.chars().nth(REPLY).map(|_| format!("the reply has more than {REPLY} characters"))
+        }),
         usage: run.trace.usage.or_else(|| crate::model::served(own).filter(|_| !own.is_empty())),
         cost: run.trace.cost,
     })

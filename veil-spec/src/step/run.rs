@@ -16,7 +16,7 @@ use crate::shared::{Backoff, Signal};
 use crate::tap::{Claim, Script, Tap};
 use crate::target::{Capability, Job};
 use crate::trace::{Ending, Event, Trace};
-use crate::workspace::{Listing, Workspace};
+use crate::workspace::Listing;
 
 /// How long an agent has to end by itself once the tap refuses it.
 const HALT_GRACE: Duration = Duration::from_secs(1);
@@ -39,7 +39,7 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
     };
     let claim = tap.as_ref().map(|tap| tap.claim(claim));
     let workspace = context.chosen().profile.has(Capability::Workspace).then(|| context.site.files()).transpose()?;
-    let (before, began) = (workspace.as_deref().map(Workspace::listing), Instant::now());
+    let (before, began) = (workspace.as_deref().map(|files| Listing::of(files.root())), Instant::now());
     let trace = tokio::select! {
         trace = context.chosen().target.run(&context.site, &job) => trace?,
         failure = halted(tap.as_deref()) => return Err(failure),
@@ -48,7 +48,9 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
     supply.map_or(Ok(()), Supply::finish)?;
     let mut seen = RunEvidence { agent, prompt: job.prompt, duration: began.elapsed(), ..RunEvidence::default() };
     if let Some((workspace, before)) = workspace.as_deref().zip(before) {
-        seen.files_changed = changes(&before, &workspace.listing());
+        let after = Listing::of(workspace.root());
+        seen.files_changed = after.changes_since(&before);
+        seen.unlisted = after.cut.or(before.cut);
     }
     if run.looks_for_processes {
         seen.left_running = left_running(context).await;
@@ -215,14 +217,4 @@ async fn left_running(context: &Context) -> Option<Vec<String>> {
         }
         backoff.pause().await;
     }
-}
-
-fn changes(before: &Listing, after: &Listing) -> Vec<String> {
-    let paths: std::collections::BTreeSet<_> = before.keys().chain(after.keys()).collect();
-    let change = |path: &String| match (before.get(path), after.get(path)) {
-        (None, _) => Some(format!("+{path}")),
-        (_, None) => Some(format!("-{path}")),
-        (old, new) => (old != new).then(|| format!("~{path}")),
-    };
-    paths.into_iter().filter_map(change).collect()
 }

@@ -36,9 +36,7 @@ impl Core {
                 endpoint.api
             )));
         }
-        if let Some(why) = self.settings.run_meter.exhausted() {
-            return Err(Failure::error(format!("the run's budget stopped this spec: {why}")));
-        }
+        self.settings.run_meter.admit()?;
         let hides_usage = prepare(&mut body, endpoint, &taken);
         let url = codec(api).url(&endpoint.base_url)
             + &parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();

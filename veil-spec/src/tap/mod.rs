@@ -21,7 +21,7 @@ use crate::recording::Player;
 use crate::redact::Redactor;
 use crate::shared::{Shared, Signal};
 use crate::target::{Chosen, ModelAccess};
-use crate::wire::http;
+use crate::wire::server::{self, Server};
 
 /// Where the tap's answers come from.
 #[derive(Clone)]
@@ -45,7 +45,7 @@ pub(crate) struct TapSettings {
 pub(crate) struct Tap {
     core: Arc<Core>,
     pub(crate) access: ModelAccess,
-    _server: http::Server,
+    _server: Server,
 }
 
 struct Core {
@@ -89,7 +89,7 @@ impl Tap {
             halted: Signal::default(),
             closed: Signal::default(),
         });
-        let (url, server) = http::serve(serve::router(core.clone()))?;
+        let (url, server) = server::serve(serve::router(core.clone()))?;
         let access = ModelAccess {
             openai_url: format!("{url}/v1"),
             anthropic_url: url,

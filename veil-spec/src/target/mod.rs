@@ -1,14 +1,14 @@
 //! The [`Target`] trait: how a spec reaches an agent.
 
 mod capability;
+mod erased;
 mod job;
 mod profile;
 mod site;
 mod supplied;
 
-use futures::future::BoxFuture;
-
 pub use self::capability::Capability;
+pub(crate) use self::erased::{AnyTarget, erase, erase_blocking};
 pub use self::job::{Job, Session};
 pub(crate) use self::job::{JobKind, OnExhausted};
 pub use self::profile::Profile;
@@ -47,6 +47,7 @@ pub trait Target: Send + Sync + 'static {
     /// Gives the agent one prompt, and reports what it did.
     ///
     /// An agent that goes wrong is [`Trace::failed`]. `Err` is for when it could not be asked.
+    /// It may block its thread: the tap and the other specs go on.
     fn run(&self, site: &Site, job: &Job) -> impl Future<Output = Outcome<Trace>> + Send;
 
     /// Called once, before any spec: fails if the agent is not installed, and gives its version.
@@ -92,53 +93,6 @@ pub enum Route {
     SubAgent,
     /// Beside the conversation, such as a request for a title. It uses up no turn.
     Aside,
-}
-
-/// [`Target`] behind a pointer.
-pub(crate) trait AnyTarget: Send + Sync {
-    fn profile(&self) -> Profile;
-    fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>>;
-    fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>>;
-    fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome>;
-    fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()>;
-    fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome>;
-    fn route(&self, request: &ModelRequest) -> Route;
-}
-
-pub(crate) fn erase(target: impl Target) -> std::sync::Arc<dyn AnyTarget> {
-    std::sync::Arc::new(Erased(target))
-}
-
-struct Erased<T>(T);
-
-impl<T: Target> AnyTarget for Erased<T> {
-    fn profile(&self) -> Profile {
-        self.0.profile()
-    }
-
-    fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>> {
-        Box::pin(self.0.run(site, job))
-    }
-
-    fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>> {
-        Box::pin(self.0.version(site))
-    }
-
-    fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome> {
-        Box::pin(self.0.start(site))
-    }
-
-    fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()> {
-        Box::pin(self.0.stop(site))
-    }
-
-    fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome> {
-        Box::pin(self.0.reset(site, session_id))
-    }
-
-    fn route(&self, request: &ModelRequest) -> Route {
-        self.0.route(request)
-    }
 }
 
 /// A target as one run uses it: named, and with the configuration's settings in its profile.

@@ -80,7 +80,12 @@ impl SuppliedTool {
         self
     }
 
-    #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
+    #[cfg(feature = "mcp")]
+    pub(crate) fn call_count(&self) -> usize {
+        self.calls.lock().len()
+    }
+
+    #[cfg(feature = "mcp")]
     pub(crate) fn answer(&self, arguments: &Value) -> Answer {
         let earlier = {
             let mut calls = self.calls.lock();

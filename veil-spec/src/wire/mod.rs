@@ -4,6 +4,7 @@ mod anthropic;
 mod chat;
 pub(crate) mod http;
 mod responses;
+pub(crate) mod server;
 pub(crate) mod sse;
 
 use serde_json::Value;
@@ -140,5 +141,7 @@ fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 #[cfg(test)]
 mod tests;

@@ -1,18 +1,9 @@
 use proptest::prelude::*;
 use serde_json::json;
 
+use super::fuzz::{APIS, read_stream};
 use super::*;
 use crate::model::{ModelCall, Role, Usage};
-
-const APIS: [Api; 3] = [Api::OpenAiChat, Api::OpenAiResponses, Api::Anthropic];
-
-fn read_stream(api: Api, stream: &str, chunk_size: usize) -> Result<ModelReply, String> {
-    let (mut decoder, mut reader) = (sse::Decoder::default(), codec(api).stream_reader());
-    for chunk in stream.as_bytes().chunks(chunk_size) {
-        decoder.feed(chunk)?.iter().try_for_each(|event| reader.read(event))?;
-    }
-    reader.finish()
-}
 
 fn any_reply() -> impl Strategy<Value = ModelReply> {
     ("[a日\n\"🦀 ]{0,12}", prop::collection::vec("[a日\n\"]{0,9}", 0..4), 0..50_u64).prop_map(
@@ -40,9 +31,9 @@ proptest! {
             prop_assert_eq!(&codec(api).read_reply(&codec(api).write_reply(&reply, &envelope)).unwrap(), &reply);
             let frames = codec(api).write_stream(&reply, &envelope);
             let content = frames.content.concat();
-            prop_assert_eq!(&read_stream(api, &(content.clone() + &frames.ending.concat()), size).unwrap(), &reply);
-            prop_assert_eq!(read_stream(api, &content, size).unwrap_err(), INCOMPLETE);
-            let broken = read_stream(api, &(content + &codec(api).write_stream_error("boom")), size);
+            prop_assert_eq!(&read_stream(api, (content.clone() + &frames.ending.concat()).as_bytes(), size).unwrap(), &reply);
+            prop_assert_eq!(read_stream(api, content.as_bytes(), size).unwrap_err(), INCOMPLETE);
+            let broken = read_stream(api, (content + &codec(api).write_stream_error("boom")).as_bytes(), size);
             prop_assert!(broken.unwrap_err().contains("boom"));
         }
     }

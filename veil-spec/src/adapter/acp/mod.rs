@@ -2,7 +2,7 @@
 
 mod client;
 mod opencode;
-mod updates;
+pub(super) mod updates;
 
 pub(super) use self::opencode::Opencode;
 use super::{Program, point_at_tap};

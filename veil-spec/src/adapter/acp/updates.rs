@@ -9,7 +9,7 @@ use crate::trace::{Event, Trace};
 use crate::wire::{items, string, text_of};
 
 #[derive(Default)]
-pub(super) struct Updates {
+pub(in crate::adapter) struct Updates {
     trace: Trace,
     /// The message that the reply so far belongs to; `None` after a tool call.
     message: Option<Value>,
@@ -20,11 +20,11 @@ pub(super) struct Updates {
 
 impl Updates {
     /// What came before this is the history that a loaded session replays.
-    pub(super) fn begin(&mut self, session_id: String) {
+    pub(in crate::adapter) fn begin(&mut self, session_id: String) {
         self.trace.session_id = Some(session_id);
     }
 
-    pub(super) fn note(&mut self, notification: &Value) {
+    pub(in crate::adapter) fn note(&mut self, notification: &Value) {
         if self.trace.session_id.as_deref().is_none_or(|own| notification["sessionId"] != own) {
             return;
         }
@@ -68,7 +68,7 @@ impl Updates {
         }
     }
 
-    pub(super) fn into_trace(self) -> Trace {
+    pub(in crate::adapter) fn into_trace(self) -> Trace {
         self.trace
     }
 }

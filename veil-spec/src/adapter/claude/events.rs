@@ -8,7 +8,7 @@ use crate::model::Usage;
 use crate::trace::{Ending, Trace};
 use crate::wire::{items, string, text_of};
 
-pub(super) fn read(events: &[Value]) -> Trace {
+pub(in crate::adapter) fn read(events: &[Value]) -> Trace {
     let mut trace = Trace { ending: Ending::Running, ..Trace::default() };
     let refused: HashSet<_> = events.iter().flat_map(refusals).collect();
     // A sub-agent's events share the stream, and are not this agent's.

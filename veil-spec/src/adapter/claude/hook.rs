@@ -4,12 +4,12 @@ use axum::{Json, Router, routing::post};
 use serde_json::{Value, json};
 
 use crate::failure::Outcome;
-use crate::wire::http::{self, Server};
+use crate::wire::server::{self, Server};
 
 /// Gives the settings that install the hook, and the server that must outlive the run.
 pub(super) fn serve(blocked: String) -> Outcome<(Value, Server)> {
     let answer = async move |Json(call): Json<Value>| Json(decide(&call, &blocked));
-    let (url, server) = http::serve(Router::new().route("/", post(answer)))?;
+    let (url, server) = server::serve(Router::new().route("/", post(answer)))?;
     let before_bash = json!({ "matcher": "Bash", "hooks": [{ "type": "http", "url": url }] });
     Ok((json!({ "hooks": { "PreToolUse": [before_bash] } }), server))
 }

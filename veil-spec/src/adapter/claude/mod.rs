@@ -1,6 +1,6 @@
 //! Claude Code, run as `claude -p` with its stream of JSON events.
 
-mod events;
+pub(super) mod events;
 mod hook;
 
 use serde_json::json;

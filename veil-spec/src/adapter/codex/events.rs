@@ -8,7 +8,7 @@ use crate::model::Usage;
 use crate::trace::{Ending, Trace};
 use crate::wire::{items, string, text_of};
 
-pub(super) fn read(events: &[Value]) -> Trace {
+pub(in crate::adapter) fn read(events: &[Value]) -> Trace {
     let mut trace = Trace { ending: Ending::Running, ..Trace::default() };
     let mut started = HashSet::new();
     for event in events {

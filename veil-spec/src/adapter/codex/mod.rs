@@ -1,6 +1,6 @@
 //! Codex, run as `codex exec --json`.
 
-mod events;
+pub(super) mod events;
 
 use super::{Program, SUPPLY_SERVER, json_lines, refuse_agent};
 use crate::failure::Outcome;

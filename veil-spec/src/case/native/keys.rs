@@ -71,7 +71,11 @@ pub(super) static PROMPT: [Key; 15] = [
     Key("max_turns", Whole, "Tells the agent to stop after this many model turns."),
     Key("max_requests", Whole, "Fails the case when the agent makes more model requests."),
     Key("streamed", Flag, "Asks for a chat's reply in pieces."),
-    Key("without_checks", Many(&Text), "Turns off checks that every run gets: tool-results, history, events, usage."),
+    Key(
+        "without_checks",
+        Many(&Text),
+        "Turns off checks that every run gets: tool-results, history, reply, events, usage.",
+    ),
     Key("expect", Record(&EXPECT), "What must hold."),
     Key("judge", Many(&Text), "What the judge must find true."),
     Key("rubric", Record(&RUBRIC), "What the judge scores."),

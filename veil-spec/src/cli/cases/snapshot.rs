@@ -76,9 +76,13 @@ pub(super) fn snapshot(app: &App, args: &SnapshotArgs) -> Result<u8, String> {
 
 fn row(result: &SpecResult, folder: &Path, updates: bool) -> Row {
     let name = result.id.strip_prefix(&format!("{}::", result.group)).unwrap_or(&result.id);
-    let path = snapshot::path(folder, &result.target, &result.group, name);
+    let path = stored::path_of_spec(folder, &result.target, &result.group, name);
     let (mut comparison, mut is_written) = (compare(result, &path), false);
-    if updates && result.status() == Status::Passed && comparison.verdict != Verdict::Match {
+    if updates
+        && result.status() == Status::Passed
+        && comparison.verdict != Verdict::Match
+        && snapshot::cut(result).is_none()
+    {
         match Snapshot::of(result).write(&path) {
             Ok(()) => is_written = true,
             Err(cause) => comparison = Comparison::without_diff(Verdict::Error, cause),
@@ -114,6 +118,12 @@ fn row(result: &SpecResult, folder: &Path, updates: bool) -> Row {
 
 fn compare(result: &SpecResult, path: &Path) -> Comparison {
     let problem = || result.outcome.problem.as_ref().map(|problem| problem.message.clone()).unwrap_or_default();
+    if let Some(why) = snapshot::cut(result) {
+        return Comparison::without_diff(
+            Verdict::Error,
+            format!("{why}, and a snapshot of a part would hide the rest"),
+        );
+    }
     match (result.status(), Snapshot::read(path)) {
         (Status::Skipped | Status::NotReached, _) => Comparison::without_diff(Verdict::Skipped, problem()),
         (Status::Error, _) => Comparison::without_diff(Verdict::Error, "the run ended in an error".to_owned()),

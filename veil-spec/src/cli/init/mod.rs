@@ -1,4 +1,4 @@
-//! `init` and `completions`: setting a project and a shell up.
+//! `init`: setting a project up.
 
 mod source;
 mod starter;
@@ -11,7 +11,7 @@ use clap::Args;
 
 use self::source::SourceArgs;
 use self::starter::{Kind, Starter};
-use super::App;
+
 use crate::report::console::{self, GOOD, LABEL, UNSURE, paint};
 use crate::text::{printable, shell_word};
 
@@ -86,11 +86,4 @@ fn write_all(files: &[(PathBuf, String)]) -> Result<(), String> {
 
 fn shown(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).display().to_string()
-}
-
-pub(super) fn completions(app: &App, shell: clap_complete::Shell, mut command: clap::Command) -> u8 {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command, app.build.crate_name.replace('_', "-"), &mut script);
-    console::print(&String::from_utf8_lossy(&script));
-    0
 }

@@ -1,12 +1,15 @@
 //! The folder that one spec's agent works in.
 
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Component, Path, PathBuf};
+mod listing;
+mod path;
+
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use walkdir::WalkDir;
 
+pub(crate) use self::listing::Listing;
+pub(crate) use self::path::{inside, relative};
 use crate::failure::{Doing, Failure, Outcome};
 use crate::{disk, limits};
 
@@ -20,12 +23,9 @@ pub(crate) enum Fixture {
 /// A fresh folder, with a throwaway home beside it. Both go when this is dropped.
 #[derive(Debug)]
 pub(crate) struct Workspace {
-    scratch: tempfile::TempDir,
+    scratch: PathBuf,
     root: PathBuf,
 }
-
-/// A digest of each file, to tell later what changed.
-pub(crate) type Listing = BTreeMap<String, u64>;
 
 impl Workspace {
     /// `tag` starts the folder's name, so that whoever cleans up after a killed run can find it.
@@ -35,8 +35,9 @@ impl Workspace {
         let scratch = tempfile::Builder::new()
             .prefix(&format!("{tag}-"))
             .tempdir_in(parent.canonicalize().doing(&doing)?)
-            .doing(&doing)?;
-        let workspace = Self { root: scratch.path().join("workspace"), scratch };
+            .doing(&doing)?
+            .keep();
+        let workspace = Self { root: scratch.join("workspace"), scratch };
         for folder in [&workspace.root, &workspace.home(), &workspace.temp()] {
             fs::create_dir(folder).doing(&doing)?;
         }
@@ -58,7 +59,7 @@ impl Workspace {
 
     /// The folder that holds the workspace, the home and the temporary files.
     pub(crate) fn scratch(&self) -> &Path {
-        self.scratch.path()
+        &self.scratch
     }
 
     pub(crate) fn home(&self) -> PathBuf {
@@ -97,25 +98,6 @@ impl Workspace {
         inside(&self.root, path).map_err(Failure::error)
     }
 
-    /// The agent's files: all but the runtime's own state and git's.
-    pub(crate) fn listing(&self) -> Listing {
-        let own = |entry: &walkdir::DirEntry| {
-            entry.depth() == 1 && [".veil", ".git"].iter().any(|name| entry.file_name() == *name)
-        };
-        let entries = WalkDir::new(&self.root).into_iter().filter_entry(|entry| !own(entry)).flatten();
-        let hasher = BuildHasherDefault::<DefaultHasher>::default();
-        let digest = |entry: walkdir::DirEntry| {
-            let metadata = entry.metadata().ok()?;
-            let small = metadata.is_file().then(|| disk::read_bytes(entry.path(), 256 * 1024).ok()).flatten();
-            let digest = small.map_or_else(
-                || hasher.hash_one((metadata.len(), metadata.modified().ok())),
-                |bytes| hasher.hash_one(bytes),
-            );
-            Some((entry.path().strip_prefix(&self.root).ok()?.to_string_lossy().into_owned(), digest))
-        };
-        entries.filter(|entry| !entry.file_type().is_dir()).take(10_000).filter_map(digest).collect()
-    }
-
     fn copy_in(&self, path: &str, from: &Path) -> Outcome {
         let doing = || format!("copy the fixture {}", from.display());
         let top = from.canonicalize().doing(doing())?;
@@ -139,6 +121,12 @@ impl Workspace {
     }
 }
 
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        disk::remove_tree(&self.scratch);
+    }
+}
+
 fn write(path: &Path, content: &[u8]) -> io::Result<()> {
     match fs::write(path, content) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -146,35 +134,6 @@ fn write(path: &Path, content: &[u8]) -> io::Result<()> {
             fs::write(path, content)
         }
         written => written,
-    }
-}
-
-/// Accepts a path that stays below wherever it starts.
-pub(crate) fn relative(path: &str) -> Result<&Path, String> {
-    let parsed = Path::new(path);
-    let windows_root = path.starts_with('\\') || path.get(1..3).is_some_and(|drive| drive == ":\\" || drive == ":/");
-    if path.is_empty() {
-        Err("a path is empty".to_owned())
-    } else if windows_root || parsed.components().any(|part| matches!(part, Component::RootDir | Component::Prefix(_)))
-    {
-        Err(format!("the path `{path}` is absolute; write a relative one"))
-    } else if path.split(['/', '\\']).any(|part| part == "..") {
-        Err(format!("the path `{path}` has `..` in it"))
-    } else {
-        Ok(parsed)
-    }
-}
-
-/// Joins a path to a folder, unless the path or a symbolic link on it leads out.
-pub(crate) fn inside(folder: &Path, path: &str) -> Result<PathBuf, String> {
-    let joined = folder.join(relative(path)?);
-    let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(folder);
-    match (existing.canonicalize(), folder.canonicalize()) {
-        (Ok(real), Ok(folder)) if real.starts_with(&folder) => Ok(joined),
-        _ => Err(format!(
-            "the path `{path}` goes through a symbolic link that is broken or leads outside {}",
-            folder.display()
-        )),
     }
 }
 
@@ -194,14 +153,5 @@ mod tests {
             assert!(workspace.write(path, "x").is_err(), "{path}");
         }
         assert_eq!(fs::read_dir(workspace.home()).unwrap().count(), 0);
-    }
-
-    #[test]
-    fn a_listing_notices_a_change_of_the_same_length() {
-        let workspace = Workspace::create("test", &[]).unwrap();
-        workspace.write("a/b.txt", "one").unwrap();
-        let before = workspace.listing();
-        workspace.write("a/b.txt", "two").unwrap();
-        assert_ne!(before["a/b.txt"], workspace.listing()["a/b.txt"]);
     }
 }

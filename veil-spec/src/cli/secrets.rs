@@ -1,0 +1,32 @@
+//! The values that a run must never show or store.
+
+use super::prepare::Request;
+use crate::redact::Redactor;
+use crate::target::{Capability, Chosen};
+
+impl Request<'_> {
+    /// Knows our own keys, and whatever looks like one among the variables that an agent gets.
+    pub(super) fn redactor(&self, has_model: bool) -> Redactor {
+        let (redactor, profiles) = (Redactor::default(), || self.targets.iter().map(|chosen| &chosen.profile));
+        let inherits_all =
+            |chosen: &Chosen| !chosen.is_tapped(self.args.mode, has_model) && chosen.profile.has(Capability::Workspace);
+        let mut exposed: Vec<String> = profiles().flat_map(|profile| profile.pass_env.clone()).collect();
+        if self.targets.iter().any(inherits_all) {
+            exposed.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));
+        }
+        let exposed = exposed.iter().map(String::as_str).filter(|name| looks_secret(name));
+        for name in self.config.key_variables().into_iter().chain(exposed) {
+            self.config.variable(name).iter().for_each(|key| redactor.add(key));
+        }
+        for (_, key) in profiles().flat_map(|profile| &profile.env).filter(|(name, _)| looks_secret(name)) {
+            redactor.add(key);
+        }
+        redactor
+    }
+}
+
+fn looks_secret(variable: &str) -> bool {
+    let name = variable.to_uppercase();
+    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word))
+        || name.split('_').any(|word| word == "PAT" || word == "AUTH")
+}

@@ -1,0 +1,76 @@
+//! A [`Target`] behind a pointer.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+
+use super::{Job, Profile, Route, Site, Target};
+use crate::failure::Outcome;
+use crate::model::ModelRequest;
+use crate::trace::Trace;
+
+pub(crate) trait AnyTarget: Send + Sync {
+    fn profile(&self) -> Profile;
+    fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>>;
+    fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>>;
+    fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome>;
+    fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()>;
+    fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome>;
+    fn route(&self, request: &ModelRequest) -> Route;
+}
+
+/// For a target of ours, which never blocks its thread.
+pub(crate) fn erase(target: impl Target) -> Arc<dyn AnyTarget> {
+    Arc::new(Erased { target, may_block: false })
+}
+
+/// For a user's target. One that calls its model with a blocking client would otherwise hold the
+/// very thread that must answer it.
+pub(crate) fn erase_blocking(target: impl Target) -> Arc<dyn AnyTarget> {
+    Arc::new(Erased { target, may_block: true })
+}
+
+struct Erased<T> {
+    target: T,
+    may_block: bool,
+}
+
+impl<T> Erased<T> {
+    fn boxed<'a, F: Future + Send + 'a>(&self, work: F) -> BoxFuture<'a, F::Output> {
+        let mut work = Box::pin(work);
+        if !self.may_block {
+            return work;
+        }
+        Box::pin(std::future::poll_fn(move |waker| tokio::task::block_in_place(|| work.as_mut().poll(waker))))
+    }
+}
+
+impl<T: Target> AnyTarget for Erased<T> {
+    fn profile(&self) -> Profile {
+        self.target.profile()
+    }
+
+    fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>> {
+        self.boxed(async move { self.target.run(site, job).await })
+    }
+
+    fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>> {
+        self.boxed(async move { self.target.version(site).await })
+    }
+
+    fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome> {
+        self.boxed(async move { self.target.start(site).await })
+    }
+
+    fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()> {
+        self.boxed(async move { self.target.stop(site).await })
+    }
+
+    fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome> {
+        self.boxed(async move { self.target.reset(site, session_id).await })
+    }
+
+    fn route(&self, request: &ModelRequest) -> Route {
+        self.target.route(request)
+    }
+}
