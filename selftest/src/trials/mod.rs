@@ -2,6 +2,7 @@
 //! the status that the spec must get, a colon, and words that its report must have.
 
 pub mod blocker;
+mod findings;
 mod models;
 mod shell;
 pub mod titler;

@@ -15,8 +15,7 @@ use crate::context::Surroundings;
 use crate::limits;
 use crate::outcome::{ModelInfo, RunInfo, TargetInfo};
 use crate::plan::{self, Entry, Offer, Selection};
-
-use crate::runner::{Keeper, Options, Runner, Stopper};
+use crate::runner::{Keeper, Options, Runner, Stopper, Sweeper};
 use crate::spec::Spec;
 use crate::target::Chosen;
 
@@ -72,7 +71,8 @@ impl<'a> Request<'a> {
         };
         self.refuse_named_case(&plan)?;
         let info = self.info(&run, &plan);
-        Ok(Prepared { runner: Runner { surroundings: run, options: self.options(), stopper }, plan, info })
+        let runner = Runner { surroundings: run, options: self.options(), stopper, sweeper: Sweeper::new() };
+        Ok(Prepared { runner, plan, info })
     }
 
     pub(super) fn surroundings(&self, runtime: Handle) -> Result<Surroundings, String> {

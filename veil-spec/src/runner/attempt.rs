@@ -56,7 +56,8 @@ impl Runner {
     async fn clear_away(&self, context: Arc<Context>, entry: &Entry, attempt: &mut Attempt) {
         let is_kept = attempt.status.is_bad() || (self.options.keeps_passed && attempt.status == Status::Passed);
         let keeper = self.options.keeper.clone().filter(|_| is_kept);
-        if keeper.is_none() && context.site.files_if_made().is_none() {
+        let workspace = context.site.files_if_made();
+        if keeper.is_none() && workspace.is_none() {
             return context.release();
         }
         let name = entry.spec.name.clone();
@@ -71,6 +72,9 @@ impl Runner {
                 attempt.problem =
                     Some(attempt.problem.take().unwrap_or_else(|| Failure::error("")).with("not kept", failure.message))
             }
+        }
+        if let Some(workspace) = workspace {
+            self.sweeper.remove(workspace).await;
         }
     }
 }

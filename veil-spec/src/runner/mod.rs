@@ -6,6 +6,7 @@ mod keep;
 pub(crate) mod preflight;
 mod repeat;
 mod stopper;
+mod sweeper;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use futures::StreamExt;
 pub(crate) use self::body::catch_spec_panics;
 pub(crate) use self::keep::Keeper;
 pub(crate) use self::stopper::Stopper;
+pub(crate) use self::sweeper::Sweeper;
 use crate::budget::{Budget, Standing};
 use crate::context::Surroundings;
 use crate::event::RunEvent;
@@ -45,6 +47,7 @@ pub(crate) struct Runner {
     pub(crate) surroundings: Arc<Surroundings>,
     pub(crate) options: Options,
     pub(crate) stopper: Stopper,
+    pub(crate) sweeper: Sweeper,
 }
 
 impl Runner {
@@ -63,6 +66,7 @@ impl Runner {
             .buffer_unordered(self.options.jobs.max(1))
             .collect()
             .await;
+        self.sweeper.finished().await;
         if let Standing::Exceeded(why) | Standing::Unenforceable(why) = self.surroundings.meter.standing() {
             self.stopper.stop(Stop::Budget(why));
         }

@@ -147,7 +147,9 @@ mod tests {
         #[cfg(unix)]
         for (link, to) in [("link", workspace.home()), ("dangling", workspace.home().join("new"))] {
             std::os::unix::fs::symlink(to, workspace.root().join(link)).unwrap();
-            assert!(workspace.write(link, "x").is_err() && workspace.write(&format!("{link}/file"), "x").is_err());
+            for path in ["@", "@/", "@/.", "./@/file", "@//new/file"] {
+                assert!(workspace.resolve(&path.replace('@', link)).is_err(), "{path}");
+            }
         }
         for path in ["/etc/passwd", "../home/x", "a/../../x", r"C:\x", ""] {
             assert!(workspace.write(path, "x").is_err(), "{path}");

@@ -20,7 +20,15 @@ pub(crate) fn relative(path: &str) -> Result<&Path, String> {
 
 /// Joins a path to a folder, unless the path or a symbolic link on it leads out.
 pub(crate) fn inside(folder: &Path, path: &str) -> Result<PathBuf, String> {
-    let joined = folder.join(relative(path)?);
+    let (below, mut walked) = (relative(path)?, folder.to_owned());
+    let has_link = below.components().any(|part| {
+        walked.push(part);
+        walked.is_symlink()
+    });
+    let joined = folder.join(below);
+    if !has_link {
+        return Ok(joined);
+    }
     let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(folder);
     match (existing.canonicalize(), folder.canonicalize()) {
         (Ok(real), Ok(folder)) if real.starts_with(&folder) => Ok(joined),
