@@ -104,6 +104,6 @@ fn each_standing_check_catches_what_no_expectation_looks_at() {
 
 #[test]
 fn fail_fast_starts_nothing_more() {
-    let ran = project().report(&["--group", "wrong", "--fail-fast"]).exits(1).says("not run: wrong::field");
+    let ran = project().report(&["--group", "wrong", "--fail-fast"]).exits(1).says("not run: wrong::severity");
     assert_eq!(ran.specs().iter().filter(|spec| spec["status"] == "failed").count(), 1);
 }

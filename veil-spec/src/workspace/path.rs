@@ -21,20 +21,18 @@ pub(crate) fn relative(path: &str) -> Result<&Path, String> {
 /// Joins a path to a folder, unless the path or a symbolic link on it leads out.
 pub(crate) fn inside(folder: &Path, path: &str) -> Result<PathBuf, String> {
     let (below, mut walked) = (relative(path)?, folder.to_owned());
-    let has_link = below.components().any(|part| {
+    let stays_inside = |link: &Path| match (link.canonicalize(), folder.canonicalize()) {
+        (Ok(real), Ok(folder)) => real.starts_with(folder),
+        _ => false,
+    };
+    for part in below.components().filter(|part| *part != Component::CurDir) {
         walked.push(part);
-        walked.is_symlink()
-    });
-    let joined = folder.join(below);
-    if !has_link {
-        return Ok(joined);
+        if walked.is_symlink() && !stays_inside(&walked) {
+            return Err(format!(
+                "the path `{path}` goes through a symbolic link that is broken or leads outside {}",
+                folder.display()
+            ));
+        }
     }
-    let existing = joined.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(folder);
-    match (existing.canonicalize(), folder.canonicalize()) {
-        (Ok(real), Ok(folder)) if real.starts_with(&folder) => Ok(joined),
-        _ => Err(format!(
-            "the path `{path}` goes through a symbolic link that is broken or leads outside {}",
-            folder.display()
-        )),
-    }
+    Ok(folder.join(below))
 }
