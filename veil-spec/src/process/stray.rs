@@ -1,8 +1,11 @@
 //! Finding our own descendants, wherever they went.
 
-use std::fs;
+use std::collections::HashMap;
+use std::fs::{self, DirEntry};
+use std::sync::LazyLock;
 
 use super::signal::{Signal, signal, signal_group};
+use crate::shared::Shared;
 
 /// Carries a family's tag to every descendant that does not clear its environment.
 pub(super) const TAG_VARIABLE: &str = "VEIL_SPEC_OWNER";
@@ -37,11 +40,7 @@ struct Stat {
 /// The live processes that have one of the signs, or descend from one that does.
 /// It reads `/proc`, so it finds nothing outside Linux.
 pub(super) fn find(signs: &Signs) -> Vec<u32> {
-    let (Some(own), Ok(entries)) = (stat(std::process::id()), fs::read_dir("/proc")) else { return Vec::new() };
-    let ids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    // Whatever is older than we are is not ours, and is not looked into.
-    let newer = ids.filter(|id| *id != own.id).filter_map(stat).filter(|process| process.started >= own.started);
-    let (mut ours, mut others): (Vec<_>, Vec<_>) = newer.partition(|process| {
+    let (mut ours, mut others): (Vec<_>, Vec<_>) = newer_processes().into_iter().partition(|process| {
         signs.groups.contains(&process.group) || has_tag(process.id, &signs.tag) || works_in(process, signs)
     });
     let mut next = 0;
@@ -50,6 +49,32 @@ pub(super) fn find(signs: &Signs) -> Vec<u32> {
         next += 1;
     }
     ours.into_iter().map(|process| process.id).collect()
+}
+
+/// Whatever is older than we are is not ours, and is looked at only once.
+fn newer_processes() -> Vec<Stat> {
+    static OLDER: LazyLock<Shared<HashMap<u32, u64>>> = LazyLock::new(Shared::default);
+    let (Some(own), Ok(entries)) = (stat(std::process::id()), fs::read_dir("/proc")) else { return Vec::new() };
+    let mut newer = Vec::new();
+    for (id, inode) in entries.flatten().filter_map(|entry| identity(&entry)).filter(|(id, _)| *id != own.id) {
+        if OLDER.lock().get(&id) == Some(&inode) {
+            continue;
+        }
+        match stat(id) {
+            Some(process) if process.started < own.started => drop(OLDER.lock().insert(id, inode)),
+            process => newer.extend(process),
+        }
+    }
+    newer
+}
+
+/// A process's id, and the inode of its folder in `/proc`, which changes when the id is used again.
+fn identity(entry: &DirEntry) -> Option<(u32, u64)> {
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::DirEntryExt::ino(entry);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Some((entry.file_name().to_str()?.parse().ok()?, inode))
 }
 
 pub(super) fn command_line(id: u32) -> String {
