@@ -91,7 +91,7 @@ def claude_code(url: str, scratch: Path) -> Iterator[Row]:
             program = ["sh", "-c", f'exec claude "$@" <{scratch}/input', "sh", *arguments]
             return run(program, folder / "workspace", own)
 
-    ours, alone = side_by_side(15, lambda: run(words, scratch, env), bare)
+    ours, alone = side_by_side(101, lambda: run(words, scratch, env), bare)
     measured = f"{ours.seconds:.2f} s / {alone.seconds:.2f} s"
     yield Row("a spec on Claude Code / the same run alone", measured, ours.seconds / alone.seconds, 1.1)
 

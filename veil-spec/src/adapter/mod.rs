@@ -73,6 +73,9 @@ impl Program {
 
     /// Fails if the program is missing. One that does not answer `--version` just has none.
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {
+        if !site.parts.chosen.shows_version {
+            return find_program(&self.name).map(|_| None);
+        }
         let mut process = site.spawn(self.command(site, ["--version"])?, "", "target.log")?;
         let output = tokio::time::timeout(Duration::from_secs(10), process.finish()).await.ok().transpose()?;
         let stdout = output.filter(|output| output.succeeded()).map(|output| output.stdout);

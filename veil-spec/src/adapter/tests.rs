@@ -19,7 +19,14 @@ fn shell(script: &str, capture: &str) -> Program {
 
 async fn run(target: impl Target, job: Job) -> Outcome<Trace> {
     let profile = target.profile();
-    let chosen = Arc::new(Chosen { name: "test".into(), target: erase(target), profile, version: None, fault: None });
+    let chosen = Arc::new(Chosen {
+        name: "test".into(),
+        target: erase(target),
+        profile,
+        version: None,
+        shows_version: true,
+        fault: None,
+    });
     let parts =
         SiteParts { chosen: chosen.clone(), redactor: <_>::default(), isolated: true, hidden_variables: [].into() };
     let site = Site::new(parts);

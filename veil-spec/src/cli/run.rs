@@ -27,6 +27,9 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         return Ok(0);
     }
     let reports = Reports::prepare(args, report_args)?;
+    if let [only] = request.targets.as_mut_slice() {
+        only.shows_version = reports.has_files();
+    }
     engine::drive(async |runtime, stopper| {
         let (began, workflow) = (Instant::now(), Workflow::detect());
         let Prepared { runner, plan, mut info } = match request.prepare(runtime, stopper).await {

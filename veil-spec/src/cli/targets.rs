@@ -64,6 +64,7 @@ fn build(app: &App, name: &str, config: &Config) -> Result<Chosen, String> {
         profile: adapter::apply_settings(name, profile, config)?,
         target,
         version: None,
+        shows_version: true,
         fault: None,
     })
 }

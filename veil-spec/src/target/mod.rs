@@ -102,6 +102,8 @@ pub(crate) struct Chosen {
     pub(crate) target: std::sync::Arc<dyn AnyTarget>,
     pub(crate) profile: Profile,
     pub(crate) version: Option<String>,
+    /// Whether any output shows the version, since asking a program for it can take a second.
+    pub(crate) shows_version: bool,
     /// The fault that it was asked to switch on.
     pub(crate) fault: Option<String>,
 }

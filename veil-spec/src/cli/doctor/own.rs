@@ -41,7 +41,7 @@ pub(super) async fn runner(request: &Request<'_>, runtime: Handle) -> Examined {
     const CAUSE: &str = "it cannot run a stand-in agent of its own";
     let run = request.surroundings(runtime).map_err(broken(CAUSE, FIX))?;
     let (name, profile) = ("stand-in".to_owned(), StandIn.profile());
-    let chosen = Chosen { name, profile, target: erase(StandIn), version: None, fault: None };
+    let chosen = Chosen { name, profile, target: erase(StandIn), version: None, shows_version: false, fault: None };
     preflight::scripted(&run, &chosen, |context| async move { exchange::echo(&context, Job::default()).await })
         .await
         .map_err(broken(CAUSE, FIX))?;
