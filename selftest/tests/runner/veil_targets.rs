@@ -165,3 +165,17 @@ fn a_server_that_never_gets_healthy_is_an_error_with_its_last_words() {
     project.write("veil-spec.toml", project.read("veil-spec.toml") + "start_timeout = 1");
     project.run(&["models::plain"]).exits(2).says("did not answer /health with 200 within 1s").says("warming up");
 }
+
+#[test]
+fn a_program_is_asked_for_its_version_only_when_a_report_shows_it() {
+    let project = crate::shell_target("veil", "");
+    let asked = project.path("asked");
+    let answer = format!("touch '{}'; echo veil 7.1; exit", asked.display());
+    project
+        .write("agent.sh", format!("[ \"$1\" = --version ] && {{ {answer}; }}\nexec '{RUNNER}' __reference \"$@\"\n"));
+
+    project.run(&["models::plain"]).exits(0);
+    assert!(!asked.exists());
+    assert_eq!(project.report(&["models::plain"]).json["targets"][0]["version"], "veil 7.1");
+    assert!(asked.exists());
+}
