@@ -1,6 +1,7 @@
 //! Small changes to an agent's instructions, each of which some case ought to notice.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -40,9 +41,10 @@ impl Mutation {
 
 /// Each part removed, and each part that makes a demand weakened.
 pub(crate) fn all(instructions: &str) -> Vec<Mutation> {
-    let demands = Regex::new(&format!(r"(?i)\b({})\b", WEAKER.map(|(strong, _)| strong).join("|"))).ok();
+    static DEMANDS: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(&format!(r"(?i)\b({})\b", WEAKER.map(|(strong, _)| strong).join("|"))).ok());
     let weakened = |part: &str| {
-        let found = demands.as_ref()?.find(part)?;
+        let found = DEMANDS.as_ref()?.find(part)?;
         let (_, weak) = WEAKER.iter().find(|(strong, _)| strong.eq_ignore_ascii_case(found.as_str()))?;
         let weak = if found.as_str().contains(char::is_lowercase) { (*weak).to_owned() } else { weak.to_uppercase() };
         Some(format!("{}{weak}{}", &part[..found.start()], &part[found.end()..]))
