@@ -103,6 +103,13 @@ pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Why a folder takes no more, if so. Writing also shows a quota, which a count of free blocks does not.
+pub(crate) fn lack_of_room(folder: &Path) -> Option<io::Error> {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let written = tempfile::tempfile_in(folder).and_then(|mut probe| probe.write_all(&vec![1; 256 * 1024]));
+    written.err().filter(|error| matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge))
+}
+
 fn sibling(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;

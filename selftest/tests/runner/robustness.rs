@@ -185,6 +185,21 @@ fn a_disk_that_takes_no_more_is_a_clear_error() {
 }
 
 #[test]
+fn a_disk_that_fills_under_the_agent_is_not_its_failure() {
+    let project = shell_target("command", "head -c 200000 /dev/zero >notes && echo hello");
+    project.run(&["shell::says_hello"]).exits(0);
+    limited(&project, "-f 128", &["shell::says_hello"]).exits(2).says("the workspace's disk is full");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_is_an_error() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let listed: Ran = project().command(&["--list"]).stdout(full).output().unwrap().into();
+    listed.exits(2).says("cannot write to standard output: No space left");
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_panic_leaves_nothing() {
     let project = shell_target("command", &SCATTER.replace("\nwait", "\necho hello"));

@@ -84,10 +84,12 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
             Ok(if usage.use_stderr() { TROUBLE } else { 0 })
         }
     };
-    ExitCode::from(outcome.unwrap_or_else(|problem| {
+    let code = outcome.unwrap_or_else(|problem| {
         console::complain(&problem);
         TROUBLE
-    }))
+    });
+    let lost_output = console::lost_output().inspect(|problem| console::complain(problem));
+    ExitCode::from(if code == 0 && lost_output.is_some() { TROUBLE } else { code })
 }
 
 fn parse(app: &App, words: Vec<OsString>) -> Result<Cli, clap::Error> {

@@ -14,7 +14,7 @@ use crate::place::Place;
 use crate::plan::Entry;
 use crate::recording::Recording;
 use crate::redact::Redactor;
-use crate::stored;
+use crate::{disk, stored};
 
 impl Runner {
     pub(super) fn recording_path(&self, entry: &Entry) -> PathBuf {
@@ -41,8 +41,9 @@ impl Runner {
         };
         let (ledger, loose_end) = (std::mem::take(&mut *context.ledger.lock()), loose_end(&context));
         let leaked = context.site.family.has_leaked();
+        let verdict = unless_disk_is_full(ledger.verdict(spec.level, end, loose_end), &context);
         context.shut_down().await;
-        let verdict = Attempt { spend: context.meter.spent(), leaked, ..ledger.verdict(spec.level, end, loose_end) };
+        let verdict = Attempt { spend: context.meter.spent(), leaked, ..verdict };
         let mut attempt = redacted(self.strictly(verdict), &context.site.parts.redactor);
         let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
             let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();
@@ -94,6 +95,17 @@ fn timed_out(context: &Context, limit: Duration) -> Failure {
             .with("last output", context.site.last_output())
             .with("hint", "if it needs longer, set `timeout` on the spec, or pass --timeout"),
     }
+}
+
+/// An agent that had no room to write is not to blame for what it did then.
+fn unless_disk_is_full(attempt: Attempt, context: &Context) -> Attempt {
+    let workspace = context.site.files_if_made().filter(|_| attempt.status == Status::Failed);
+    let Some(cause) = workspace.and_then(|workspace| disk::lack_of_room(workspace.scratch())) else { return attempt };
+    let full = Failure::error("the workspace's disk is full, so the failure may not be the agent's")
+        .with("cause", cause.to_string())
+        .with("failure", attempt.problem.as_ref().map(Failure::to_string).unwrap_or_default())
+        .with("hint", "make room, or set TMPDIR to another disk");
+    Attempt { status: Status::Error, problem: Some(full), ..attempt }
 }
 
 /// What is wrong although no step saw it.

@@ -7,6 +7,7 @@ mod summary;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -32,9 +33,19 @@ pub(crate) fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", printable(&text.to_string()))
 }
 
-/// Writes to standard output. A reader that has gone is no reason to stop the run.
+static LOST_OUTPUT: OnceLock<String> = OnceLock::new();
+
+/// Writes to standard output. A reader that has gone is no problem, and no problem here stops the run.
 pub(crate) fn print(text: &str) {
-    let _ = anstream::stdout().lock().write_all(text.as_bytes());
+    let written = anstream::stdout().lock().write_all(text.as_bytes());
+    if let Some(error) = written.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
+        LOST_OUTPUT.get_or_init(|| format!("cannot write to standard output: {error}"));
+    }
+}
+
+/// Why some of what was printed did not arrive.
+pub(crate) fn lost_output() -> Option<&'static str> {
+    LOST_OUTPUT.get().map(String::as_str)
 }
 
 /// Writes a problem with the run itself to standard error.
