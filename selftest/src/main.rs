@@ -1,6 +1,7 @@
 //! The suites, with specs that must not pass and servers that misbehave, for the tests to run.
 
 mod bench;
+mod poster;
 mod servers;
 mod trials;
 
@@ -10,6 +11,7 @@ fn setup(app: veil_spec::App) -> veil_spec::App {
         .target("titler", trials::titler::Titler)
         .hidden_subcommand("__dialect", servers::dialect)
         .hidden_subcommand("__idle", servers::idle)
+        .hidden_subcommand("__post", poster::post)
 }
 
 veil_spec::main!(specs; setup = setup);

@@ -31,6 +31,8 @@ pub struct Trace {
     pub ending: Ending,
     /// The runtime's own words for why it did not finish.
     pub error: Option<String>,
+    /// All of those words where `error` is an excerpt, or why they are not all there.
+    pub(crate) whole_error: Option<Result<String, String>>,
     /// The id by which this conversation can be resumed.
     pub session_id: Option<String>,
     /// The task's id, on a runtime that has tasks.

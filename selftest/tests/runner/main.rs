@@ -11,6 +11,7 @@ mod outcomes;
 mod recordings;
 mod repeats;
 mod robustness;
+mod sent;
 mod stand_in;
 mod veil_targets;
 

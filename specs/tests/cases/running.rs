@@ -67,3 +67,31 @@ fn the_judge_is_asked_only_about_an_agent_whose_plain_cases_did_not_pass() {
     project.run(&["--cases", "c.yaml"]).exits(1);
     assert_eq!(judge.requests().len(), 2 + 4);
 }
+
+#[test]
+fn checks_see_all_of_an_error_and_a_change_of_permissions() {
+    let cases = r#"cases:
+- { name: early, task: "echo SECRET >&2; seq 20 >&2; exit 1", expect: { error: SECRET } }
+- { name: not-early, task: "echo SECRET >&2; seq 20 >&2; exit 1", expect: { error: { not: SECRET } } }
+- { name: cut, task: "head -c 17000000 /dev/zero >&2; exit 1", expect: { error: { not: SECRET } } }
+- { name: chmod, task: chmod +x a, files: { a: b }, expect: { changed_files: [] } }
+- { name: wildcard, task: touch a.log, expect: { no_file: "*.log" } }
+"#;
+    let project = crate::project().config(crate::PARROT.replace("cat", "sh")).file("c.yaml", cases);
+    assert_eq!(
+        crate::statuses(&project.report(&["--cases", "c.yaml"])),
+        [("early", "passed"), ("not-early", "failed"), ("cut", "error"), ("chmod", "failed"), ("wildcard", "error")]
+    );
+}
+
+#[test]
+fn a_run_of_one_file_loses_neither_the_file_nor_the_failures_of_another() {
+    let case = "cases: [{ name: n, chat: Hello, expect: { reply_contains: Goodbye } }]";
+    let project = parrot().file("cases/a.yaml", case).file("cases/b.yaml", case);
+    project.run(&["--cases", "cases/a.yaml"]).exits(1);
+    project.run(&["--cases", "cases/b.yaml"]).exits(1);
+    project.run(&["--cases", "cases", "--rerun-failed"]).exits(1).says("0 passed, 2 failed");
+
+    project.run(&["--cases", "cases", "--json", "./cases/a.yaml"]).exits(2).says("which this run reads");
+    assert_eq!(project.read("cases/a.yaml"), case);
+}

@@ -27,7 +27,11 @@ impl Target for AnyCommand {
         point_at_tap(&mut command, site);
         let takes_prompt = arguments.iter().any(|argument| argument.contains("{prompt}"));
         let output = site.spawn(command, if takes_prompt { "" } else { &job.prompt }, "target.log")?.finish().await?;
-        let ended = if output.succeeded() { Trace::default() } else { Trace::failed(output.summary()) };
+        let ended = if output.succeeded() {
+            Trace::default()
+        } else {
+            Trace { whole_error: Some(output.whole_error()), ..Trace::failed(output.summary()) }
+        };
         let reply = output
             .stdout
             .strip_suffix('\n')

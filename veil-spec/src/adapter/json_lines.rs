@@ -43,6 +43,7 @@ fn conclude(output: &Output, was_canceled: bool, read: Reader) -> Outcome<Trace>
         }
         Ending::Running | Ending::Finished if !output.succeeded() && !was_canceled => {
             (trace.ending, trace.error) = (Ending::Failed, Some(output.summary()));
+            trace.whole_error = Some(output.whole_error());
         }
         _ => {}
     }

@@ -169,3 +169,13 @@ proptest! {
         prop_assert!(!problems.is_empty() || cases[0].checks().count() >= expect.as_object().unwrap().len());
     }
 }
+
+#[test]
+fn a_matcher_that_would_pass_too_much_is_refused() {
+    for (check, cause) in
+        [("reply: {not: {contains: [a, b]}}", "only one is missing"), ("seconds: {above: -1}", "could not fail")]
+    {
+        let problems = read(&format!("cases:\n- name: a\n  task: Go\n  expect:\n    {check}")).1;
+        assert!(matches!(problems.as_slice(), [(5, said)] if said.contains(cause)), "{problems:?}");
+    }
+}

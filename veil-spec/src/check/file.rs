@@ -21,6 +21,10 @@ pub(crate) fn content(path: String, wanted: Matcher) -> Check {
 #[track_caller]
 pub(crate) fn absent(path: String) -> Check {
     Check::new(format!("there is no file {path}"), 4, move |evidence| {
+        if path.starts_with("~/") || path.contains(['*', '?']) {
+            return Err(Failure::error(format!("`{path}` would be taken letter for letter, so this could not fail"))
+                .with("hint", "name one path in the workspace, or list the files that may change"));
+        }
         let workspace = evidence.workspace()?;
         require(!workspace.exists(&path)?, || match workspace.read(&path) {
             Ok(Some(content)) => format!("a file with {}", text::quote(&content)),

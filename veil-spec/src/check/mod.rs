@@ -9,6 +9,7 @@ pub(crate) mod model;
 
 mod rubric;
 pub(crate) mod run;
+mod saw;
 pub(crate) mod standing;
 pub(crate) mod structure;
 pub(crate) mod tasks;

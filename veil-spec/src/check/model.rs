@@ -1,90 +1,14 @@
 //! Checks on what the model was sent.
 
-use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Check, Evidence, listed, require};
+pub(crate) use super::saw::saw;
+use super::{Check, listed, require};
 use crate::failure::{Failure, Outcome};
 use crate::field::Names;
 use crate::matcher::{Matcher, Subject};
-use crate::model::{Exchange, Message, ModelRequest, Role};
+use crate::model::{Exchange, ModelRequest, Role};
 use crate::text;
-
-/// Leaves out what the model itself said in these exchanges: a script that says the expected
-/// text must not satisfy the check.
-#[track_caller]
-pub(crate) fn saw(wanted: Matcher) -> Check {
-    Check::matching("what the model was sent", 3, wanted, |evidence, wanted| {
-        let exchanges = evidence.some_exchanges()?;
-        let own_words: HashSet<&str> =
-            exchanges.iter().filter_map(|exchange| Some(exchange.reply.as_ref()?.text.as_str())).collect();
-        let mut seen = HashSet::new();
-        let mut messages: Vec<(usize, &Message)> = Vec::new();
-        for (index, exchange) in exchanges.iter().enumerate() {
-            let from_outside = |message: &&Message| {
-                index == 0 || message.role != Role::Assistant || !own_words.contains(message.text.as_str())
-            };
-            messages.extend(
-                exchange
-                    .request
-                    .history
-                    .unseen(&mut seen)
-                    .into_iter()
-                    .filter(from_outside)
-                    .map(|message| (index, message)),
-            );
-        }
-        let subjects: Vec<_> = messages.iter().map(|(_, message)| Subject::Text(&message.text)).collect();
-        if wanted.holds_among(&subjects) {
-            return nowhere_else(evidence, wanted, subjects);
-        }
-        let concerned: Vec<_> = messages.iter().filter(|(_, message)| wanted.concerns(&message.text)).collect();
-        let latest: Vec<_> = messages
-            .iter()
-            .filter(|(_, message)| !message.text.is_empty() || message.role != Role::Assistant)
-            .collect();
-        let shown = if concerned.is_empty() {
-            &latest[latest.len().saturating_sub(4)..]
-        } else {
-            &concerned[..concerned.len().min(4)]
-        };
-        let lines = shown.iter().map(|(index, message)| {
-            format!("{} {}", message.role, wanted.show(Subject::Text(&message.text), &position(*index, exchanges)))
-        });
-        Err(Failure::received(listed(lines, "\n", "no message")))
-    })
-}
-
-/// What must not reach the model must not be in a tool's description or a side request either.
-/// More texts can only break a negation, so this changes nothing for a plain condition.
-fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>>) -> Outcome {
-    let (exchanges, mut tool_lists) = (evidence.exchanges()?, HashSet::new());
-    let asides = evidence.run.iter().flat_map(|run| &run.asides).flat_map(|aside| aside.request.history.newest_first());
-    let mut texts: Vec<_> = asides.map(|message| ("a side request", message.text.clone())).collect();
-    for tools in
-        exchanges.iter().map(|exchange| &exchange.request.tools).filter(|tools| tool_lists.insert(Arc::as_ptr(tools)))
-    {
-        texts.extend(
-            tools.iter().map(|tool| ("a tool's description", format!("{} {}", tool.description, tool.parameters))),
-        );
-    }
-    let earlier_calls = exchanges
-        .iter()
-        .take(1)
-        .flat_map(|first| first.request.history.newest_first())
-        .flat_map(|message| &message.calls);
-    texts.extend(earlier_calls.map(|call| ("an earlier call", call.argument_text())));
-    let all: Vec<_> = messages.into_iter().chain(texts.iter().map(|(_, text)| Subject::Text(text))).collect();
-    require(wanted.holds_among(&all), || {
-        let concerned = texts.iter().filter(|(_, text)| wanted.concerns(text)).take(4);
-        listed(
-            concerned.map(|(place, text)| wanted.show(Subject::Text(text), place)),
-            "\n",
-            "a match in a tool's description, a side request or an earlier call",
-        )
-    })
-}
 
 #[track_caller]
 pub(crate) fn system_prompt(wanted: Matcher) -> Check {
@@ -180,6 +104,6 @@ fn in_each(exchanges: &[Exchange], check: impl Fn(&ModelRequest, &str) -> Outcom
     exchanges.iter().enumerate().try_for_each(|(index, exchange)| check(&exchange.request, &position(index, exchanges)))
 }
 
-fn position(index: usize, exchanges: &[Exchange]) -> String {
+pub(super) fn position(index: usize, exchanges: &[Exchange]) -> String {
     format!("request {} of {}", index + 1, exchanges.len())
 }

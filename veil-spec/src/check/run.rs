@@ -33,10 +33,12 @@ pub(crate) fn ending(wanted: Vec<Ending>) -> Check {
 #[track_caller]
 pub(crate) fn error(wanted: Matcher) -> Check {
     Check::matching("the run's error", 2, wanted, |evidence, wanted| {
-        wanted.verify(
-            Subject::Text(evidence.run()?.trace.error.as_deref().ok_or_else(|| Failure::received("no error"))?),
-            "",
-        )
+        let trace = &evidence.run()?.trace;
+        let words = match &trace.whole_error {
+            Some(whole) => whole.as_deref().map_err(Failure::error)?,
+            None => trace.error.as_deref().ok_or_else(|| Failure::received("no error"))?,
+        };
+        wanted.verify(Subject::Text(words), "")
     })
 }
 

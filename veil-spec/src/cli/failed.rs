@@ -48,11 +48,15 @@ pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResu
     let key = |result: &SpecResult| Failed { target: result.target.clone(), id: result.id.clone() };
     let mut failed = read(request).unwrap_or_default().failed;
     let by_name = [&args.filters, &args.skips, &args.groups].iter().any(|names| !names.is_empty());
-    if !(is_narrowed || by_name || args.level.or(args.max_level).is_some()) {
-        // What a whole run does not have was renamed or removed.
+    if !(is_narrowed || by_name || args.cases.agent.is_some() || args.level.or(args.max_level).is_some()) {
+        // What a whole run of its group does not have was renamed or removed. Other groups may be in other files.
+        let groups: BTreeSet<_> = results.iter().map(|result| result.group.as_str()).collect();
+        let is_elsewhere = |id: &str| id.split_once("::").is_some_and(|(group, _)| !groups.contains(group));
         let present: BTreeSet<_> = results.iter().map(key).collect();
         failed.retain(|entry| {
-            present.contains(entry) || request.targets.iter().all(|chosen| chosen.name != entry.target)
+            present.contains(entry)
+                || is_elsewhere(&entry.id)
+                || request.targets.iter().all(|chosen| chosen.name != entry.target)
         });
     }
     for result in results.iter().filter(|result| !result.not_run) {

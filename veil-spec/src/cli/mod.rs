@@ -33,7 +33,7 @@ const TROUBLE: u8 = 2;
 
 /// Runs specs on an AI agent.
 ///
-/// Exits 0 when something ran and all of it passed, 1 when a spec failed, and 2 for anything else.
+/// Exits 0 when something ran and all that counts passed, 1 when a spec failed, and 2 for anything else.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 struct Cli {

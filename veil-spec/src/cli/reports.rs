@@ -1,12 +1,15 @@
 //! The reports of a run: their flags, the checks before it, and the writing after it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 
 use super::args::RunArgs;
 use crate::outcome::RunResult;
 use crate::report::baseline::{Baseline, Comparison};
+use crate::spec::Spec;
 use crate::{disk, report};
 
 /// The flags that only a plain run has.
@@ -45,7 +48,7 @@ pub(super) struct Reports<'a> {
 
 impl<'a> Reports<'a> {
     /// Finds every problem that would otherwise show only once the run is over.
-    pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs) -> Result<Self, String> {
+    pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs, specs: &[Arc<Spec>]) -> Result<Self, String> {
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
         let (mut files, mut taken) = (Vec::new(), Vec::new());
         // `--json` may replace the baseline, so that each run is compared with the one before.
@@ -61,6 +64,12 @@ impl<'a> Reports<'a> {
             let (own, others) = (identity(path), taken.iter().chain(as_baseline.iter().filter(|_| flag != "json")));
             if let Some((other, _)) = others.into_iter().find(|(_, taken)| *taken == own) {
                 return Err(format!("--{other} and --{flag} both name {}; give each its own file", path.display()));
+            }
+            if inputs(run, specs).into_iter().any(|input| identity(input) == own) {
+                return Err(format!(
+                    "--{flag} names {}, which this run reads; give the report its own file",
+                    path.display()
+                ));
             }
             taken.push((flag, own));
             files.push((path, render));
@@ -80,6 +89,11 @@ impl<'a> Reports<'a> {
         };
         self.files.iter().filter_map(|file| write(file).err()).collect()
     }
+}
+
+fn inputs<'a>(run: &'a RunArgs, specs: &'a [Arc<Spec>]) -> BTreeSet<&'a Path> {
+    let named = run.cases.paths.iter().chain(&run.config).map(PathBuf::as_path);
+    named.chain(specs.iter().map(|spec| Path::new(&*spec.place.file))).chain([Path::new("veil-spec.toml")]).collect()
 }
 
 /// One name for a file, however its path was spelt and whether or not it exists yet.

@@ -26,7 +26,7 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         console::print("running 0 specs\n");
         return Ok(0);
     }
-    let reports = Reports::prepare(args, report_args)?;
+    let reports = Reports::prepare(args, report_args, &request.specs)?;
     if let [only] = request.targets.as_mut_slice() {
         only.shows_version = reports.has_files();
     }

@@ -46,7 +46,9 @@ pub fn held_at(gate: &Gate, count: usize) -> Step<Plain> {
 impl<K: WithRequests> Step<K> {
     /// Some message that the model was sent matches; under [`not`](crate::prelude::not), none does.
     ///
-    /// What the model itself said in this step does not count.
+    /// No assistant's message that this step added can satisfy it. A negation looks at every other text in a
+    /// request too: documents, tools' descriptions, fields such as a schema, and calls that the model did not
+    /// make. Nothing in base64 is decoded.
     #[track_caller]
     pub fn expect_model_saw(self, wanted: impl Into<Matcher>) -> Self {
         self.with(model::saw(wanted.into()))

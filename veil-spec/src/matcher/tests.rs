@@ -57,6 +57,9 @@ fn a_matcher_that_cannot_fail_is_flawed() {
     for matcher in flawed {
         assert!(matcher.flaw().is_some() && !matcher.accepts("text"));
     }
+    for pattern in ["^[^!]*$", "(?s)^.{0,200}$", r"^\P{Han}*$", "^($|[^a])"] {
+        assert_eq!(matches(pattern).flaw(), None, "{pattern}");
+    }
 }
 
 #[test]

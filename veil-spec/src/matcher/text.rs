@@ -48,15 +48,20 @@ pub fn matches(pattern: impl AsRef<str>) -> Matcher {
     let pattern = pattern.as_ref();
     match Regex::new(pattern) {
         Err(error) => Matcher::flawed(format!("the regular expression is not valid: {error}")),
-        Ok(regex) if ["", "x", "\u{1}9\n é"].iter().all(|text| regex.is_match(text)) => {
-            Matcher::flawed(format!("/{pattern}/ matches every text"))
-        }
+        Ok(regex) if seems_to_match_all(&regex) => Matcher::flawed(format!("/{pattern}/ matches every text")),
         Ok(regex) => {
             Matcher::leaf(format!("matches /{pattern}/"), format!("does not match /{pattern}/"), move |subject| {
                 Some(regex.is_match(subject.text()?))
             })
         }
     }
+}
+
+/// The last sample is long and has every character, for a pattern that limits a length or forbids a class.
+fn seems_to_match_all(regex: &Regex) -> bool {
+    ["", "x", "\u{1}9\n é"].iter().all(|text| regex.is_match(text))
+        && regex.as_str().chars().all(|own| regex.is_match(&own.to_string()))
+        && regex.is_match(&('\0'..'\u{20000}').collect::<String>())
 }
 
 fn on_text((says, denies): (&str, &str), part: &str, test: fn(&str, &str) -> bool) -> Matcher {

@@ -132,6 +132,8 @@ pub(crate) struct OfferedTool {
 pub struct ModelRequest {
     pub(crate) api: Api,
     pub(crate) history: History,
+    /// The texts in its entries that no message shows, such as a document's.
+    pub(crate) unread: History,
     pub(crate) tools: Arc<Vec<OfferedTool>>,
     /// The body without its messages and tools.
     pub(crate) settings: Arc<Value>,

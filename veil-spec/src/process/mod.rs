@@ -58,8 +58,17 @@ impl Output {
 
     /// How it ended, and its last words.
     pub(crate) fn summary(&self) -> String {
-        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
-        format!("{}\n{}", self.status, text::last_lines(said, 12)).trim_end().to_owned()
+        format!("{}\n{}", self.status, text::last_lines(self.complaint(), 12)).trim_end().to_owned()
+    }
+
+    /// What [`summary`](Self::summary) is an excerpt of.
+    pub(crate) fn whole_error(&self) -> Result<String, String> {
+        let words = format!("{}\n{}", self.status, self.complaint().trim_end());
+        if self.cut || self.stderr_cut { Err(too_much()) } else { Ok(words.trim_end().to_owned()) }
+    }
+
+    fn complaint(&self) -> &str {
+        if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr }
     }
 
     pub(crate) fn cut_notice(&self) -> Option<String> {

@@ -59,7 +59,7 @@ impl Core {
     }
 
     fn store(&self, api: Api, parsed: Parsed, headers: &HeaderMap) -> Outcome<ModelRequest> {
-        let Parsed { mut messages, mut tools, settings } = parsed;
+        let Parsed { mut messages, unread, mut tools, settings } = parsed;
         let state = &mut *self.state.lock();
         let allowed = self.settings.max_requests.saturating_add(state.claims.scripted_turns());
         if state.exchanges.len() >= allowed {
@@ -89,6 +89,7 @@ impl Core {
         Ok(ModelRequest {
             api,
             history: state.store.history(messages),
+            unread: state.store.history(unread),
             tools: state.store.tools(tools),
             settings: state.store.settings(settings),
             headers: Arc::new(

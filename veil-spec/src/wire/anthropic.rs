@@ -13,12 +13,13 @@ impl Codec for Anthropic {
     fn read_request(&self, mut body: Value) -> Result<Parsed, String> {
         let Value::Array(entries) = take(&mut body, "messages") else { return Err("`messages` must be a list".into()) };
         let system = Some(take(&mut body, "system")).filter(|system| !system.is_null());
-        let mut messages: Vec<_> = system.iter().map(|system| Message::new(Role::System, text_of(system))).collect();
-        for entry in &entries {
-            read_entry(entry, &mut messages)?;
-        }
+        let messages = system.iter().map(|system| Message::new(Role::System, text_of(system))).collect();
         let tools = items(&take(&mut body, "tools")).iter().map(|tool| offered(tool, "input_schema")).collect();
-        Ok(Parsed { messages, tools, settings: body })
+        let mut parsed = Parsed { messages, tools, settings: body, ..Parsed::default() };
+        for entry in &entries {
+            parsed.add(entry, |entry, parsed| read_entry(entry, &mut parsed.messages))?;
+        }
+        Ok(parsed)
     }
 
     fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Value {

@@ -14,9 +14,15 @@ impl Codec for Chat {
         let Value::Array(messages) = take(&mut body, "messages") else {
             return Err("`messages` must be a list".into());
         };
-        let tools =
-            items(&take(&mut body, "tools")).iter().map(|tool| offered(&tool["function"], "parameters")).collect();
-        Ok(Parsed { messages: messages.iter().map(read_message).collect::<Result<_, _>>()?, tools, settings: body })
+        let (tools, older_form) = (take(&mut body, "tools"), take(&mut body, "functions"));
+        let functions =
+            items(&tools).iter().map(|tool| tool.get("custom").unwrap_or(&tool["function"])).chain(items(&older_form));
+        let tools = functions.map(|function| offered(function, "parameters")).collect();
+        let mut parsed = Parsed { tools, settings: body, ..Parsed::default() };
+        for message in &messages {
+            parsed.add(message, |message, parsed| read_message(message).map(|read| parsed.messages.push(read)))?;
+        }
+        Ok(parsed)
     }
 
     fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Value {
@@ -115,6 +121,9 @@ fn read_message(message: &Value) -> Result<Message, String> {
         Some("tool" | "function") => Role::Tool,
         _ => return Err(format!("a message has the role {}, which the API does not know", message["role"])),
     };
+    if message["role"] == "tool" && message["content"].is_null() {
+        return Err("a tool's message has no `content`, which the API refuses".into());
+    }
     Ok(Message {
         calls: items(&message["tool_calls"]).iter().map(read_call).collect(),
         call_id: message["tool_call_id"].as_str().map(str::to_owned),

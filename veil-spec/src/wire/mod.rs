@@ -6,15 +6,20 @@ pub(crate) mod http;
 mod responses;
 pub(crate) mod server;
 pub(crate) mod sse;
+mod unread;
 
 use serde_json::Value;
 
+pub(crate) use self::unread::texts_in;
 use crate::model::{Api, Message, ModelReply, OfferedTool};
 use crate::script::CallOrder;
 
 /// A request's body, taken apart. Tools still have the target's own names.
+#[derive(Default)]
 pub(crate) struct Parsed {
     pub(crate) messages: Vec<Message>,
+    /// The texts in its entries that no message shows.
+    pub(crate) unread: Vec<Message>,
     pub(crate) tools: Vec<OfferedTool>,
     /// What is left of the body.
     pub(crate) settings: Value,

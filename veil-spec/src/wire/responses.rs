@@ -12,15 +12,15 @@ pub(super) struct Responses;
 impl Codec for Responses {
     fn read_request(&self, mut body: Value) -> Result<Parsed, String> {
         let instructions = take(&mut body, "instructions");
-        let mut messages: Vec<_> =
-            instructions.as_str().map(|text| Message::new(Role::System, text)).into_iter().collect();
-        let mut tools = read_tools(&take(&mut body, "tools"));
-        match take(&mut body, "input") {
-            Value::String(text) => messages.push(Message::new(Role::User, text)),
-            Value::Array(input) => input.iter().try_for_each(|item| read_item(item, &mut messages, &mut tools))?,
+        let messages = instructions.as_str().map(|text| Message::new(Role::System, text)).into_iter().collect();
+        let (tools, input) = (read_tools(&take(&mut body, "tools")), take(&mut body, "input"));
+        let mut parsed = Parsed { messages, tools, settings: body, ..Parsed::default() };
+        match input {
+            Value::String(text) => parsed.messages.push(Message::new(Role::User, text)),
+            Value::Array(input) => input.iter().try_for_each(|item| parsed.add(item, read_item))?,
             _ => return Err("`input` must be a text or a list".into()),
         }
-        Ok(Parsed { messages, tools, settings: body })
+        Ok(parsed)
     }
 
     fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Value {
@@ -127,7 +127,7 @@ fn read_tools(tools: &Value) -> Vec<OfferedTool> {
     items(tools).iter().flat_map(read).collect()
 }
 
-fn read_item(item: &Value, messages: &mut Vec<Message>, tools: &mut Vec<OfferedTool>) -> Result<(), String> {
+fn read_item(item: &Value, Parsed { messages, tools, .. }: &mut Parsed) -> Result<(), String> {
     if let Some(call) = read_call(item) {
         // The calls of one turn are separate items here, and one message in the other APIs.
         match messages.last_mut().filter(|last| last.role == Role::Assistant) {

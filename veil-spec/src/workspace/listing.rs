@@ -64,12 +64,12 @@ impl Listing {
 fn digest(entry: &DirEntry) -> Option<u64> {
     let (metadata, hasher) = (entry.metadata().ok()?, BuildHasherDefault::<DefaultHasher>::default());
     let content = metadata.is_file().then(|| disk::read_bytes(entry.path(), LARGEST_READ).ok()).flatten();
-    Some(
-        content.map_or_else(
-            || hasher.hash_one((metadata.len(), metadata.modified().ok())),
-            |bytes| hasher.hash_one(bytes),
-        ),
-    )
+    #[cfg(unix)]
+    let mode = std::os::unix::fs::MetadataExt::mode(&metadata);
+    #[cfg(not(unix))]
+    let mode = metadata.permissions().readonly();
+    let content = content.ok_or_else(|| (metadata.len(), metadata.modified().ok()));
+    Some(hasher.hash_one((mode, content)))
 }
 
 #[cfg(test)]

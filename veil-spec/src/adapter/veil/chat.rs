@@ -55,7 +55,8 @@ impl Client<'_> {
     pub(super) fn refused(&self, response: Response, assumed: &str) -> Trace {
         let hint = if [400, 422].contains(&response.status) { self.names.hint(assumed) } else { String::new() };
         let error = format!("{}\n{hint}", response.summary()).trim_end().to_owned();
-        Trace { response: Some(response), ..Trace::failed(error) }
+        let whole_error = Some(Ok(format!("{} {}", response.status, response.body.trim())));
+        Trace { response: Some(response), whole_error, ..Trace::failed(error) }
     }
 
     async fn read_stream(&self, mut answer: reqwest::Response) -> Outcome<Trace> {
@@ -117,10 +118,8 @@ impl Client<'_> {
         }
         let output = self.cli(&arguments, &format!("{prompt}\n")).await?;
         if !output.succeeded() {
-            return Ok(Trace::failed(
-                format!("{}\n{}", output.summary(), self.names.hint(session.map_or("", |_| "@session_flag")))
-                    .trim_end(),
-            ));
+            let error = format!("{}\n{}", output.summary(), self.names.hint(session.map_or("", |_| "@session_flag")));
+            return Ok(Trace { whole_error: Some(output.whole_error()), ..Trace::failed(error.trim_end()) });
         }
         let pattern = Regex::new(&self.names.spell("@session_line")?).doing("use `session_line`")?;
         let missing = || {

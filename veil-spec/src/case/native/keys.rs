@@ -117,7 +117,7 @@ pub(super) static EXPECT: Table = Table {
         Key("seconds", Record(&MATCHER), "The run's time."),
         Key("files", Many(&Record(&FILE_CHECK)), "What these files hold afterwards."),
         Key("no_file", Many(&Text), "Afterwards nothing is at this path."),
-        Key("changed_files", Many(&Text), "The run changes these files and no others."),
+        Key("changed_files", Many(&Text), "The run changes these files and no others, outside .git and .veil."),
         Key("nothing_left_running", Flag, "No process that the run started is left."),
         Key("model_saw", Many(&MATCH), "Some message to the model matches; a text is part of it."),
         Key("system_prompt", Many(&MATCH), "Every system prompt matches; a text is part of it."),

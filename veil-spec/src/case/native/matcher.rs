@@ -57,7 +57,7 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "once_in_order" => m::once_in_order(field.each(Item::text)),
         "non_empty" => flagged(m::non_empty())?,
         "present" => flagged(m::present())?,
-        "at_least" if matches!(bare, Bare::Number) && number()? <= 0.0 => {
+        "at_least" | "above" if bare == Bare::Number && (number()? < 0.0 || (field.key == "at_least" && number()? == 0.0)) => {
             return field.refuse("every count is at least 0, so this could not fail");
         }
         "at_least" => m::at_least(number()?),
@@ -72,11 +72,21 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "has_len" => m::has_len(matcher(field, Bare::Number)?),
         "has_item" => m::has_item(matcher(field, Bare::Json)?),
         "each" => m::each(matcher(field, Bare::Json)?),
-        "not" => all(inner().into_iter().map(m::not).collect())?,
+        "not" if field.list().into_iter().any(lists_several_texts) => {
+return field.refuse("`not` around a list passes when only one is missing; write `not: [a, b]` for none of them, or use `all_of`");
+}
+"not" => all(inner().into_iter().map(m::not).collect())?,
         "any_of" => m::any_of(Some(inner()).filter(|matchers| !matchers.is_empty())?),
         "all_of" => all(inner())?,
         other => return field.refuse(format!("`{other}` is not a condition")),
     })
+}
+
+fn lists_several_texts(matcher: Item<'_>) -> bool {
+    let is_long_list = |field: Item<'_>| {
+        ["contains", "contains_ignoring_case", "matches"].contains(&field.key) && field.list().len() > 1
+    };
+    matcher.is_map() && matcher.entries().into_iter().any(is_long_list)
 }
 
 /// `None` for no matcher, whose cause has been reported.

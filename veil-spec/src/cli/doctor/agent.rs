@@ -44,7 +44,7 @@ pub(super) async fn with_script(run: &Surroundings, chosen: &mut Chosen) -> Exam
             let with_files = if may_need_files { exercise(run, chosen).await.ok() } else { None };
             let (api, _) = with_files.ok_or(failure).map_err(broken(
                 "it fails a scripted exchange",
-                "the bug is in the target or its settings. It must find its model through the base URL that it is given, send back each tool's result, and give the model's answer as its reply. Its environment is cleared, so list what it needs in `pass_env`",
+                "the bug is in the target or its settings. It must find its model through the base URL that it is given, send back each tool's result, and give the model's answer as its reply. It runs in a fresh folder with a cleared environment, so list what it needs in `fixtures` and `pass_env`",
             ))?;
             (api, Finding::Skipped("it works only with your fixtures"))
         }
