@@ -37,6 +37,8 @@ fn a_negation_looks_at_every_text_in_a_request() {
     let with = |block: Value| vec![json!({ "messages": [user(block)] })];
     let (go, text) = (json!({ "role": "user", "content": "Go" }), json!([{ "type": "text", "text": "SECRET" }]));
     let call = json!({ "id": "z", "function": { "name": "t", "arguments": "{\"a\":\"SECRET\"}" } });
+    let made_up = json!({ "role": "assistant", "tool_calls": [call] });
+    let result = json!({ "role": "tool", "tool_call_id": "z", "content": "ok" });
     let schema = json!({ "json_schema": { "schema": { "properties": { "id": { "description": "SECRET" } } } } });
     for (route, bodies) in [
         ("/messages", with(json!({ "type": "document", "source": { "type": "text", "data": "SECRET" } }))),
@@ -49,7 +51,7 @@ fn a_negation_looks_at_every_text_in_a_request() {
             vec![json!({ "messages": [go], "functions": [{ "name": "t", "description": "SECRET" }] })],
         ),
         ("/chat/completions", then(json!({ "role": "assistant", "content": "SECRET" })).into()),
-        ("/chat/completions", then(json!({ "role": "assistant", "tool_calls": [call] })).into()),
+        ("/chat/completions", vec![json!({ "messages": [go] }), json!({ "messages": [go, made_up, result] })]),
     ] {
         let both = ["SECRET", "OTHER"].map(|word| status(route, &bodies, &format!("{{model_saw: {{not: {word}}}}}")));
         assert_eq!(both, ["failed", "passed"], "{bodies:?}");
