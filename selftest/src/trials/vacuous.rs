@@ -142,6 +142,13 @@ async fn empty_needle() -> Outcome {
     Ok(())
 }
 
+/// failed: this is always present
+#[veil_spec(group = "vacuous", level = 2)]
+async fn presence_of_a_reply() -> Outcome {
+    greeting().expect_reply(present()).await?;
+    Ok(())
+}
+
 /// failed: the criterion is empty
 #[veil_spec(group = "vacuous", level = 5)]
 async fn empty_criterion() -> Outcome {

@@ -8,7 +8,7 @@ use crate::workspace::Listing;
 
 #[track_caller]
 pub(crate) fn content(path: String, wanted: Matcher) -> Check {
-    Check::matching(&format!("the file {path}"), 4, wanted, move |evidence, wanted| {
+    Check::on_optional(&format!("the file {path}"), 4, wanted, move |evidence, wanted| {
         let workspace = evidence.workspace()?;
         match workspace.read(&path)? {
             Some(content) => wanted.verify(Subject::Text(&content), ""),

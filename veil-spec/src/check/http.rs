@@ -14,7 +14,7 @@ pub(crate) fn status(wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn header(name: String, wanted: Matcher) -> Check {
-    Check::matching(&format!("the header {name}"), level(&wanted), wanted, move |evidence, wanted| {
+    Check::on_optional(&format!("the header {name}"), level(&wanted), wanted, move |evidence, wanted| {
         let value = evidence.response()?.header(&name).ok_or_else(|| Failure::received("no such header"))?;
         wanted.verify(Subject::Text(value), "")
     })
@@ -22,7 +22,7 @@ pub(crate) fn header(name: String, wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn body(wanted: Matcher) -> Check {
-    Check::matching("the body", level(&wanted), wanted, |evidence, wanted| {
+    Check::matching("the body", 2, wanted, |evidence, wanted| {
         wanted.verify(Subject::Text(&evidence.response()?.body), "")
     })
 }
@@ -30,7 +30,7 @@ pub(crate) fn body(wanted: Matcher) -> Check {
 /// A missing field fails whatever the matcher, so that a misspelt path cannot satisfy a `not`.
 #[track_caller]
 pub(crate) fn field(path: String, wanted: Matcher) -> Check {
-    Check::matching(&format!("`{path}`"), level(&wanted), wanted, move |evidence, wanted| {
+    Check::on_optional(&format!("`{path}`"), level(&wanted), wanted, move |evidence, wanted| {
         let response = evidence.response()?;
         let found = response.names.require(response.json()?, &path)?;
         wanted.verify(Subject::Json(&found), "")

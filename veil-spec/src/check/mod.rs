@@ -57,9 +57,25 @@ impl Check {
         Self { name: name.into(), level, place: Place::caller(), test: Test::Plain(Arc::new(test)) }
     }
 
-    /// A check named after its subject and its matcher, which fails if the matcher never could.
+    /// A check on something that every step has, if only as an empty text or a zero.
     #[track_caller]
     pub(crate) fn matching(
+        subject: &str,
+        level: u8,
+        matcher: Matcher,
+        test: impl Fn(&Evidence, &Matcher) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        Self::on_optional(subject, level, matcher, move |evidence, matcher| {
+            if matcher.is_about_presence() {
+                return Err(proves_nothing("this is always present; for a text that is not blank, use `non_empty`"));
+            }
+            test(evidence, matcher)
+        })
+    }
+
+    /// A check on something that may be missing. It fails if its matcher never could.
+    #[track_caller]
+    pub(crate) fn on_optional(
         subject: &str,
         level: u8,
         matcher: Matcher,

@@ -49,7 +49,7 @@ pub(crate) fn requests(wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn setting(path: String, wanted: Matcher) -> Check {
-    Check::matching(&format!("the model request's `{path}`"), 3, wanted, move |evidence, wanted| {
+    Check::on_optional(&format!("the model request's `{path}`"), 3, wanted, move |evidence, wanted| {
         in_each(evidence.some_exchanges()?, |request, position| {
             let missing = || {
                 Failure::received(format!(

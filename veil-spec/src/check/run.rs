@@ -32,7 +32,7 @@ pub(crate) fn ending(wanted: Vec<Ending>) -> Check {
 
 #[track_caller]
 pub(crate) fn error(wanted: Matcher) -> Check {
-    Check::matching("the run's error", 2, wanted, |evidence, wanted| {
+    Check::on_optional("the run's error", 2, wanted, |evidence, wanted| {
         let trace = &evidence.run()?.trace;
         let words = match &trace.whole_error {
             Some(whole) => whole.as_deref().map_err(Failure::error)?,
@@ -44,7 +44,7 @@ pub(crate) fn error(wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn session(wanted: Matcher) -> Check {
-    Check::matching("the session id", 2, wanted, |evidence, wanted| {
+    Check::on_optional("the session id", 2, wanted, |evidence, wanted| {
         wanted.verify(
             Subject::Text(
                 evidence.run()?.trace.session_id.as_deref().ok_or_else(|| Failure::received("no session id"))?,
@@ -84,7 +84,7 @@ pub(crate) fn statuses(wanted: Vec<String>) -> Check {
 
 #[track_caller]
 pub(crate) fn log(wanted: Matcher) -> Check {
-    Check::matching("the log", 3, wanted, |evidence, wanted| {
+    Check::on_optional("the log", 3, wanted, |evidence, wanted| {
         let lines: Vec<_> = events(evidence)?
             .iter()
             .filter_map(|event| if let Event::Log(line) = event { Some(line) } else { None })
@@ -115,7 +115,7 @@ pub(crate) fn duration(wanted: Matcher) -> Check {
 /// The runtime's own count, else the tap's.
 #[track_caller]
 pub(crate) fn tokens(wanted: Matcher) -> Check {
-    Check::matching("the number of tokens", 2, wanted, |evidence, wanted| {
+    Check::on_optional("the number of tokens", 2, wanted, |evidence, wanted| {
         let served = || {
             crate::model::served(
                 evidence.exchanges.as_ref().filter(|own| !own.is_empty())?.iter().chain(&evidence.others),
@@ -144,7 +144,7 @@ pub(crate) fn usage(wanted: Usage) -> Check {
 
 #[track_caller]
 pub(crate) fn cost(wanted: Matcher) -> Check {
-    Check::matching("the reported cost", 2, wanted, |evidence, wanted| {
+    Check::on_optional("the reported cost", 2, wanted, |evidence, wanted| {
         let run = evidence.run()?;
         run.must_show(Capability::Cost, "its cost")?;
         let cost = run.trace.cost.ok_or_else(|| Failure::received("no cost"))?;

@@ -9,7 +9,7 @@ use crate::matcher::{Matcher, Subject};
 /// A missing file is null here, and fails whatever the matcher.
 #[track_caller]
 pub(crate) fn matches(subject: &str, level: u8, missing: &'static str, wanted: Matcher) -> Check {
-    Check::matching(subject, level, wanted, move |evidence, wanted| match &evidence.value {
+    Check::on_optional(subject, level, wanted, move |evidence, wanted| match &evidence.value {
         None | Some(Value::Null) if !missing.is_empty() => Err(Failure::received(missing)),
         value => wanted.verify(Subject::Json(value.as_ref().unwrap_or(&Value::Null)), ""),
     })

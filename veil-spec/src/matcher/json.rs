@@ -20,6 +20,8 @@ pub fn equals(wanted: impl Into<Value>) -> Matcher {
 }
 
 /// The field is there and is not null. On its own this is a level 1 check.
+///
+/// It is refused for what is always there, such as a reply; use [`non_empty`] for that.
 pub fn present() -> Matcher {
     is("present".to_owned(), |subject| Some(!matches!(subject, Subject::Json(Value::Null)))).wanting(Wanted::Presence)
 }
