@@ -6,7 +6,6 @@ pub(crate) mod file;
 pub(crate) mod findings;
 pub(crate) mod http;
 pub(crate) mod model;
-
 mod rubric;
 pub(crate) mod run;
 mod saw;
@@ -21,6 +20,7 @@ use std::sync::Arc;
 pub use self::evidence::TaskInfo;
 pub(crate) use self::evidence::{Evidence, RunEvidence};
 pub use self::rubric::{Rubric, rubric};
+pub(crate) use self::saw::saw;
 use crate::failure::{Failure, Outcome};
 use crate::matcher::Matcher;
 use crate::place::Place;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-pub(crate) use super::saw::saw;
 use super::{Check, listed, require};
 use crate::failure::{Failure, Outcome};
 use crate::field::Names;

@@ -21,7 +21,8 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
         messages.retain(|(index, message)| *index == 0 || message.role != Role::Assistant);
         let subjects: Vec<_> = messages.iter().map(|(_, message)| Subject::Text(&message.text)).collect();
         if wanted.holds_among(&subjects) {
-            return nowhere_else(evidence, wanted, subjects);
+            // More texts can only break a negation.
+            return if wanted.has_negation() { nowhere_else(evidence, wanted, subjects) } else { Ok(()) };
         }
         let concerned: Vec<_> = messages.iter().filter(|(_, message)| wanted.concerns(&message.text)).collect();
         let latest: Vec<_> = messages
@@ -50,7 +51,6 @@ fn each_once(exchanges: &[Exchange]) -> Vec<(usize, &Message)> {
 }
 
 /// What must not reach the model must be in no other part of a request either.
-/// More texts can only break a negation, so this changes nothing for a plain condition.
 fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>>) -> Outcome {
     let exchanges = evidence.exchanges()?;
     let asides = || evidence.run.iter().flat_map(|run| &run.asides);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Step;
 use super::kind::{Plain, Requests, WithRequests};
 use crate::check::tool::ToolMatch;
-use crate::check::{model, tool};
+use crate::check::{model, saw, tool};
 use crate::matcher::Matcher;
 use crate::script::Gate;
 use crate::step::Action;
@@ -51,7 +51,7 @@ impl<K: WithRequests> Step<K> {
     /// make. Nothing in base64 is decoded.
     #[track_caller]
     pub fn expect_model_saw(self, wanted: impl Into<Matcher>) -> Self {
-        self.with(model::saw(wanted.into()))
+        self.with(saw(wanted.into()))
     }
 
     /// The system prompt of every request matches.

@@ -116,6 +116,10 @@ impl Matcher {
         self.0.flaw()
     }
 
+    pub(crate) fn has_negation(&self) -> bool {
+        self.0.has_negation()
+    }
+
     pub(crate) fn is_about_presence(&self) -> bool {
         matches!(self.0, Node::Leaf { wanted: Some(Wanted::Presence), .. })
     }
@@ -204,6 +208,14 @@ impl Node {
             Self::All(nodes) | Self::Any(nodes) if nodes.is_empty() => Some("it lists no condition"),
             Self::All(nodes) | Self::Any(nodes) => nodes.iter().find_map(Self::flaw),
             Self::Flawed(why) => Some(why),
+        }
+    }
+
+    fn has_negation(&self) -> bool {
+        match self {
+            Self::Not(_) => true,
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter().any(Self::has_negation),
+            Self::Leaf { .. } | Self::Flawed(_) => false,
         }
     }
 

@@ -44,6 +44,12 @@ fn the_wrong_kind_of_value_satisfies_neither_side() {
 }
 
 #[test]
+fn a_negation_is_found_at_any_depth() {
+    assert!(contains("a").and(contains("b").or(not(contains("c")))).has_negation());
+    assert!(!contains("a").and(contains("b").or(contains("c"))).has_negation());
+}
+
+#[test]
 fn a_matcher_that_cannot_fail_is_flawed() {
     let flawed = [
         contains(""),

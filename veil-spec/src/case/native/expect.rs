@@ -5,7 +5,7 @@ use super::matcher::{Bare, call, matcher};
 use super::{script, seconds};
 use crate::case::common;
 use crate::case::reader::Item;
-use crate::check::{Check, file, findings, http, model, run, tool};
+use crate::check::{Check, file, findings, http, model, run, saw, tool};
 use crate::matcher::{Matcher, not};
 use crate::trace::Ending;
 
@@ -73,7 +73,7 @@ fn checks<'a>(field: Item<'a>) -> Vec<Check> {
         "no_file" => each(&|item| item.path().map(file::absent)),
         "changed_files" => one(Some(file::only_changed(field.list().into_iter().filter_map(Item::path).collect()))),
         "nothing_left_running" => switched_on(file::nothing_left_running),
-        "model_saw" => matching(Bare::Part, model::saw),
+        "model_saw" => matching(Bare::Part, saw),
         "system_prompt" => matching(Bare::Part, model::system_prompt),
         "prompt_sent" => matching(Bare::Part, model::prompt),
         "history" => matching(Bare::Part, model::history),
