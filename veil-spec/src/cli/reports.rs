@@ -1,5 +1,6 @@
 //! The reports of a run: their flags, the checks before it, and the writing after it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use super::args::RunArgs;
 use crate::outcome::RunResult;
 use crate::report::baseline::{Baseline, Comparison};
 use crate::spec::Spec;
-use crate::{disk, report};
+use crate::{config, disk, report};
 
 /// The flags that only a plain run has.
 #[derive(Args, Clone, Debug, Default)]
@@ -51,6 +52,7 @@ impl<'a> Reports<'a> {
     pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs, specs: &[Arc<Spec>]) -> Result<Self, String> {
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
         let (mut files, mut taken) = (Vec::new(), Vec::new());
+        let inputs = LazyCell::new(|| inputs(run, specs));
         // `--json` may replace the baseline, so that each run is compared with the one before.
         let as_baseline = args.baseline.as_deref().map(|path| ("baseline", identity(path)));
         for (flag, path, render) in
@@ -65,7 +67,7 @@ impl<'a> Reports<'a> {
             if let Some((other, _)) = others.into_iter().find(|(_, taken)| *taken == own) {
                 return Err(format!("--{other} and --{flag} both name {}; give each its own file", path.display()));
             }
-            if inputs(run, specs).into_iter().any(|input| identity(input) == own) {
+            if inputs.contains(&own) {
                 return Err(format!(
                     "--{flag} names {}, which this run reads; give the report its own file",
                     path.display()
@@ -91,9 +93,11 @@ impl<'a> Reports<'a> {
     }
 }
 
-fn inputs<'a>(run: &'a RunArgs, specs: &'a [Arc<Spec>]) -> BTreeSet<&'a Path> {
+/// The [`identity`] of each file that the run reads.
+fn inputs(run: &RunArgs, specs: &[Arc<Spec>]) -> BTreeSet<PathBuf> {
     let named = run.cases.paths.iter().chain(&run.config).map(PathBuf::as_path);
-    named.chain(specs.iter().map(|spec| Path::new(&*spec.place.file))).chain([Path::new("veil-spec.toml")]).collect()
+    let sources: BTreeSet<_> = specs.iter().map(|spec| Path::new(&*spec.place.file)).collect();
+    named.chain(sources).chain([Path::new(config::FILE_NAME)]).map(identity).collect()
 }
 
 /// One name for a file, however its path was spelt and whether or not it exists yet.

@@ -8,7 +8,7 @@ use super::keys::read_dotenv;
 use super::{Config, ModelConfig};
 use crate::{disk, text};
 
-const FILE_NAME: &str = "veil-spec.toml";
+pub(crate) const FILE_NAME: &str = "veil-spec.toml";
 
 /// Where a configuration came from.
 #[derive(Clone, Default)]

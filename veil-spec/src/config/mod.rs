@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-pub(crate) use self::load::check_url;
+pub(crate) use self::load::{FILE_NAME, check_url};
 use crate::model::{Api, Usage};
 
 /// Where the model's answers come from.
