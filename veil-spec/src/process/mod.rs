@@ -63,8 +63,10 @@ impl Output {
 
     /// What [`summary`](Self::summary) is an excerpt of.
     pub(crate) fn whole_error(&self) -> Result<String, String> {
-        let words = format!("{}\n{}", self.status, self.complaint().trim_end());
-        if self.cut || self.stderr_cut { Err(too_much()) } else { Ok(words.trim_end().to_owned()) }
+        if self.cut || self.stderr_cut {
+            return Err(too_much());
+        }
+        Ok(format!("{}\n{}", self.status, self.complaint()).trim_end().to_owned())
     }
 
     fn complaint(&self) -> &str {

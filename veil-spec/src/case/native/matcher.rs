@@ -7,6 +7,10 @@ use crate::case::reader::Item;
 use crate::check::tool::{ToolMatch, tool};
 use crate::matcher::{self as m, Matcher};
 
+const EVERY_COUNT: &str = "every count is at least 0, so this could not fail";
+const NOT_AROUND_A_LIST: &str =
+    "`not` around a list passes when only one is missing; write `not: [a, b]` for none of them, or use `all_of`";
+
 /// What is matched, which decides what a value with no matcher around it means.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Bare {
@@ -57,9 +61,8 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "once_in_order" => m::once_in_order(field.each(Item::text)),
         "non_empty" => flagged(m::non_empty())?,
         "present" => flagged(m::present())?,
-        "at_least" | "above" if bare == Bare::Number && (number()? < 0.0 || (field.key == "at_least" && number()? == 0.0)) => {
-            return field.refuse("every count is at least 0, so this could not fail");
-        }
+        "at_least" if bare == Bare::Number && number()? <= 0.0 => return field.refuse(EVERY_COUNT),
+        "above" if bare == Bare::Number && number()? < 0.0 => return field.refuse(EVERY_COUNT),
         "at_least" => m::at_least(number()?),
         "at_most" => m::at_most(number()?),
         "above" => m::above(number()?),
@@ -72,10 +75,8 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "has_len" => m::has_len(matcher(field, Bare::Number)?),
         "has_item" => m::has_item(matcher(field, Bare::Json)?),
         "each" => m::each(matcher(field, Bare::Json)?),
-        "not" if field.list().into_iter().any(lists_several_texts) => {
-return field.refuse("`not` around a list passes when only one is missing; write `not: [a, b]` for none of them, or use `all_of`");
-}
-"not" => all(inner().into_iter().map(m::not).collect())?,
+        "not" if field.list().into_iter().any(lists_several_texts) => return field.refuse(NOT_AROUND_A_LIST),
+        "not" => all(inner().into_iter().map(m::not).collect())?,
         "any_of" => m::any_of(Some(inner()).filter(|matchers| !matchers.is_empty())?),
         "all_of" => all(inner())?,
         other => return field.refuse(format!("`{other}` is not a condition")),
