@@ -1,0 +1,1 @@
+eval: [{ say: A leak, cost: 0.01 }]

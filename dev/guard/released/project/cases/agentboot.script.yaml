@@ -1,0 +1,1 @@
+simple: [say: A leak]

@@ -1,0 +1,1 @@
+test: [{ say: "- CRITICAL: a leak", cost: 0.01 }]

@@ -1,0 +1,1 @@
+one-domain: [{ call: read_file, args: { file_path: notes.txt } }, relay: tool_result]
