@@ -1,4 +1,4 @@
-//! The portable suite must fail an agent that only pretends. `scripts/check-small-agent.sh` tries
+//! The portable suite must fail an agent that only pretends. `dev/run small-agent` tries
 //! it on a real one, with and without bugs.
 
 use testkit::Project;

@@ -1,4 +1,4 @@
-//! What `init` writes and refuses. `scripts/new-user.sh` runs the starters, whose agent needs Python.
+//! What `init` writes and refuses. `dev/run new-user` runs the starters, whose agent needs Python.
 
 use crate::project;
 

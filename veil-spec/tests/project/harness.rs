@@ -1,4 +1,4 @@
-//! Specs as a `harness = false` test, as a user's project has them. `scripts/nextest.sh` looks at
+//! Specs as a `harness = false` test, as a user's project has them. `dev/run nextest` looks at
 //! how `cargo test` and cargo-nextest treat each.
 
 use std::io::Write;

@@ -1,0 +1,26 @@
+//! Compiles the examples in the manual. The runner in this package is `main.rs`.
+
+macro_rules! manual {
+    ($($page:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $page {}
+    )*};
+}
+
+manual! {
+    readme: "README.md",
+    architecture: "docs/architecture.md",
+    case_files: "docs/case-files.md",
+    ci: "docs/ci.md",
+    cli: "docs/cli.md",
+    getting_started: "docs/getting-started.md",
+    models: "docs/models.md",
+    performance: "docs/performance.md",
+    personas: "docs/personas.md",
+    real_agents: "docs/real-agents.md",
+    reports: "docs/reports.md",
+    targets: "docs/targets.md",
+    veil: "docs/veil.md",
+    writing_specs: "docs/writing-specs.md",
+}
