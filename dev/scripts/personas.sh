@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
+# shellcheck source=dev/scripts/loopback.sh
+. dev/scripts/loopback.sh
 # shellcheck source=dev/scripts/pinned-agents.sh
 . dev/scripts/pinned-agents.sh
 
@@ -17,7 +19,7 @@ export PATH="$work/bin:$PATH" VEIL_SPEC_EVIDENCE="$work/evidence"
 # A case that came to be skipped would leave the exit code at 0, so the passes are counted.
 check() {
     echo "== $1"
-    (cd "examples/personas/$1" && "$built/veil-spec" --cases cases --mode scripted --timeout 120) | tee "$work/$1.log"
+    (cd "examples/personas/$1" && loopback_only "$built/veil-spec" --cases cases --mode scripted --timeout 120) | tee "$work/$1.log"
     grep -q "^$2 passed" "$work/$1.log" || { echo "$1 should have $2 passes" >&2; exit 1; }
 }
 check native 2
@@ -26,10 +28,3 @@ check agentboot 5
 
 echo "== native, against its snapshots"
 (cd examples/personas/native && "$built/veil-spec" snapshot --cases cases --mode scripted)
-
-# The same folder as in examples.sh, so that the example is built once.
-echo "== lightspeed, on a target with named file roots"
-export CARGO_TARGET_DIR="$PWD/target/examples"
-[ -f examples/rig-agent/Cargo.lock ] || cp Cargo.lock examples/rig-agent/
-cd examples/rig-agent
-cargo test --quiet --test specs -- --cases ../personas/lightspeed/cases --mode scripted --strict

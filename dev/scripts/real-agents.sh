@@ -14,11 +14,14 @@ while [ $# -gt 0 ] && [[ $1 != -* ]]; do
 done
 [ ${#targets[@]} -gt 0 ] || targets=(reference claude codex opencode)
 
+# shellcheck source=dev/scripts/loopback.sh
+. dev/scripts/loopback.sh
 # shellcheck source=dev/scripts/pinned-agents.sh
 . dev/scripts/pinned-agents.sh
 
+cargo build --quiet -p specs
 # opencode takes seconds to start, and some specs start it three times.
-cargo run --quiet -p specs -- --mode scripted --timeout 180 \
+loopback_only cargo run --quiet -p specs -- --mode scripted --timeout 180 \
     --group={loop,permissions,sessions,accounting,resilience} "${targets[@]/#/--target=}" "$@" | tee target/real-agents.log
 
 # Specs that came to be skipped would leave the exit code at 0, so a whole run's passes are counted.

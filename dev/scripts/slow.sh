@@ -3,7 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
+./mutate.sh
 ./soak.sh
+./examples.sh rig-agent
 ./real-agents.sh opencode
 ./new-user.sh
 # Last, since it cleans the workspace's own crates out of target/.
