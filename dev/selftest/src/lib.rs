@@ -14,6 +14,7 @@ manual! {
     case_files: "docs/case-files.md",
     ci: "docs/ci.md",
     cli: "docs/cli.md",
+    concepts: "docs/concepts.md",
     getting_started: "docs/getting-started.md",
     models: "docs/models.md",
     performance: "docs/performance.md",
