@@ -117,3 +117,6 @@ fn vacuity(attempt: &Attempt, level: u8) -> Option<Failure> {
         Some(_) => None,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -213,3 +213,6 @@ fn with_request(failure: Failure, request: &ModelRequest) -> Failure {
         last.map(|last| format!("{} {}", last.role, text::quote_up_to(&last.text, 300))).unwrap_or_default(),
     )
 }
+
+#[cfg(test)]
+mod tests;
