@@ -1,20 +1,27 @@
 //! What the fuzzer runs. Each function takes any bytes, and panics if a rule of its parser is broken.
 
-use crate::field::Names;
-use crate::matcher::{has_field, not, present};
-use crate::{adapter, case, config, disk, findings, judge, markdown, mutation, recording, wire};
+use crate::agents;
+use crate::analysis::mutation;
+use crate::api;
+use crate::author::case;
+use crate::base::field::Names;
+use crate::base::markdown;
+use crate::data::matcher::{has_field, not, present};
+use crate::data::{config, findings};
+use crate::os::disk;
+use crate::witness::{judge, recording};
 
 type Parser = fn(&[u8]);
 
 /// Each parser, by the name of its folder of samples in `tests/samples`.
 pub const PARSERS: [(&str, Parser); 9] = [
-    ("agent-events", |bytes| adapter::fuzz::events(&lossy(bytes))),
+    ("agent-events", |bytes| agents::fuzz::events(&lossy(bytes))),
     ("case-file", |bytes| as_file(bytes, case::fuzz)),
     ("config", |bytes| as_file(bytes, config::fuzz)),
     ("field-path", |bytes| field_path(&lossy(bytes))),
     ("markdown", |bytes| reply(&lossy(bytes))),
-    ("model-body", wire::fuzz::body),
-    ("model-stream", wire::fuzz::stream),
+    ("model-body", api::fuzz::body),
+    ("model-stream", api::fuzz::stream),
     ("recording", |bytes| recording::fuzz(&lossy(bytes))),
     ("verdict", |bytes| judge::fuzz(&lossy(bytes))),
 ];

@@ -33,63 +33,20 @@
 
 #![forbid(unsafe_code)]
 
-// A module uses only those in the groups above its own, and in its own.
-// Plain values and the operating system.
-mod budget;
-mod config;
-mod disk;
-mod failure;
-mod field;
-mod findings;
-mod limits;
-mod markdown;
-mod matcher;
-mod model;
-mod mutation;
-mod place;
-mod process;
-mod redact;
-mod response;
-mod script;
-mod shared;
-mod stored;
-mod text;
-mod trace;
-mod workspace;
-
-// Codecs, pure checks, and the interfaces between the rest.
-mod check;
-mod event;
-mod outcome;
-mod recording;
-mod review;
-mod snapshot;
-mod target;
-mod wire;
-
-// All talk with agents and models.
-mod adapter;
-mod judge;
-mod tap;
-
-// Steps as data, their executor, and the verdict.
-mod context;
-mod ledger;
-mod spec;
-mod step;
-
-// The ways to write steps.
-mod case;
-mod dsl;
-
-// Collecting, selecting and scheduling.
-mod plan;
-mod registry;
-mod runner;
-
-// Output and wiring.
+// The layers. docs/architecture.md has their order.
+mod agents;
+mod analysis;
+mod api;
+mod author;
+mod base;
 mod cli;
+mod data;
+mod engine;
+mod os;
 mod report;
+mod run;
+mod target;
+mod witness;
 
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
@@ -122,41 +79,41 @@ pub mod fuzz;
 /// | `crate = path` | Where this crate is, if it was renamed or re-exported. |
 pub use veil_spec_macros::veil_spec;
 
-pub use crate::adapter::Veil;
-pub use crate::check::tool::ToolMatch;
-pub use crate::check::{Rubric, TaskInfo};
+pub use crate::agents::Veil;
+pub use crate::author::dsl::{Run, ServerInfo, Step, kind};
+pub use crate::base::failure::{Failure, Outcome};
 pub use crate::cli::App;
-pub use crate::dsl::{Run, ServerInfo, Step, kind};
-pub use crate::failure::{Failure, Outcome};
-pub use crate::matcher::Matcher;
-pub use crate::model::{Api, Message, ModelCall, ModelRequest, Role, Usage};
-pub use crate::process::Output;
-pub use crate::response::Response;
-pub use crate::script::{Gate, Turn};
-pub use crate::step::Page;
+pub use crate::data::matcher::Matcher;
+pub use crate::data::model::{Api, Message, ModelCall, ModelRequest, Role, Usage};
+pub use crate::data::response::Response;
+pub use crate::data::script::{Gate, Turn};
+pub use crate::data::trace::{Ending, ToolCall, Trace};
+pub use crate::engine::step::Page;
+pub use crate::os::process::Output;
 pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, SuppliedTool, Target};
-pub use crate::trace::{Ending, ToolCall, Trace};
+pub use crate::witness::check::tool::ToolMatch;
+pub use crate::witness::check::{Rubric, TaskInfo};
 
 /// All that a spec needs: `use veil_spec::prelude::*;`.
 pub mod prelude {
     pub use serde_json::{Value, json};
 
-    pub use crate::check::rubric;
-    pub use crate::check::tool::tool;
-    pub use crate::dsl::{
+    pub use crate::author::dsl::{
         all_model_requests, chat, cli, configure_agent, delete, eventually, file, follow_task, get, global_memory,
         held_at, marker, memory, messages, model_requests, post, put, put_global_memory, put_memory, reset_session,
         restart_server, seed_default_memory, seed_global_memory, seed_memory, serve_page, server, start_server,
         supplied_tool, task, tasks, verify, write_file,
     };
-    pub use crate::matcher::{
+    pub use crate::data::matcher::{
         about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,
         has_field, has_item, has_len, includes, matcher, matches, non_empty, not, once_in_order, present, starts_with,
     };
-    pub use crate::script::{
+    pub use crate::data::script::{
         call, call_with, http_error, quote_earlier_line, quote_system_line, relay_prompt, relay_tool_result, say,
         say_with,
     };
+    pub use crate::witness::check::rubric;
+    pub use crate::witness::check::tool::tool;
     #[doc(no_inline)]
     pub use crate::{Ending, Failure, Gate, Matcher, Outcome, Run, Step, Turn, Usage, kind, veil_spec};
 }
@@ -206,7 +163,7 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::cli::{Build, main};
-    pub use crate::registry::Registration;
+    pub use crate::run::registry::Registration;
 
     pub fn boxed(
         body: impl Future<Output = crate::Outcome> + 'static,

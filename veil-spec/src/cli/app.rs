@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use crate::adapter::Veil;
+use crate::agents::Veil;
 use crate::target::{AnyTarget, Profile, Target, erase, erase_blocking};
 
 /// A program inside the runner, which is given its arguments.

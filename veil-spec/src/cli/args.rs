@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ColorChoice, value_parser};
 
-use crate::config::Mode;
+use crate::data::config::Mode;
 
 /// The flags of a run, which most subcommands share.
 #[derive(Args, Clone, Debug, Default)]

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::reports::cannot_write;
-use crate::outcome::RunResult;
+use crate::base::text;
+use crate::data::results::RunResult;
 use crate::report::baseline::Comparison;
 use crate::report::{console, github};
-use crate::text;
 
 /// A run on GitHub Actions, which obeys commands in the log. It is told not to while the console
 /// prints, since an agent's words may look like one.

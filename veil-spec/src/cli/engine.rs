@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::runtime::{Builder, Handle};
 
-use crate::outcome::{Stop, exit_code};
-use crate::runner::{Stopper, catch_spec_panics};
+use crate::data::results::{Stop, exit_code};
+use crate::run::runner::{Stopper, catch_spec_panics};
 
 /// How long a run has, after a signal, to stop its targets and write its reports.
 const WINDING_UP: Duration = Duration::from_secs(20);

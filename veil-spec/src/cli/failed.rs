@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::prepare::{Request, evidence_root};
-use crate::outcome::{SpecResult, Status};
-use crate::{stored, text};
+use crate::base::text;
+use crate::data::results::{SpecResult, Status};
+use crate::os::stored;
 
 const FORMAT: u32 = 1;
 

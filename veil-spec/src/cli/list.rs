@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::engine;
 use super::prepare::Request;
-use crate::plan;
+use crate::base::text::{count, printable};
 use crate::report::console::{self, LABEL, QUIET, UNSURE, paint};
-use crate::runner::preflight;
-use crate::text::{count, printable};
+use crate::run::plan;
+use crate::run::runner::preflight;
 
 pub(super) fn list(mut request: Request<'_>) -> Result<u8, String> {
     let code = if request.args.harness.ignored { find_tools(&mut request)? } else { 0 };

@@ -25,7 +25,7 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use self::app::{App, Build};
 use self::args::RunArgs;
-use crate::process;
+use crate::os::process;
 use crate::report::console;
 
 /// The exit code for bad usage or input, and for anything else that is neither a pass nor a failure.

@@ -9,14 +9,14 @@ use serde_json::json;
 use super::args::RunArgs;
 use super::prepare::{Prepared, Request};
 use super::{App, engine};
-use crate::check::listed;
-use crate::outcome::{SpecResult, Status};
-use crate::plan::Entry;
+use crate::base::text::{count, printable};
+use crate::data::results::{SpecResult, Status};
+use crate::os::stored;
 use crate::report::console::{self, BAD, GOOD, QUIET, paint};
-use crate::runner::Runner;
-use crate::stored;
+use crate::run::plan::Entry;
+use crate::run::runner::Runner;
 use crate::target::Chosen;
-use crate::text::{count, printable};
+use crate::witness::check::listed;
 
 const FORMAT: u32 = 1;
 

@@ -9,14 +9,14 @@ use tokio::runtime::Handle;
 
 use super::args::RunArgs;
 use super::{App, targets};
-use crate::budget::{Budget, Meter};
-use crate::config::{Config, Endpoint, Mode};
-use crate::context::Surroundings;
-use crate::limits;
-use crate::outcome::{ModelInfo, RunInfo, TargetInfo};
-use crate::plan::{self, Entry, Offer, Selection};
-use crate::runner::{Keeper, Options, Runner, Stopper, Sweeper};
-use crate::spec::Spec;
+use crate::base::limits;
+use crate::data::budget::{Budget, Meter};
+use crate::data::config::{Config, Endpoint, Mode};
+use crate::data::results::{ModelInfo, RunInfo, TargetInfo};
+use crate::engine::context::Surroundings;
+use crate::engine::spec::Spec;
+use crate::run::plan::{self, Entry, Offer, Selection};
+use crate::run::runner::{Keeper, Options, Runner, Stopper, Sweeper};
 use crate::target::Chosen;
 
 /// All that can be known without starting anything.

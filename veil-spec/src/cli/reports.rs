@@ -8,10 +8,12 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::args::RunArgs;
-use crate::outcome::RunResult;
+use crate::data::config;
+use crate::data::results::RunResult;
+use crate::engine::spec::Spec;
+use crate::os::disk;
+use crate::report;
 use crate::report::baseline::{Baseline, Comparison};
-use crate::spec::Spec;
-use crate::{config, disk, report};
 
 /// The flags that only a plain run has.
 #[derive(Args, Clone, Debug, Default)]

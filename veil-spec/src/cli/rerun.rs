@@ -1,8 +1,8 @@
 //! The command that runs one spec again.
 
 use super::prepare::Request;
-use crate::config::Mode;
-use crate::text::shell_word;
+use crate::base::text::shell_word;
+use crate::data::config::Mode;
 
 impl Request<'_> {
     /// Has every flag that bears on the result, and none that only selects or reports.

@@ -7,7 +7,7 @@ use super::ci::{Workflow, is_under_nextest};
 use super::prepare::{Prepared, Request};
 use super::reports::{ReportArgs, Reports};
 use super::{App, TROUBLE, engine, failed, list};
-use crate::outcome::{REPORT_FORMAT, RunResult, SpecResult, exit_code};
+use crate::data::results::{REPORT_FORMAT, RunResult, SpecResult, exit_code};
 use crate::report::console::{self, Console};
 
 pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result<u8, String> {

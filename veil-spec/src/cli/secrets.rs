@@ -1,7 +1,7 @@
 //! The values that a run must never show or store.
 
 use super::prepare::Request;
-use crate::redact::Redactor;
+use crate::base::redact::Redactor;
 use crate::target::{Capability, Chosen};
 
 impl Request<'_> {

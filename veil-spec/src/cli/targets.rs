@@ -2,10 +2,10 @@
 
 use super::App;
 use super::args::RunArgs;
-use crate::adapter::{self, BUILT_IN};
-use crate::config::Config;
+use crate::agents::{self, BUILT_IN};
+use crate::base::text;
+use crate::data::config::Config;
 use crate::target::{Capability, Chosen};
-use crate::text;
 
 /// The targets that the flags name, else the default; none when there is no default either.
 pub(super) fn choose(app: &App, args: &RunArgs, config: &Config) -> Result<Vec<Chosen>, String> {
@@ -53,7 +53,7 @@ fn build(app: &App, name: &str, config: &Config) -> Result<Chosen, String> {
             }
             target.clone()
         }
-        None => adapter::build(name, config)?,
+        None => agents::build(name, config)?,
     };
     let profile = match (target.profile(), app.veil_profile) {
         (profile, Some(change)) if profile.has(Capability::Veil) => change(profile),
@@ -61,7 +61,7 @@ fn build(app: &App, name: &str, config: &Config) -> Result<Chosen, String> {
     };
     Ok(Chosen {
         name: name.to_owned(),
-        profile: adapter::apply_settings(name, profile, config)?,
+        profile: agents::apply_settings(name, profile, config)?,
         target,
         version: None,
         shows_version: true,

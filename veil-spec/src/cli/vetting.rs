@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::prepare::Request;
-use crate::budget::{Budget, Meter};
-use crate::config::{Endpoint, Mode};
-use crate::context::Surroundings;
-use crate::judge::{self, Judge, calibration};
-use crate::plan::{self, Entry};
+use crate::data::budget::{Budget, Meter};
+use crate::data::config::{Endpoint, Mode};
+use crate::engine::context::Surroundings;
 use crate::report::console;
-use crate::runner::preflight;
+use crate::run::plan::{self, Entry};
+use crate::run::runner::preflight;
 use crate::target::{Capability, Chosen};
+use crate::witness::judge::{self, Judge, calibration};
 
 impl Request<'_> {
     /// The plan, once each target has shown what it has.

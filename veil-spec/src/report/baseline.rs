@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::title;
-use crate::budget::{Spend, dollars};
-use crate::config::Mode;
-use crate::outcome::{REPORT_FORMAT, RunResult, SpecResult, Status};
-use crate::stored;
-use crate::text::count;
+use crate::base::text::count;
+use crate::data::budget::{Spend, dollars};
+use crate::data::config::Mode;
+use crate::data::results::{REPORT_FORMAT, RunResult, SpecResult, Status};
+use crate::os::stored;
 
 /// A smaller rise is noise: temporary paths and ids alone move a count of tokens.
 const NOTABLE_RISE: f64 = 1.05;

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::baseline::Comparison;
 use super::{console, explaining, gist, source, title};
-use crate::outcome::{RunInfo, RunResult, SpecResult, Status};
-use crate::text::{clip, count, printable};
+use crate::base::text::{clip, count, printable};
+use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
 
 /// GitHub drops a step's whole summary when it is over 1 MiB, and a step may hold several runs.
 const SECTION_BYTES: usize = 100_000;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::{attempt_gist, console, gist, source, title};
-use crate::outcome::{Attempt, REPORT_FORMAT, RunInfo, RunResult, SpecResult, Status};
-use crate::text::printable;
+use crate::base::text::printable;
+use crate::data::results::{Attempt, REPORT_FORMAT, RunInfo, RunResult, SpecResult, Status};
 
 pub(crate) fn render(run: &RunResult) -> Result<Vec<u8>, String> {
     let mut report = Report::new("veil-spec");

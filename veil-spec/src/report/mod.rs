@@ -13,8 +13,8 @@ mod samples;
 mod source;
 
 pub(crate) use self::source::repository_top;
-use crate::outcome::{Attempt, RunInfo, SpecResult, Status};
-use crate::text::{clip, printable};
+use crate::base::text::{clip, printable};
+use crate::data::results::{Attempt, RunInfo, SpecResult, Status};
 
 /// A spec's id, with its target where the run has several.
 fn title(result: &SpecResult, info: &RunInfo) -> String {

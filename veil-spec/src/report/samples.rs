@@ -2,12 +2,12 @@
 
 use proptest::prelude::*;
 
-use crate::failure::Failure;
-use crate::outcome::{
+use crate::base::failure::Failure;
+use crate::base::place::Place;
+use crate::data::results::{
     Attempt, CheckResult, Entry, Judgement, RequestRecord, RunInfo, RunRecord, RunResult, SpecResult, Status,
     StepResult, TargetInfo,
 };
-use crate::place::Place;
 
 pub(super) fn spec(id: &str, status: Status) -> SpecResult {
     let problem = (status != Status::Passed).then(|| Failure::failed("it went wrong"));
@@ -18,7 +18,13 @@ pub(super) fn spec(id: &str, status: Status) -> SpecResult {
 pub(super) fn run(specs: Vec<SpecResult>) -> RunResult {
     let targets = specs.iter().take(1).map(|spec| TargetInfo { name: spec.target.clone(), ..TargetInfo::default() });
     let info = RunInfo { targets: targets.collect(), ..RunInfo::default() };
-    RunResult { format: 1, info, exit_code: crate::outcome::exit_code(&specs, None), specs, ..RunResult::default() }
+    RunResult {
+        format: 1,
+        info,
+        exit_code: crate::data::results::exit_code(&specs, None),
+        specs,
+        ..RunResult::default()
+    }
 }
 
 /// A failed run with this text wherever a user, an agent or a judge has a say.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::disk;
-use crate::place::Place;
+use crate::base::place::Place;
+use crate::os::disk;
 
 /// The compiler names a file from the root of its workspace, which is somewhere above its package.
 pub(super) fn locate(place: &Place, package_folder: Option<&str>) -> Option<PathBuf> {

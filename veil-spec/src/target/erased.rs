@@ -5,9 +5,9 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 
 use super::{Job, Profile, Route, Site, Target};
-use crate::failure::Outcome;
-use crate::model::ModelRequest;
-use crate::trace::Trace;
+use crate::base::failure::Outcome;
+use crate::data::model::ModelRequest;
+use crate::data::trace::Trace;
 
 pub(crate) trait AnyTarget: Send + Sync {
     fn profile(&self) -> Profile;

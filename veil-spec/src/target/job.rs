@@ -1,7 +1,7 @@
 //! One prompt for an agent, with the settings of its step.
 
 use super::{Capability, SuppliedTool};
-use crate::shared::Signal;
+use crate::base::shared::Signal;
 
 /// What a `chat()` or `task()` step asks of the agent.
 ///

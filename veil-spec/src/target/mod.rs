@@ -15,10 +15,10 @@ pub use self::profile::Profile;
 pub(crate) use self::site::SiteParts;
 pub use self::site::{ModelAccess, Site};
 pub use self::supplied::SuppliedTool;
-use crate::config::Mode;
-use crate::failure::{Failure, Outcome};
-use crate::model::ModelRequest;
-use crate::trace::Trace;
+use crate::base::failure::{Failure, Outcome};
+use crate::data::config::Mode;
+use crate::data::model::ModelRequest;
+use crate::data::trace::Trace;
 
 /// An agent that specs can run on.
 ///

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Capability;
-use crate::model::{Api, ToolMap};
-use crate::workspace::Fixture;
+use crate::data::model::{Api, ToolMap};
+use crate::os::workspace::Fixture;
 
 /// What a [`Target`](super::Target) can do, and what its trace shows.
 ///
@@ -40,7 +40,7 @@ pub struct Profile {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) pass_env: Vec<String>,
     /// How it spells each assumed name.
-    pub(crate) names: std::sync::Arc<crate::field::Names>,
+    pub(crate) names: std::sync::Arc<crate::base::field::Names>,
     pub(crate) start_timeout: std::time::Duration,
     /// Patterns for the parts of its requests that differ between a recording and its replay.
     pub(crate) volatile: Vec<&'static str>,

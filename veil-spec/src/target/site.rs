@@ -9,12 +9,12 @@ use std::sync::{Arc, OnceLock};
 use tokio::process::Command;
 
 use super::Chosen;
-use crate::failure::{Failure, Outcome};
-use crate::limits;
-use crate::process::{Capture, Family, Process, run_tag};
-use crate::redact::Redactor;
-use crate::shared::Shared;
-use crate::workspace::Workspace;
+use crate::base::failure::{Failure, Outcome};
+use crate::base::limits;
+use crate::base::redact::Redactor;
+use crate::base::shared::Shared;
+use crate::os::process::{Capture, Family, Process, run_tag};
+use crate::os::workspace::Workspace;
 
 /// What stays of a cleared environment. The last three are for Windows.
 const KEPT_VARIABLES: [&str; 6] = ["PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PATHEXT", "COMSPEC"];
@@ -144,7 +144,7 @@ impl Site {
     /// The last lines that the target printed.
     pub(crate) fn last_output(&self) -> String {
         let printed = self.logs().into_iter().filter(|(file, _)| ["server.log", "target.log"].contains(file));
-        crate::text::last_lines(&printed.map(|(_, text)| text).collect::<String>(), 12)
+        crate::base::text::last_lines(&printed.map(|(_, text)| text).collect::<String>(), 12)
     }
 
     /// The workspace, made when first needed.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::shared::Shared;
+use crate::base::shared::Shared;
 
 /// The text blocks of a result, or the text of a failure.
 pub(crate) type Answer = Result<Vec<String>, String>;

@@ -4,7 +4,6 @@
 mod budgets;
 mod judge;
 mod keys;
-mod layers;
 mod live;
 mod manual;
 mod outcomes;

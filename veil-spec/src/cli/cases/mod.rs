@@ -13,11 +13,13 @@ pub(super) use self::mutate::mutate;
 pub(super) use self::thrift::run_plan;
 use super::App;
 use super::prepare::Request;
-use crate::plan::Entry;
+use crate::author::case;
+use crate::base::text;
+use crate::engine::spec::Spec;
 use crate::report::console;
-use crate::spec::Spec;
+use crate::run::plan::Entry;
+use crate::run::registry;
 use crate::target::Chosen;
-use crate::{case, registry, text};
 
 #[derive(Args, Clone, Debug, Default)]
 pub(super) struct CaseArgs {

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::check::listed;
+use crate::analysis::mutation::{self, Mutation};
+use crate::base::text::{count, printable, quote_up_to};
 use crate::cli::args::RunArgs;
 use crate::cli::mutate::{Notice, baseline, rerun_on};
 use crate::cli::prepare::Request;
 use crate::cli::{App, TROUBLE, engine};
-use crate::config::Mode;
-use crate::mutation::{self, Mutation};
+use crate::data::config::Mode;
+use crate::os::stored;
+use crate::os::workspace::{Fixture, Workspace};
 use crate::report::console::{self, BAD, GOOD, QUIET, UNSURE, paint};
-use crate::stored;
 use crate::target::{Capability, Chosen};
-use crate::text::{count, printable, quote_up_to};
-use crate::workspace::{Fixture, Workspace};
+use crate::witness::check::listed;
 
 const FORMAT: u32 = 1;
 /// Where runtimes keep an agent's instructions.

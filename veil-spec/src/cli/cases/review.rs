@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
+use crate::analysis::review::{self, Agreement, FORMAT, Review, Sample};
+use crate::base::text::{self, count, printable};
 use crate::cli::TROUBLE;
-use crate::outcome::{REPORT_FORMAT, RunResult};
+use crate::data::results::{REPORT_FORMAT, RunResult};
+use crate::os::stored;
 use crate::report::console::{self, LABEL, QUIET, paint};
-use crate::review::{self, Agreement, FORMAT, Review, Sample};
-use crate::stored;
-use crate::text::{self, count, printable};
 
 /// Where an answer goes, the question, and its choices if it has any.
 type Question = (fn(&mut Sample) -> &mut Option<String>, &'static str, &'static [&'static str]);

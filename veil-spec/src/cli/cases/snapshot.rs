@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::json;
 
+use crate::analysis::snapshot::{self, Comparison, Snapshot, Verdict};
+use crate::base::text::printable;
 use crate::cli::args::RunArgs;
 use crate::cli::prepare::{Prepared, Request};
 use crate::cli::{App, TROUBLE, engine, list};
-use crate::event::RunEvent;
-use crate::outcome::{SpecResult, Status};
+use crate::data::event::RunEvent;
+use crate::data::results::{SpecResult, Status};
+use crate::os::stored;
 use crate::report::console::{self, BAD, GOOD, QUIET, UNSURE, paint};
-use crate::snapshot::{self, Comparison, Snapshot, Verdict};
-use crate::stored;
-use crate::text::printable;
 
 const FORMAT: u32 = 1;
 

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::CaseArgs;
-use crate::context::Surroundings;
-use crate::event::RunEvent;
-use crate::outcome::{SpecResult, Status};
-use crate::plan::Entry;
-use crate::runner::Runner;
+use crate::data::event::RunEvent;
+use crate::data::results::{SpecResult, Status};
+use crate::engine::context::Surroundings;
+use crate::run::plan::Entry;
+use crate::run::runner::Runner;
 
 /// The results are in the plan's order.
 pub(in crate::cli) async fn run_plan(

@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::exchange::{echo, exercise};
 use super::{Examined, Finding, broken};
-use crate::context::{Context, Surroundings};
-use crate::failure::{Doing, Failure, Outcome};
-use crate::runner::preflight;
+use crate::base::failure::{Doing, Failure, Outcome};
+use crate::base::text::count;
+use crate::engine::context::{Context, Surroundings};
+use crate::os::workspace::Fixture;
+use crate::run::runner::preflight;
 use crate::target::{Capability, Chosen, Job, JobKind};
-use crate::text::count;
-use crate::workspace::Fixture;
 
 /// A Veil runtime has no agent of its own, and a runner may bring none.
 const VEIL_AGENT: &str = "veil-spec-doctor";

@@ -6,9 +6,9 @@ use std::fmt::Write;
 use toml::{Table, Value};
 
 use super::{Diagnosis, Finding, LAYERS};
-use crate::adapter::BUILT_IN;
+use crate::agents::BUILT_IN;
 use crate::cli::App;
-use crate::config::Config;
+use crate::data::config::Config;
 use crate::target::Chosen;
 
 pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {

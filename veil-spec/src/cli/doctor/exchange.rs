@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::context::{Context, Surroundings};
-use crate::failure::{Failure, Outcome};
-use crate::model::{Api, ModelRequest};
-use crate::place::Place;
-use crate::runner::preflight;
-use crate::script::{Turn, call, relay_tool_result, say};
-use crate::step::{self, Action, Run, Step};
-use crate::tap::Script;
+use crate::base::failure::{Failure, Outcome};
+use crate::base::place::Place;
+use crate::base::text::{quote_up_to, random};
+use crate::data::model::{Api, ModelRequest};
+use crate::data::script::{Turn, call, relay_tool_result, say};
+use crate::engine::context::{Context, Surroundings};
+use crate::engine::step::{self, Action, Run, Step};
+use crate::run::runner::preflight;
 use crate::target::{Chosen, Job};
-use crate::text::{quote_up_to, random};
+use crate::witness::tap::Script;
 
 /// One plain exchange, and one with a tool if the agent can read a file.
 pub(super) async fn exercise(run: &Surroundings, chosen: &Chosen) -> Outcome<(Api, &'static str)> {

@@ -15,12 +15,13 @@ use tokio::runtime::Handle;
 use super::args::RunArgs;
 use super::prepare::Request;
 use super::{App, engine, targets};
-use crate::config::Config;
-use crate::context::Surroundings;
+use crate::base::text::{clip, printable};
+use crate::data::config::Config;
+use crate::engine::context::Surroundings;
+use crate::os::disk;
 use crate::report::console::{self, BAD, GOOD, LABEL, QUIET, paint};
+use crate::run::registry;
 use crate::target::Chosen;
-use crate::text::{clip, printable};
-use crate::{disk, registry};
 
 #[derive(Args)]
 pub(super) struct DoctorArgs {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Broken, Examined, Finding, agent, broken, exchange};
-use crate::budget::{Budget, Meter};
-use crate::config::{Config, Mode};
-use crate::context::{Context, Surroundings};
-use crate::failure::{Failure, Outcome};
-use crate::judge::{self, Judge, calibration};
+use crate::base::failure::{Failure, Outcome};
+use crate::data::budget::{Budget, Meter};
+use crate::data::config::{Config, Mode};
+use crate::engine::context::{Context, Surroundings};
 use crate::target::{Chosen, Job};
+use crate::witness::judge::{self, Judge, calibration};
 
 const PATIENCE: Duration = Duration::from_secs(300);
 const UNSET: &str = "set what the message names";

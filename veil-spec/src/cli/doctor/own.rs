@@ -4,12 +4,12 @@ use serde_json::json;
 use tokio::runtime::Handle;
 
 use super::{Examined, Finding, broken, exchange};
+use crate::base::failure::{Doing, Failure, Outcome};
 use crate::cli::prepare::{Request, evidence_root};
-use crate::failure::{Doing, Failure, Outcome};
-use crate::runner::preflight;
+use crate::data::trace::Trace;
+use crate::os::http;
+use crate::run::runner::preflight;
 use crate::target::{Chosen, Job, Profile, Site, Target, erase};
-use crate::trace::Trace;
-use crate::wire::http;
 
 const FIX: &str = "see that the temporary folder (TMPDIR) can be written and that 127.0.0.1 can be reached. If both hold, the bug is in veil-spec: send what `doctor --report` writes";
 

@@ -12,8 +12,8 @@ use clap::Args;
 use self::source::SourceArgs;
 use self::starter::{Kind, Starter};
 
+use crate::base::text::{printable, shell_word};
 use crate::report::console::{self, GOOD, LABEL, UNSURE, paint};
-use crate::text::{printable, shell_word};
 
 #[derive(Args)]
 pub(super) struct InitArgs {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::disk;
+use crate::os::disk;
 
 #[derive(Args)]
 #[command(

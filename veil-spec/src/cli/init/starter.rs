@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::source::{Source, check_plain};
+use crate::base::text::shell_word;
 use crate::report::repository_top;
-use crate::text::shell_word;
 
 const AGENT: &str = include_str!("../../../templates/starter/agent.py");
 const CONFIG: &str = include_str!("../../../templates/starter/config.toml");

@@ -1,8 +1,8 @@
 //! The lines that `--baseline` adds.
 
 use super::{BAD, GOOD, QUIET, UNSURE, paint};
+use crate::base::text::count;
 use crate::report::baseline::{Comparison, Shift};
-use crate::text::count;
 
 pub(crate) fn render(comparison: &Comparison) -> String {
     let mut text = match comparison.changes.len() {

@@ -17,9 +17,9 @@ pub(crate) use self::changes::render as render_changes;
 pub(super) use self::spec::label;
 pub(crate) use self::spec::render as render_spec;
 pub(super) use self::summary::{counts, opening};
-use crate::event::RunEvent;
-use crate::outcome::{RunInfo, RunResult, SpecResult};
-use crate::text::printable;
+use crate::base::text::printable;
+use crate::data::event::RunEvent;
+use crate::data::results::{RunInfo, RunResult, SpecResult};
 
 /// Colours by their role.
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();

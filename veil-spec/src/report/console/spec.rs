@@ -5,11 +5,11 @@ use std::path::Path;
 use anstyle::Style;
 
 use super::{BAD, GOOD, LABEL, QUIET, Rerun, UNSURE, paint, seconds};
-use crate::failure::Failure;
-use crate::outcome::{CheckResult, RunInfo, SpecResult, Status, StepResult};
-use crate::place::Place;
+use crate::base::failure::Failure;
+use crate::base::place::Place;
+use crate::base::text::{clip, printable};
+use crate::data::results::{CheckResult, RunInfo, SpecResult, Status, StepResult};
 use crate::report::source;
-use crate::text::{clip, printable};
 
 pub(crate) fn render(result: &SpecResult, info: &RunInfo, rerun: Rerun<'_>) -> String {
     let mut block = Block { text: headline(result, info), source_folder: result.source_folder };
@@ -78,7 +78,7 @@ fn headline(result: &SpecResult, info: &RunInfo) -> String {
                 .filter(|check| check.status == Status::Skipped)
                 .filter_map(|check| Some(check.problem.as_ref()?.message.as_str()))
                 .collect();
-            let skipped = crate::text::count(reasons.len(), "check");
+            let skipped = crate::base::text::count(reasons.len(), "check");
             reasons.sort_unstable();
             reasons.dedup();
             let reached = if outcome.level_reached < result.level {

@@ -1,8 +1,8 @@
 //! The lines that open and close a run.
 
 use super::{BAD, GOOD, QUIET, UNSURE, paint, seconds, spec};
-use crate::outcome::{RunInfo, RunResult, SpecResult, Status};
-use crate::text::{count, printable};
+use crate::base::text::{count, printable};
+use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
 
 /// Whether the run calls a real model.
 pub(super) fn spends(info: &RunInfo) -> bool {
@@ -46,7 +46,7 @@ pub(super) fn closing(run: &RunResult) -> String {
     }
     if let Some(reason) = &run.stopped {
         text += &format!("{} {}\n", paint(BAD, "stopped:"), printable(&reason.to_string()));
-        let not_run = crate::check::listed(
+        let not_run = crate::witness::check::listed(
             run.specs.iter().filter(|result| result.not_run).map(|result| &result.id),
             ", ",
             "nothing",

@@ -8,8 +8,8 @@ use askama::Template;
 use self::overview::{Facet, Tally, Tone};
 use super::baseline::{Comparison, Shift};
 use super::{console, gist};
-use crate::outcome::{RunResult, SpecResult, Status};
-use crate::text::{self, printable};
+use crate::base::text::{self, printable};
+use crate::data::results::{RunResult, SpecResult, Status};
 
 /// More open specs than this would hide the list.
 const OPEN_AT_FIRST: usize = 3;

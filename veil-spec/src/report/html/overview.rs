@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::outcome::{SpecResult, Status};
+use crate::data::results::{SpecResult, Status};
 
 /// How a spec is coloured, counted and filtered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

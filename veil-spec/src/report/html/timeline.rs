@@ -2,12 +2,12 @@
 
 use askama::Template;
 
-use crate::budget::dollars;
-use crate::model::Usage;
-use crate::outcome::{Attempt, RequestRecord, RunRecord, SpecResult, Status};
-use crate::place::Place;
+use crate::base::place::Place;
+use crate::base::text::clip;
+use crate::data::budget::dollars;
+use crate::data::model::Usage;
+use crate::data::results::{Attempt, RequestRecord, RunRecord, SpecResult, Status};
 use crate::report::{console, source};
-use crate::text::clip;
 
 #[derive(Template)]
 #[template(path = "report/timeline.html")]

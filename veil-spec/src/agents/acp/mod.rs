@@ -1,0 +1,33 @@
+//! Any agent that speaks the Agent Client Protocol on its standard input and output.
+
+mod client;
+mod opencode;
+pub(super) mod updates;
+
+pub(super) use self::opencode::Opencode;
+use super::{Program, point_at_tap};
+use crate::base::failure::Outcome;
+use crate::data::trace::Trace;
+use crate::os::process::find_program;
+use crate::target::{Capability, Job, Profile, Site, Target};
+
+pub(super) struct Acp(pub(super) Program);
+
+impl Target for Acp {
+    /// The protocol gives a call a title and no name, so tool calls are rebuilt from the tap.
+    fn profile(&self) -> Profile {
+        use Capability as C;
+        Profile::new().can([C::Resume, C::Cancel, C::PermissionMode, C::SuppliedTools])
+    }
+
+    async fn version(&self, _: &Site) -> Outcome<Option<String>> {
+        find_program(&self.0.name).map(|_| None)
+    }
+
+    async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
+        super::refuse_agent(job, "an ACP agent")?;
+        let mut command = self.0.command(site, None::<&str>)?;
+        point_at_tap(&mut command, site);
+        client::run(site, job, command, &client::Choices { mode: job.permission_mode.clone(), model: None }).await
+    }
+}

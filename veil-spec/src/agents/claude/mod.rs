@@ -1,0 +1,143 @@
+//! Claude Code, run as `claude -p` with its stream of JSON events.
+
+pub(super) mod events;
+mod hook;
+
+use serde_json::json;
+
+use super::{Program, SUPPLY_SERVER, WORKER, is_scripted, json_lines};
+use crate::base::failure::Outcome;
+use crate::data::model::{Api, ModelRequest};
+use crate::data::trace::Trace;
+use crate::target::{Capability, Job, Profile, Route, Session, Site, Target};
+
+const TOOLS: [(&str, &str); 9] = [
+    ("read_file", "Read"),
+    ("write_file", "Write"),
+    ("edit_file", "Edit"),
+    ("bash", "Bash"),
+    ("grep", "Grep"),
+    ("glob", "Glob"),
+    ("web_search", "WebSearch"),
+    ("web_fetch", "WebFetch"),
+    ("agent_spawn", "Agent"),
+];
+
+const QUIET: [&str; 4] =
+    ["DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"];
+
+pub(super) struct Claude(pub(super) Program);
+
+impl Target for Claude {
+    fn profile(&self) -> Profile {
+        use Capability as C;
+        let mut profile = Profile::new()
+            .api(Api::Anthropic)
+            .own_tools(&TOOLS)
+            .argument("agent_spawn", "agent", "subagent_type")
+            .argument("agent_spawn", "instruction", "prompt")
+            .argument("agent_spawn", "wait", "")
+            .default_argument("agent_spawn", "description", "Delegated work")
+            .default_argument("agent_spawn", "run_in_background", false)
+            .default_argument("web_fetch", "prompt", "Give the text of the page.")
+            .memory_file("CLAUDE.md")
+            .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
+            .can([C::AllowList, C::DenyList, C::Hook, C::PermissionMode, C::TurnLimit, C::CostLimit])
+            .can([C::ToolEvents, C::Denials, C::Usage, C::CachedUsage, C::TotalUsage, C::Cost]);
+        profile.conversation_headers = vec!["x-claude-code-agent-id", "x-claude-code-session-id"];
+        profile.volatile = vec![r"x-anthropic-billing-header:.*", r"OS Version: .*", r"duration_ms: \d+"];
+        profile
+    }
+
+    async fn version(&self, site: &Site) -> Outcome<Option<String>> {
+        self.0.version(site).await
+    }
+
+    async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
+        let mut command = self.0.command(site, ["-p", "--output-format=stream-json", "--verbose"])?;
+        command.args(flags(job));
+        let hook = job.blocked_command.clone().map(hook::serve).transpose()?;
+        command.args(hook.as_ref().map(|(settings, _)| format!("--settings={settings}")));
+        let mut defaults = QUIET.map(|name| (name, "1")).to_vec();
+        if let Some(model) = site.model() {
+            command.env("ANTHROPIC_BASE_URL", &model.anthropic_url).env("ANTHROPIC_API_KEY", &model.api_key);
+            command.args(model.name.as_ref().filter(|_| job.model.is_none()).map(|name| format!("--model={name}")));
+        }
+        if is_scripted(site) {
+            // Its own ten retries take three minutes.
+            defaults.push(("CLAUDE_CODE_MAX_RETRIES", "3"));
+            // A script calls a tool without searching for it first.
+            defaults.push(("ENABLE_TOOL_SEARCH", "false"));
+            if !site.files()?.exists(&format!(".claude/agents/{WORKER}.md"))? {
+                let worker = json!({ "description": "Does one piece of work.", "prompt": "Do as you are told." });
+                command.arg(format!("--agents={}", json!({ WORKER: worker })));
+            }
+        }
+        site.default_variables(&mut command, defaults);
+        json_lines::run(site, job, command, events::read).await
+    }
+
+    fn route(&self, request: &ModelRequest) -> Route {
+        if request.header("x-claude-code-agent-id").is_some() { Route::SubAgent } else { Route::Main }
+    }
+}
+
+/// Each is one word, `--flag=value`, so that no value can be taken for a flag.
+fn flags(job: &Job) -> Vec<String> {
+    let supplied = |name: &str| format!("mcp__{SUPPLY_SERVER}__{name}");
+    let spelled = |name: &String| if job.supplies(name) { supplied(name) } else { name.clone() };
+    let listed = |names: Vec<String>| Some(names.join(",")).filter(|list| !list.is_empty());
+    let supplied_names = || job.supplied.iter().map(|tool| tool.name.clone());
+    // Nobody is there to approve a call, so all is approved unless the step tests just that.
+    let approved = match (&job.allowed_tools, &job.permission_mode) {
+        (Some(allowed), _) => allowed.clone(),
+        (None, Some(_)) => Vec::new(),
+        (None, None) => TOOLS.iter().map(|(_, own)| (*own).to_owned()).chain(supplied_names()).collect(),
+    };
+    // `--allowedTools` alone leaves the tools that only read, and `--tools` covers no MCP tool.
+    let built_in = job.allowed_tools.as_ref().map(|allowed| {
+        allowed.iter().filter(|name| !job.supplies(name)).map(String::as_str).collect::<Vec<_>>().join(",")
+    });
+    let unlisted = supplied_names().filter(|name| job.allowed_tools.as_ref().is_some_and(|list| !list.contains(name)));
+    let denied: Vec<_> = job.denied_tools.iter().cloned().chain(unlisted).collect();
+    let server = job.mcp_url().map(|url| json!({ "type": "http", "url": url, "alwaysLoad": true }));
+    let values = [
+        ("agent", job.agent.clone()),
+        ("append-system-prompt", job.instructions.clone()),
+        ("tools", built_in),
+        ("allowedTools", listed(approved.iter().map(spelled).collect())),
+        ("disallowedTools", listed(denied.iter().map(spelled).collect())),
+        ("permission-mode", job.permission_mode.clone()),
+        ("max-turns", job.max_turns.map(|turns| turns.to_string())),
+        ("max-budget-usd", job.max_cost.map(|dollars| dollars.to_string())),
+        ("model", job.model.clone()),
+        ("mcp-config", server.map(|server| json!({ "mcpServers": { SUPPLY_SERVER: server } }).to_string())),
+    ];
+    let mut flags: Vec<_> =
+        values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))).collect();
+    match &job.session {
+        Session::New => {}
+        Session::Resume(id) => flags.push(format!("--resume={id}")),
+        Session::Fork(id) => flags.extend([format!("--resume={id}"), "--fork-session".to_owned()]),
+    }
+    flags
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::SuppliedTool;
+
+    #[test]
+    fn an_allow_list_also_shuts_out_supplied_tools() {
+        let supplied = ["a", "b"].map(|name| SuppliedTool::new(name.into(), String::new())).into();
+        let job = Job { allowed_tools: Some(vec!["Read".into(), "a".into()]), supplied, ..Job::default() };
+        assert_eq!(flags(&job), ["--tools=Read", "--allowedTools=Read,mcp__spec__a", "--disallowedTools=mcp__spec__b"]);
+    }
+
+    #[test]
+    fn a_permission_mode_approves_nothing_in_advance() {
+        let job = Job { permission_mode: Some("plan".into()), session: Session::Fork("-x".into()), ..Job::default() };
+        assert_eq!(flags(&job), ["--permission-mode=plan", "--resume=-x", "--fork-session"]);
+    }
+}

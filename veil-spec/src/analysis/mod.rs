@@ -1,0 +1,5 @@
+//! Work on whole runs: what they catch, and how they change.
+
+pub(crate) mod mutation;
+pub(crate) mod review;
+pub(crate) mod snapshot;

@@ -1,0 +1,95 @@
+//! Case files: three formats that load into one [`Case`], which is made of the same steps as a spec.
+
+mod agentboot;
+mod common;
+mod format;
+mod lightspeed;
+mod load;
+mod native;
+mod play;
+mod reader;
+mod scripts;
+mod yaml;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use self::lightspeed::without_root;
+pub(crate) use self::load::load;
+pub(crate) use self::native::schema;
+use crate::base::place::Place;
+use crate::data::budget::Budget;
+use crate::engine::spec::{Body, CaseInfo, Repeat, Spec};
+use crate::engine::step::{Action, Step};
+use crate::witness::check::{Check, Test};
+
+#[derive(Clone, Default)]
+struct Case {
+    group: String,
+    name: String,
+    description: String,
+    place: Place,
+    agent: Option<String>,
+    /// Beyond those that its steps imply.
+    needs: Vec<String>,
+    timeout: Option<Duration>,
+    non_blocking: bool,
+    repeat: Repeat,
+    budget: Budget,
+    plot: Plot,
+}
+
+/// What a case does once it runs.
+#[derive(Clone, Default)]
+struct Plot {
+    /// `Session::Resume` stands here for the conversation of the chat before.
+    steps: Vec<Step>,
+    /// The steps for a target with named file roots, where those differ.
+    steps_with_roots: Option<Vec<Step>>,
+    /// Asked for only on a target that can switch models.
+    preferred_model: Option<String>,
+}
+
+impl Case {
+    fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.plot.steps.iter().flat_map(|step| &step.checks)
+    }
+
+    fn into_spec(mut self) -> Spec {
+        let level = self.checks().map(|check| check.level).max().unwrap_or(1);
+        let is_only_judged = self.checks().all(|check| matches!(check.test, Test::Judge(_)));
+        for step in &self.plot.steps {
+            match &step.action {
+                Action::Run(run) => self.needs.extend(run.job.needs().iter().map(ToString::to_string)),
+                Action::WriteFile { .. } => self.needs.push("workspace".to_owned()),
+                _ => {}
+            }
+        }
+        self.needs.dedup();
+        self.plot.steps.iter_mut().for_each(|step| step.checks.shrink_to_fit());
+        self.plot.steps.shrink_to_fit();
+        let plot = Arc::new(self.plot);
+        Spec {
+            group: self.group,
+            name: self.name,
+            level,
+            description: self.description,
+            place: self.place,
+            source_folder: None,
+            needs: self.needs,
+            timeout: self.timeout,
+            non_blocking: self.non_blocking,
+            repeat: self.repeat,
+            budget: self.budget,
+            case: Some(CaseInfo { agent: self.agent, is_only_judged }),
+            body: Body::Steps(Arc::new(move |context| Box::pin(play::play(plot.clone(), context)))),
+        }
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::fuzz::fuzz;
+#[cfg(test)]
+mod tests;

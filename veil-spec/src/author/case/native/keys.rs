@@ -1,0 +1,247 @@
+//! Every key of the native format. The loader accepts these and no others, and the schema is made from them.
+
+use super::shape::Shape::{Anything, Choice, Either, Flag, Many, Named, Number, Record, Text, Whole};
+use super::shape::{Key, Shape, Table};
+
+pub(super) const ENDINGS: [&str; 4] = ["finished", "failed", "waiting", "canceled"];
+pub(super) const OUTCOMES: [&str; 3] = ["succeeds", "fails", "any"];
+pub(super) const RELAYED: [&str; 2] = ["tool_result", "prompt"];
+pub(super) const FAULTS: [&str; 4] = ["connection_reset", "ends_early", "error_inside", "cut_arguments"];
+
+static MATCH: Shape = Either(&Text, &Record(&MATCHER));
+static CALL: Shape = Either(&Text, &Record(&TOOL));
+static SCRIPT: Shape = Many(&Record(&SCRIPT_TURN));
+
+pub(in crate::author::case) static FILE: Table = Table {
+    name: "file",
+    required: &["cases"],
+    groups: &[&[
+        Key("$schema", Text, "For editors; not read."),
+        Key("group", Text, "The first half of each case's id. By default, the file's name up to its first dot."),
+        Key("agent", Text, "The agent of a case that names none."),
+        Key("files", Named(&Text), "Paths and contents, written before each case."),
+        Key("cases", Many(&Record(&CASE)), "The cases, which run in this order."),
+    ]],
+};
+
+pub(in crate::author::case) static CASE: Table = Table {
+    name: "case",
+    required: &["name"],
+    groups: &[
+        &[
+            Key("name", Text, "The second half of the case's id."),
+            Key("description", Text, "Shown by --list and in reports."),
+            Key("needs", Many(&Text), "Skips the case where one of these is absent, such as tool:bash."),
+            Key("timeout", Number, "Seconds for one attempt."),
+            Key("non_blocking", Flag, "The case is reported, and does not change the exit code."),
+            Key("runs", Whole, "The number of attempts."),
+            Key("min_pass_rate", Number, "The share of the attempts that must pass; 1 by default."),
+            Key("passes", Text, "Such as `2 of 3`; stops as soon as the outcome is known."),
+            Key("max_tokens", Whole, "The budget of one attempt, the judge included."),
+            Key("max_cost", Number, "The budget of one attempt in US dollars, the judge included."),
+            Key("turns", Many(&Record(&TURN)), "Several prompts, each with its own checks."),
+        ],
+        &SETTING,
+        &PROMPT,
+    ],
+};
+
+pub(super) static TURN: Table = Table {
+    name: "turn",
+    required: &[],
+    groups: &[&SETTING, &PROMPT, &[Key("new_session", Flag, "This chat does not continue the one before.")]],
+};
+
+/// What a case may have beside `turns`.
+static SETTING: [Key; 3] = [
+    Key("agent", Text, "The agent to ask."),
+    Key("files", Named(&Text), "Paths and contents, written before the prompt."),
+    Key("memory", Text, "The whole of the agent's memory, written before the prompt."),
+];
+
+pub(super) static PROMPT: [Key; 15] = [
+    Key("chat", Text, "A message to the agent."),
+    Key("task", Text, "A job for the agent."),
+    Key("script", Many(&Record(&SCRIPT_TURN)), "What the scripted model does; unused with a live model."),
+    Key("script_for", Named(&SCRIPT), "The scripts of other agents, such as sub-agents, by name."),
+    Key("instructions", Text, "Appended to the agent's instructions."),
+    Key("allowed_tools", Many(&Text), "The only tools that the agent may use."),
+    Key("denied_tools", Many(&Text), "Tools that the agent may not use."),
+    Key("model", Text, "The model that the agent is told to ask for."),
+    Key("max_turns", Whole, "Tells the agent to stop after this many model turns."),
+    Key("max_requests", Whole, "Fails the case when the agent makes more model requests."),
+    Key("streamed", Flag, "Asks for a chat's reply in pieces."),
+    Key(
+        "without_checks",
+        Many(&Text),
+        "Turns off checks that every run gets: tool-results, history, reply, events, usage.",
+    ),
+    Key("expect", Record(&EXPECT), "What must hold."),
+    Key("judge", Many(&Text), "What the judge must find true."),
+    Key("rubric", Record(&RUBRIC), "What the judge scores."),
+];
+
+pub(super) static EXPECT: Table = Table {
+    name: "expect",
+    required: &[],
+    groups: &[&[
+        Key("reply", Many(&MATCH), "The reply matches; a text is all of it."),
+        Key("reply_contains", Many(&Text), "The reply has this in it."),
+        Key("reply_excludes", Many(&Text), "The reply does not have this in it."),
+        Key("reply_matches", Many(&Text), "Part of the reply matches this regular expression."),
+        Key("sections", Many(&Text), "The reply has this heading."),
+        Key(
+            "json_schema",
+            Either(&Text, &Named(&Anything)),
+            "The reply's JSON fits this schema, or that in this file.",
+        ),
+        Key("findings", Either(&Whole, &Record(&MATCHER)), "The number of findings."),
+        Key("severity", Many(&Text), "Some finding has one of these severities."),
+        Key("no_severity", Many(&Text), "No finding has any of these severities."),
+        Key("confidence", Number, "There is a finding, and each states at least this confidence, from 0 to 1."),
+        Key("findings_text", Many(&MATCH), "The text of the findings matches; a text is part of it."),
+        Key("ending", Many(&Choice(&ENDINGS)), "The run ends in one of these ways, in place of finishing."),
+        Key("error", Many(&MATCH), "The run fails, and the runtime's words match; a text is part of them."),
+        Key("session", Many(&MATCH), "The conversation's id matches."),
+        Key("tool", Many(&CALL), "The agent runs this tool, and the result is no error."),
+        Key("no_tool", Many(&CALL), "The agent starts no such call."),
+        Key("tools_in_order", Many(&CALL), "The agent runs these in this order, perhaps with others between."),
+        Key("tool_calls", Either(&Whole, &Record(&MATCHER)), "The number of tool calls."),
+        Key("denied", Many(&Text), "The runtime reports that it refused this tool."),
+        Key("statuses", Many(&Text), "A Veil task goes through exactly these statuses."),
+        Key("log", Many(&MATCH), "A Veil task has such a log event; a text is part of it."),
+        Key("chunks_join_to_reply", Flag, "The reply came in pieces, which join to it."),
+        Key("usage", Record(&USAGE), "The runtime reports exactly this usage."),
+        Key("tokens", Either(&Whole, &Record(&MATCHER)), "The run's tokens, read and written together."),
+        Key("cost", Either(&Number, &Record(&MATCHER)), "The reported cost, in US dollars."),
+        Key("seconds", Record(&MATCHER), "The run's time."),
+        Key("files", Many(&Record(&FILE_CHECK)), "What these files hold afterwards."),
+        Key("no_file", Many(&Text), "Afterwards nothing is at this path."),
+        Key("changed_files", Many(&Text), "The run changes these files and no others, outside .git and .veil."),
+        Key("nothing_left_running", Flag, "No process that the run started is left."),
+        Key("model_saw", Many(&MATCH), "Some message to the model matches; a text is part of it."),
+        Key("system_prompt", Many(&MATCH), "Every system prompt matches; a text is part of it."),
+        Key("prompt_sent", Many(&MATCH), "The user's message to the model matches; a text is part of it."),
+        Key("history", Many(&MATCH), "The last request's conversation matches; a text is part of it."),
+        Key("result_sent", Many(&CALL), "The model made such a call, and was sent its result."),
+        Key("requests", Either(&Whole, &Record(&MATCHER)), "The number of model requests."),
+        Key("request_fields", Named(&MATCH), "These fields of every model request match."),
+        Key("offered", Many(&Text), "Every request offers this tool."),
+        Key("not_offered", Many(&Text), "No request offers this tool."),
+        Key("offered_only", Many(&Text), "Every request offers these tools and no others."),
+        Key("pause_between_requests", Number, "The least number of seconds between model requests."),
+        Key("status", Either(&Whole, &Record(&MATCHER)), "The HTTP status of a Veil chat or task."),
+        Key("fields", Named(&MATCH), "These fields of its response match."),
+        Key("no_field", Many(&Text), "Its response has no such field."),
+        Key("headers", Named(&MATCH), "These headers of its response match."),
+        Key("body", Many(&MATCH), "The body of its response matches; a text is part of it."),
+    ]],
+};
+
+pub(super) static MATCHER: Table = Table {
+    name: "matcher",
+    required: &[],
+    groups: &[&[
+        Key("equals", Anything, "It is exactly this."),
+        Key("contains", Many(&Text), "It has this in it."),
+        Key("contains_ignoring_case", Many(&Text), "It has this in it, in any letter case."),
+        Key("starts_with", Text, "It begins with this."),
+        Key("ends_with", Text, "It ends with this."),
+        Key("matches", Many(&Text), "Part of it matches this regular expression."),
+        Key("once_in_order", Many(&Text), "It has each of these exactly once, in this order."),
+        Key("non_empty", Flag, "It is not blank."),
+        Key("present", Flag, "It is there, and not null."),
+        Key("at_least", Number, "It is this number or more."),
+        Key("at_most", Number, "It is this number or less."),
+        Key("above", Number, "It is more than this number."),
+        Key("about", Number, "It is within a millionth part of this number."),
+        Key("includes", Named(&Anything), "It is a record with these fields, and perhaps others."),
+        Key("fields", Named(&MATCH), "It is a record whose values at these paths match."),
+        Key("has_len", Either(&Whole, &Record(&MATCHER)), "It is a list of this length."),
+        Key("has_item", Either(&Text, &Record(&MATCHER)), "It is a list in which some item matches."),
+        Key("each", Either(&Text, &Record(&MATCHER)), "It is a list that has items, which all match."),
+        Key("not", Many(&MATCH), "None of these holds."),
+        Key("any_of", Many(&MATCH), "At least one of these holds."),
+        Key("all_of", Many(&MATCH), "Each of these holds."),
+    ]],
+};
+
+pub(super) static TOOL: Table = Table {
+    name: "tool",
+    required: &["name"],
+    groups: &[&[
+        Key("name", Text, "The tool's portable name."),
+        Key("args", Named(&MATCH), "These arguments match; a text is all of one."),
+        Key("result", Many(&MATCH), "The result matches; a text is part of it."),
+        Key("outcome", Choice(&OUTCOMES), "How the call is reported to end."),
+        Key("times", Whole, "There are exactly this many such calls."),
+    ]],
+};
+
+pub(super) static FILE_CHECK: Table = Table {
+    name: "file_check",
+    required: &["path"],
+    groups: &[&[
+        Key("path", Text, "Relative to the workspace."),
+        Key("exists", Flag, "Whether it is there; true by default."),
+        Key("equals", Text, "All of its text."),
+        Key("contains", Many(&Text), "Part of its text."),
+        Key("text", Record(&MATCHER), "Any other condition on its text."),
+    ]],
+};
+
+pub(super) static USAGE: Table = Table {
+    name: "usage",
+    required: &["input", "output"],
+    groups: &[&[
+        Key("input", Whole, "Tokens read, cached ones included."),
+        Key("output", Whole, "Tokens written."),
+        Key("cached", Whole, "Tokens read from a cache."),
+    ]],
+};
+
+pub(super) static RUBRIC: Table = Table {
+    name: "rubric",
+    required: &["dimensions"],
+    groups: &[&[
+        Key("dimensions", Named(&Record(&DIMENSION)), "What is scored from 1 to 5, by name."),
+        Key("ground_truth", Text, "What is really so, for the judge to compare with."),
+    ]],
+};
+
+pub(super) static DIMENSION: Table = Table {
+    name: "dimension",
+    required: &["min"],
+    groups: &[&[
+        Key("description", Text, "What earns a high score."),
+        Key("min", Whole, "The lowest score that passes."),
+    ]],
+};
+
+pub(super) static SCRIPT_TURN: Table = Table {
+    name: "script_turn",
+    required: &[],
+    groups: &[&[
+        Key("say", Text, "The model says this."),
+        Key("call", Text, "The model calls this tool."),
+        Key("args", Named(&Anything), "The arguments of `call`."),
+        Key("relay", Choice(&RELAYED), "The model repeats what it was sent."),
+        Key("quote_system_line", Text, "The model repeats the lines of its system prompt with this in them."),
+        Key("quote_earlier_line", Text, "The model repeats the lines of earlier messages with this in them."),
+        Key("http_error", Whole, "The provider answers with this status."),
+        Key("and_call", Many(&Record(&EXTRA_CALL)), "More calls in the same turn."),
+        Key("optional", Flag, "The case may end without this turn."),
+        Key("repeating", Flag, "Answers every later request too."),
+        Key("delay", Number, "Seconds before the answer."),
+        Key("retry_after", Number, "Seconds in the Retry-After header of an `http_error`."),
+        Key("fault", Choice(&FAULTS), "How the reply breaks."),
+        Key("usage", Record(&USAGE), "The token counts to report."),
+        Key("cost", Number, "The cost to report, in US dollars."),
+    ]],
+};
+
+pub(super) static EXTRA_CALL: Table = Table {
+    name: "call",
+    required: &["call"],
+    groups: &[&[Key("call", Text, "The tool."), Key("args", Named(&Anything), "Its arguments.")]],
+};

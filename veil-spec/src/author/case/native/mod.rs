@@ -1,0 +1,151 @@
+//! veil-spec's own format.
+
+mod expect;
+mod keys;
+mod matcher;
+mod script;
+mod shape;
+
+use std::time::Duration;
+
+pub(super) use self::keys::{CASE, FILE};
+pub(super) use self::script::script;
+pub(super) use self::shape::Table;
+pub(crate) use self::shape::schema;
+use super::reader::{Item, Record};
+use super::{Case, Plot, common};
+use crate::data::budget::Budget;
+use crate::engine::spec::Repeat;
+use crate::engine::step::{Action, Memory, Run, Step};
+use crate::target::{Job, JobKind, Session};
+use crate::witness::check::{Check, Question, Rubric, standing};
+
+pub(super) fn read(root: Item<'_>) -> Option<Vec<Case>> {
+    let file = root.record(FILE.names())?;
+    let shared = Case {
+        group: file.read("group", Item::name).unwrap_or_else(|| root.file.stem()),
+        agent: file.read("agent", Item::name),
+        plot: Plot { steps: preparations(&file, None), ..Plot::default() },
+        ..Case::default()
+    };
+    Some(file.need("cases")?.each(|item| common::case(item, |item| case(item, shared.clone()))))
+}
+
+fn case(item: Item<'_>, shared: Case) -> Option<Case> {
+    let case = item.record(CASE.names())?;
+    let (agent, mut steps) = (case.read("agent", Item::name).or(shared.agent), shared.plot.steps);
+    steps.extend(preparations(&case, agent.as_ref()));
+    match case.get("turns") {
+        Some(list) => {
+            for field in case.fields.iter().filter(|field| keys::PROMPT.iter().any(|key| key.0 == field.key)) {
+                field.refuse::<()>(format!("`{}` belongs in one of this case's `turns`", field.key));
+            }
+            steps.extend(turns(list, agent.as_ref()));
+        }
+        None => steps.extend(prompt(&case, agent.clone())),
+    }
+    Some(Case {
+        name: case.need("name").and_then(Item::name).unwrap_or_default(),
+        description: case.read("description", Item::text).unwrap_or_default().trim().to_owned(),
+        agent,
+        needs: case.list("needs").into_iter().filter_map(Item::name).collect(),
+        timeout: case.read("timeout", seconds),
+        non_blocking: case.read("non_blocking", Item::flag).unwrap_or(false),
+        repeat: repeat(&case).unwrap_or_default(),
+        budget: Budget {
+            tokens: case.read("max_tokens", common::limit).map(u64::from),
+            cost: case.read("max_cost", common::dollars),
+        },
+        plot: Plot { steps, ..Plot::default() },
+        ..shared
+    })
+}
+
+fn repeat(case: &Record<'_>) -> Option<Repeat> {
+    match (case.get("passes"), common::runs(case)) {
+        (Some(passes), Some(_)) => passes.refuse("`passes` cannot go with `runs` or `min_pass_rate`"),
+        (Some(passes), None) => common::passes(passes),
+        (None, runs) => runs,
+    }
+}
+
+/// A chat goes on from the chat before it, if that was with the same agent.
+fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<Step> {
+    let (mut steps, mut partner) = (Vec::new(), None);
+    for turn in list.each(|item| item.record(keys::TURN.names())) {
+        let agent = turn.read("agent", Item::name).or_else(|| agent.cloned());
+        let is_new = turn.read("new_session", Item::flag).unwrap_or(false);
+        steps.extend(preparations(&turn, agent.as_ref()));
+        let Some(mut step) = prompt(&turn, agent.clone()) else { continue };
+        if let Action::Run(run) = &mut step.action
+            && run.job.kind == JobKind::Chat
+            && partner.replace(agent.clone()) == Some(agent)
+            && !is_new
+        {
+            run.job.session = Session::Resume(String::new());
+        }
+        steps.push(step);
+    }
+    steps
+}
+
+fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<Step> {
+    let write = |file: Item<'_>| {
+        let (path, content) = file.confine(file.key).zip(file.text())?;
+        Some(common::write(file, path, content))
+    };
+    let memory = record.read("memory", |item| {
+        let of = agent.cloned().map_or(Memory::DefaultAgent, Memory::Agent);
+        Some(Step::new(Action::SeedMemory { of, content: item.text()? }, item.place()))
+    });
+    record.get("files").into_iter().flat_map(Item::entries).filter_map(write).chain(memory).collect()
+}
+
+fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<Step> {
+    let names = |key| turn.get(key).map(|list| list.each(Item::name));
+    let (mut expected, words) = (turn.read("expect", expect::read).unwrap_or_default(), turn.one_of(&["chat", "task"]));
+    let criterion = |item: Item<'_>| Some(item.own(Check::judged(Question::Criterion(item.filled()?))));
+    expected.checks.extend(turn.get("judge").into_iter().flat_map(|list| list.each(criterion)));
+    expected.checks.extend(turn.read("rubric", rubric));
+    let job = Job {
+        kind: if turn.get("task").is_some() { JobKind::Task } else { JobKind::Chat },
+        agent,
+        instructions: turn.read("instructions", Item::filled),
+        allowed_tools: names("allowed_tools"),
+        denied_tools: names("denied_tools").unwrap_or_default(),
+        model: turn.read("model", Item::name),
+        max_turns: turn.read("max_turns", common::limit),
+        streamed: turn.read("streamed", Item::flag).unwrap_or(false),
+        ..Job::default()
+    };
+    let run = Run {
+        job,
+        script: turn.get("script").map(|turns| script(turns, |tool| tool)),
+        max_requests: turn.read("max_requests", common::limit),
+        looks_for_processes: expected.looks_for_processes,
+        ..Run::default()
+    };
+    let others = turn.get("script_for").into_iter().flat_map(Item::entries);
+    let standing_check = |item: Item<'_>| item.choice(&standing::ALL.map(|check| check.name)).map(str::to_owned);
+    Some(Step {
+        expects_ending: expected.says_ending,
+        other_scripts: others.map(|turns| (turns.key.to_owned(), script(turns, |tool| tool))).collect(),
+        turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),
+        ..common::prompted(words?, run, expected.checks)
+    })
+}
+
+fn rubric(item: Item<'_>) -> Option<Check> {
+    let fields = item.record(keys::RUBRIC.names())?;
+    let mut rubric = Rubric { ground_truth: fields.read("ground_truth", Item::filled), ..Rubric::default() };
+    for entry in fields.need("dimensions")?.entries() {
+        let dimension = entry.record(keys::DIMENSION.names())?;
+        let description = dimension.read("description", Item::text).unwrap_or_default();
+        rubric = rubric.dimension(entry.key, description, dimension.need("min")?.whole(1..=5)? as u8);
+    }
+    common::rubric(item, rubric)
+}
+
+fn seconds(item: Item<'_>) -> Option<Duration> {
+    item.number(0.001..=86_400.0).map(Duration::from_secs_f64)
+}

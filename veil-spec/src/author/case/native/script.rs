@@ -1,0 +1,84 @@
+//! What the scripted model does, as data.
+
+use serde_json::Value;
+
+use super::keys::{EXTRA_CALL, FAULTS, RELAYED, SCRIPT_TURN, USAGE};
+use super::seconds;
+use crate::author::case::reader::{Item, Record};
+use crate::author::case::{common, lightspeed};
+use crate::data::model::{PORTABLE_TOOLS, Usage};
+use crate::data::script::{self as turns, Turn};
+use crate::witness::tap::Script;
+
+/// Gives the name by which the target knows a tool.
+type Rename = fn(&str) -> &str;
+
+pub(in crate::author::case) fn script(list: Item<'_>, rename: Rename) -> Script {
+    Script { turns: list.each(|item| turn(&item.record(SCRIPT_TURN.names())?, rename)), place: list.place() }
+}
+
+fn turn(fields: &Record<'_>, rename: Rename) -> Option<Turn> {
+    let opening = fields.one_of(&["say", "call", "relay", "quote_system_line", "quote_earlier_line", "http_error"])?;
+    let mut turn = match opening.key {
+        "say" => turns::say(opening.text()?),
+        "call" => call(fields, rename).map(|(tool, arguments)| turns::call(tool, arguments))?,
+        "relay" if opening.choice(&RELAYED)? == "prompt" => turns::relay_prompt(),
+        "relay" => turns::relay_tool_result(),
+        "quote_system_line" => turns::quote_system_line(opening.filled()?),
+        "quote_earlier_line" => turns::quote_earlier_line(opening.filled()?),
+        _ => turns::http_error(opening.whole(400..=599)? as u16),
+    };
+    for field in &fields.fields {
+        turn = changed(turn.clone(), *field, opening.key, rename).unwrap_or(turn);
+    }
+    Some(turn)
+}
+
+fn changed(turn: Turn, field: Item<'_>, opening: &str, rename: Rename) -> Option<Turn> {
+    Some(match field.key {
+        "args" if opening != "call" => return field.refuse("`args` goes with `call`"),
+        "retry_after" if opening != "http_error" => return field.refuse("`retry_after` goes with `http_error`"),
+        "and_call" => {
+            let calls = field.each(|item| call(&item.record(EXTRA_CALL.names())?, rename));
+            calls.into_iter().fold(turn, |turn, (tool, arguments)| turn.and_call(tool, arguments))
+        }
+        "optional" if field.flag()? => turn.optional(),
+        "repeating" if field.flag()? => turn.repeating(),
+        "delay" => turn.delayed(seconds(field)?),
+        "retry_after" => turn.retry_after(seconds(field)?),
+        "usage" => turn.usage(usage(field)?),
+        "cost" => turn.cost(common::dollars(field)?),
+        "fault" => match field.choice(&FAULTS)? {
+            "connection_reset" => turn.connection_reset(),
+            "ends_early" => turn.ends_early(),
+            "error_inside" => turn.error_inside(),
+            _ => turn.cut_arguments(),
+        },
+        _ => turn,
+    })
+}
+
+fn call(fields: &Record<'_>, rename: Rename) -> Option<(String, Value)> {
+    let tool = fields.need("call")?.name()?;
+    let value = |argument: Item<'_>| match argument.node.bare() {
+        Some(text) if takes_text(&tool, argument.key) && !argument.node.is_null() => text.into(),
+        _ => argument.json(),
+    };
+    let arguments = fields.get("args").into_iter().flat_map(Item::entries);
+    let arguments = arguments.map(|argument| (argument.key, value(argument))).collect();
+    Some((rename(&tool).to_owned(), arguments))
+}
+
+/// Whether this is an argument of a portable tool for which `42` or `true` is meant as text.
+pub(super) fn takes_text(tool: &str, argument: &str) -> bool {
+    let tool = lightspeed::without_root(tool);
+    !["todos", "seconds", "wait"].contains(&argument)
+        && PORTABLE_TOOLS.iter().any(|(name, arguments)| *name == tool && arguments.contains(&argument))
+}
+
+pub(super) fn usage(item: Item<'_>) -> Option<Usage> {
+    let fields = item.record(USAGE.names())?;
+    let [input, output] = ["input", "output"].map(|key| fields.need(key).and_then(common::count));
+    let cached = fields.read("cached", common::count).unwrap_or(0);
+    Some(Usage::new(input?.into(), output?.into()).cached(cached.into()))
+}

@@ -1,0 +1,42 @@
+//! Running a case's steps on the target that it meets.
+
+use std::sync::Arc;
+
+use super::Plot;
+use crate::base::failure::{Failure, Outcome};
+use crate::data::matcher::at_most;
+use crate::engine::context::Context;
+use crate::engine::step::{Action, execute};
+use crate::target::{Capability, JobKind, Session};
+use crate::witness::check::{Check, model};
+
+pub(super) async fn play(plot: Arc<Plot>, context: Arc<Context>) -> Outcome {
+    let profile = &context.chosen().profile;
+    let steps = plot.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&plot.steps);
+    let mut session = None;
+    for step in steps {
+        let (mut step, mut is_chat) = (step.clone(), false);
+        if let Action::Run(run) = &mut step.action {
+            is_chat = run.job.kind == JobKind::Chat;
+            if let Session::Resume(id) = &mut run.job.session {
+                *id = session.take().ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
+            }
+            if profile.has(Capability::ModelSwitch) && run.job.model.is_none() {
+                run.job.model.clone_from(&plot.preferred_model);
+            }
+            // With no tap to enforce the limit, the agent is told of it, or the report says that nobody was.
+            match run.max_requests.filter(|_| !context.surroundings.taps(context.chosen())) {
+                Some(limit) if profile.has(Capability::TurnLimit) => drop(run.job.max_turns.get_or_insert(limit)),
+                Some(limit) => {
+                    step.checks.push(Check { level: 0, place: step.place.clone(), ..model::requests(at_most(limit)) })
+                }
+                None => {}
+            }
+        }
+        let evidence = execute(&context, step, None).await?;
+        if is_chat {
+            session = evidence.run.and_then(|run| run.trace.session_id);
+        }
+    }
+    Ok(())
+}

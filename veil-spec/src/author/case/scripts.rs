@@ -1,0 +1,55 @@
+//! `NAME.script.yaml`: scripts for the cases of `NAME.yaml` or `NAME.json`.
+//!
+//! The other tools' formats have no place for a script, and their files must stay valid for them.
+
+use super::reader::File;
+use super::{Case, lightspeed, load, native};
+use crate::base::text;
+use crate::engine::step::{Action, Step};
+use crate::os::{disk, workspace};
+use crate::witness::tap::Script;
+
+pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
+    let named = |extension| beside.path.with_extension(extension);
+    let Some(path) = ["script.yaml", "script.yml", "script.json"].map(named).into_iter().find(|path| path.exists())
+    else {
+        return;
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let text = match workspace::inside(beside.folder(), &name).and_then(|_| disk::read_text(&path)) {
+        Ok(text) => text,
+        Err(cause) => return beside.note((1, 1), format!("its scripts cannot be read: {cause}")),
+    };
+    // A case that could not be read would look like a wrong name here.
+    let (file, is_whole) = (File::new(&path, beside.notes), beside.problem_count() == 0);
+    for document in load::documents(&file, &text) {
+        for entry in file.root(&document).entries() {
+            let Some(case) = cases.iter_mut().find(|case| case.name == entry.key) else {
+                if is_whole {
+                    entry.refuse::<()>(text::unknown("case", entry.key, cases.iter().map(|case| case.name.as_str())));
+                }
+                continue;
+            };
+            let mut rename: fn(&str) -> &str = |tool| tool;
+            if let Some(steps) = &mut case.plot.steps_with_roots {
+                give(steps, native::script(entry, rename));
+                rename = lightspeed::without_root;
+            }
+            if !give(&mut case.plot.steps, native::script(entry, rename)) && is_whole {
+                entry.refuse::<()>(
+                    "this case has a script already, or several turns; give it its scripts in its own file",
+                );
+            }
+        }
+    }
+}
+
+/// Says whether there was exactly one prompt, with no script yet.
+fn give(steps: &mut [Step], script: Script) -> bool {
+    let mut runs =
+        steps.iter_mut().filter_map(|step| if let Action::Run(run) = &mut step.action { Some(run) } else { None });
+    match (runs.next(), runs.next()) {
+        (Some(run), None) => run.script.replace(script).is_none(),
+        _ => false,
+    }
+}

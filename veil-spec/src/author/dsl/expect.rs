@@ -1,0 +1,135 @@
+//! What a spec can expect of a run.
+
+use super::Step;
+use super::kind::WithRun;
+use crate::data::matcher::Matcher;
+use crate::data::model::Usage;
+use crate::data::trace::Ending;
+use crate::witness::check::tool::ToolMatch;
+use crate::witness::check::{file, run, tool};
+
+impl<K: WithRun> Step<K> {
+    /// The agent's final answer matches (level 2).
+    #[track_caller]
+    pub fn expect_reply(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(run::reply(wanted.into()))
+    }
+
+    /// The run ends in this way, in place of finishing (level 2).
+    #[track_caller]
+    pub fn expect_ending(self, ending: Ending) -> Self {
+        self.expect_ending_in([ending])
+    }
+
+    /// The run ends in one of these ways (level 2).
+    #[track_caller]
+    pub fn expect_ending_in(self, endings: impl IntoIterator<Item = Ending>) -> Self {
+        self.ending_with(run::ending(endings.into_iter().collect()))
+    }
+
+    /// The run fails, and the runtime's words for why match (level 2).
+    #[track_caller]
+    pub fn expect_error(self, wanted: impl Into<Matcher>) -> Self {
+        self.expect_ending(Ending::Failed).with(run::error(wanted.into()))
+    }
+
+    /// The id of the conversation matches (level 2).
+    #[track_caller]
+    pub fn expect_session(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(run::session(wanted.into()))
+    }
+
+    /// The agent runs this tool, and gets a result that is not an error (level 3).
+    ///
+    /// Give a name, or say more with [`tool`](crate::prelude::tool).
+    #[track_caller]
+    pub fn expect_tool(self, wanted: impl Into<ToolMatch>) -> Self {
+        self.with(tool::called(wanted.into()))
+    }
+
+    /// The agent starts no such call (level 3). This is an error where nothing could show one.
+    #[track_caller]
+    pub fn expect_no_tool(self, unwanted: impl Into<ToolMatch>) -> Self {
+        self.with(tool::not_called(unwanted.into()))
+    }
+
+    /// The agent runs these tools in this order, perhaps with others between them (level 3).
+    #[track_caller]
+    pub fn expect_tools_in_order(self, wanted: impl IntoIterator<Item = impl Into<ToolMatch>>) -> Self {
+        self.with(tool::in_order(wanted.into_iter().map(Into::into).collect()))
+    }
+
+    /// The number of tool calls, of any tool, matches (level 3).
+    #[track_caller]
+    pub fn expect_tool_calls(self, count: impl Into<Matcher>) -> Self {
+        self.with(tool::count(count.into()))
+    }
+
+    /// The runtime reports that it refused to run this tool (level 3). Needs `denials`.
+    #[track_caller]
+    pub fn expect_denied(self, tool: impl Into<String>) -> Self {
+        self.with(tool::denied(tool.into()))
+    }
+
+    /// A Veil task goes through exactly these statuses (level 3).
+    #[track_caller]
+    pub fn expect_statuses(self, statuses: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(run::statuses(statuses.into_iter().map(Into::into).collect()))
+    }
+
+    /// A Veil task has a log event that matches (level 3).
+    #[track_caller]
+    pub fn expect_log(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(run::log(wanted.into()))
+    }
+
+    /// The runtime reports exactly this usage (level 2). Needs `usage`.
+    #[track_caller]
+    pub fn expect_usage(self, usage: Usage) -> Self {
+        self.with(run::usage(usage))
+    }
+
+    /// The run's tokens, read and written together, match (level 2).
+    #[track_caller]
+    pub fn expect_tokens(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(run::tokens(wanted.into()))
+    }
+
+    /// The cost that the runtime reports, in US dollars, matches (level 2). Needs `cost`.
+    #[track_caller]
+    pub fn expect_cost(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(run::cost(wanted.into()))
+    }
+
+    /// The run's time in seconds matches (level 2).
+    #[track_caller]
+    pub fn expect_seconds(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(run::duration(wanted.into()))
+    }
+
+    /// Afterwards this file is in the workspace, and its text matches (level 4).
+    #[track_caller]
+    pub fn expect_file(self, path: impl Into<String>, wanted: impl Into<Matcher>) -> Self {
+        self.with(file::content(path.into(), wanted.into()))
+    }
+
+    /// Afterwards nothing is at this path (level 4).
+    #[track_caller]
+    pub fn expect_no_file(self, path: impl Into<String>) -> Self {
+        self.with(file::absent(path.into()))
+    }
+
+    /// The run makes, changes or removes these files and no others (level 4).
+    ///
+    /// A change of permissions counts. Empty folders, and all that is in `.git` and `.veil`, do not.
+    #[track_caller]
+    pub fn expect_changed_files<const N: usize>(self, paths: [&str; N]) -> Self {
+        self.with(file::only_changed(paths.map(str::to_owned).into()))
+    }
+
+    /// Turns off one of the checks that every run gets: `tool-results`, `history`, `reply`, `events` or `usage`.
+    pub fn without_check(mut self, name: impl Into<String>) -> Self {
+        self.step.turned_off.push(name.into());
+        self
+    }
+}

@@ -1,0 +1,166 @@
+//! Calling a Veil server's routes.
+
+use reqwest::Method;
+use serde_json::Value;
+
+use super::Step;
+use super::kind::{Http, WithResponse};
+use crate::agents::veil::{Request, Secret};
+use crate::data::matcher::Matcher;
+use crate::engine::step::Action;
+use crate::witness::check::{Check, http};
+
+/// Gets a path from the target's server. Unless told otherwise, the status must be a success.
+///
+/// In a path, a field or a body's key, `@name` is a name that we assume of the server and that
+/// its configuration can respell.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// get("/agents").expect_field("@agents[*].name", has_item("worker")).await?;
+/// get("/agents").without_secret().expect_status(401).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn get(path: impl Into<String>) -> Step<Http> {
+    Step::new(Action::Http(Request::new(Method::GET, path)))
+}
+
+/// Posts to a path, as [`get`] gets one.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// let id: String = post("/sessions").json(json!({ "@session_agent": "basic-chat" })).await?.field("id")?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn post(path: impl Into<String>) -> Step<Http> {
+    Step::new(Action::Http(Request::new(Method::POST, path)))
+}
+
+/// Puts to a path, as [`get`] gets one.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// put("/settings").json(json!({ "maxIterations": 7 })).expect_status(200).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn put(path: impl Into<String>) -> Step<Http> {
+    Step::new(Action::Http(Request::new(Method::PUT, path)))
+}
+
+/// Deletes a path, as [`get`] gets one.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// delete("/agents/worker").expect_status(equals(200).or(204)).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn delete(path: impl Into<String>) -> Step<Http> {
+    Step::new(Action::Http(Request::new(Method::DELETE, path)))
+}
+
+/// Gets a session's stored messages. Checks on them are level 3.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec(run: Run) -> Outcome {
+/// messages(run.session_id()?).expect_field("@messages[*].role", json!(["user", "assistant"])).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn messages(session_id: &str) -> Step<Http> {
+    get(format!("/sessions/{session_id}/messages")).named("read the session's messages")
+}
+
+impl Step<Http> {
+    fn set_request(mut self, change: impl FnOnce(&mut Request)) -> Self {
+        if let Action::Http(request) = &mut self.step.action {
+            change(request);
+        }
+        self
+    }
+
+    /// Sends this JSON body.
+    pub fn json(self, body: Value) -> Self {
+        self.set_request(|request| request.body = Some(body))
+    }
+
+    /// Sends this header too.
+    pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.set_request(|request| request.headers.push((name.into(), value.into())))
+    }
+
+    /// Leaves the server's secret out.
+    pub fn without_secret(self) -> Self {
+        self.set_request(|request| request.secret = Secret::Absent)
+    }
+
+    /// Sends the secret with its last character changed.
+    pub fn with_wrong_secret(self) -> Self {
+        self.set_request(|request| request.secret = Secret::Wrong)
+    }
+
+    /// Sends only the first half of the secret.
+    pub fn with_partial_secret(self) -> Self {
+        self.set_request(|request| request.secret = Secret::Partial)
+    }
+}
+
+/// For a Veil chat these look at its response, and for a task at its record.
+impl<K: WithResponse> Step<K> {
+    /// The status matches (level 1). On an HTTP step this takes the place of the assumed success.
+    #[track_caller]
+    pub fn expect_status(mut self, wanted: impl Into<Matcher>) -> Self {
+        // A 200 says nothing of how a run ended.
+        self.step.expects_ending |= matches!(self.step.action, Action::Http(_));
+        self.with(http::status(wanted.into()))
+    }
+
+    /// The JSON body has a value at this path, and it matches (level 2; level 1 for `present()`).
+    ///
+    /// A path is like `models[0].id`; `[*]` gathers a field from every item of a list.
+    #[track_caller]
+    pub fn expect_field(self, path: impl Into<String>, wanted: impl Into<Matcher>) -> Self {
+        self.on_body(http::field(path.into(), wanted.into()))
+    }
+
+    /// The JSON body has no value at this path (level 1).
+    #[track_caller]
+    pub fn expect_no_field(self, path: impl Into<String>) -> Self {
+        self.with(http::no_field(path.into()))
+    }
+
+    /// The whole body matches (level 2).
+    #[track_caller]
+    pub fn expect_body(self, wanted: impl Into<Matcher>) -> Self {
+        self.on_body(http::body(wanted.into()))
+    }
+
+    /// A header is there, and matches (level 2).
+    #[track_caller]
+    pub fn expect_header(self, name: impl Into<String>, wanted: impl Into<Matcher>) -> Self {
+        self.with(http::header(name.into(), wanted.into()))
+    }
+
+    /// A value in a message history or an event list is deeper evidence than one in another body.
+    fn on_body(self, mut check: Check) -> Self {
+        if let Action::Http(request) = &self.step.action
+            && check.level == 2
+            && request
+                .path
+                .split('?')
+                .next()
+                .is_some_and(|path| path.ends_with("/messages") || path.ends_with("/events"))
+        {
+            check.level = 3;
+        }
+        self.with(check)
+    }
+}

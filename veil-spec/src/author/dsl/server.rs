@@ -1,0 +1,158 @@
+//! A Veil server's process, its command line and its list of tasks.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Step;
+use super::kind::{Cli, Server, Tasks};
+use crate::data::matcher::Matcher;
+use crate::engine::step::{Action, ServerAction};
+use crate::witness::check::{self, command, value};
+
+/// Where a server runs, as far as is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ServerInfo {
+    /// The port that it was given.
+    pub port: Option<u16>,
+    /// The process id in `.veil/runtime.pid`.
+    pub pid: Option<u32>,
+}
+
+impl ServerInfo {
+    pub(super) fn new(seen: &Value) -> Self {
+        Self { port: u16::deserialize(&seen["port"]).ok(), pid: u32::deserialize(&seen["pid"]).ok() }
+    }
+}
+
+/// Looks whether the server answers `/health`. The first step that needs a server starts it.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// cli(["stop"]).await?;
+/// eventually(server().expect_down()).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn server() -> Step<Server> {
+    Step::new(Action::Server(ServerAction::Look))
+}
+
+/// Starts a server that was stopped, and waits until it is healthy. Needs `control`.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// start_server().expect_up().await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn start_server() -> Step<Server> {
+    Step::new(Action::Server(ServerAction::Start))
+}
+
+/// Stops the server and starts it again in the same workspace. Needs `control`.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// restart_server().await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn restart_server() -> Step<Server> {
+    Step::new(Action::Server(ServerAction::Restart))
+}
+
+/// Runs the `veil` command in the workspace. Unless told otherwise, it must exit 0. Needs `control`.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// cli(["agents"]).expect_output(contains("worker")).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn cli(arguments: impl IntoIterator<Item = impl Into<String>>) -> Step<Cli> {
+    Step::new(Action::Cli { arguments: arguments.into_iter().map(Into::into).collect(), input: String::new() })
+}
+
+/// Lists a Veil runtime's tasks.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec(parent: Run) -> Outcome {
+/// let workers = eventually(tasks().children_of(parent.task_id()?).expect_count(2).expect_each_status("finished")).await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn tasks() -> Step<Tasks> {
+    Step::new(Action::Tasks { agent: None, parent: None })
+}
+
+impl Step<Server> {
+    /// It answers `/health` (level 1).
+    #[track_caller]
+    pub fn expect_up(self) -> Self {
+        self.with(value::server_is_up(true))
+    }
+
+    /// It does not answer `/health` (level 1).
+    #[track_caller]
+    pub fn expect_down(self) -> Self {
+        self.with(value::server_is_up(false))
+    }
+}
+
+impl Step<Cli> {
+    /// Pipes this text to the command.
+    pub fn input(mut self, text: impl Into<String>) -> Self {
+        if let Action::Cli { input, .. } = &mut self.step.action {
+            *input = text.into();
+        }
+        self
+    }
+
+    /// The exit code matches, in place of being 0 (level 1).
+    #[track_caller]
+    pub fn expect_exit_code(self, wanted: impl Into<Matcher>) -> Self {
+        self.ending_with(command::exit_code(wanted.into()))
+    }
+
+    /// Standard output matches (level 2).
+    #[track_caller]
+    pub fn expect_output(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(command::stdout(wanted.into()))
+    }
+}
+
+impl Step<Tasks> {
+    /// Only the tasks of this agent.
+    pub fn of_agent(mut self, name: impl Into<String>) -> Self {
+        if let Action::Tasks { agent, .. } = &mut self.step.action {
+            *agent = Some(name.into());
+        }
+        self
+    }
+
+    /// Only the tasks that this task started.
+    pub fn children_of(mut self, task_id: impl Into<String>) -> Self {
+        if let Action::Tasks { parent, .. } = &mut self.step.action {
+            *parent = Some(task_id.into());
+        }
+        self
+    }
+
+    /// Their number matches (level 4).
+    #[track_caller]
+    pub fn expect_count(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(check::tasks::count(wanted.into()))
+    }
+
+    /// There is at least one, and the status of each matches (level 4).
+    #[track_caller]
+    pub fn expect_each_status(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(check::tasks::statuses(wanted.into()))
+    }
+}

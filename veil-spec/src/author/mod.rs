@@ -1,0 +1,4 @@
+//! The two ways to write steps: Rust builders and case files.
+
+pub(crate) mod case;
+pub(crate) mod dsl;

@@ -1,0 +1,10 @@
+//! Plain helpers that know nothing of agents or models.
+
+pub(crate) mod failure;
+pub(crate) mod field;
+pub(crate) mod limits;
+pub(crate) mod markdown;
+pub(crate) mod place;
+pub(crate) mod redact;
+pub(crate) mod shared;
+pub(crate) mod text;

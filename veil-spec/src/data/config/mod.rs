@@ -1,0 +1,164 @@
+//! `veil-spec.toml`, as plain values.
+
+mod keys;
+mod load;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+pub(crate) use self::load::{FILE_NAME, check_url};
+use crate::data::model::{Api, Usage};
+
+/// Where the model's answers come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mode {
+    /// Each spec's own script: no key and no cost
+    #[default]
+    Scripted,
+    /// A real model
+    Live,
+    /// A real model, whose answers are saved
+    Record,
+    /// The saved answers
+    Replay,
+}
+
+impl Mode {
+    pub(crate) fn is_live(self) -> bool {
+        matches!(self, Self::Live | Self::Record)
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    pub(crate) default_target: Option<Spanned<String>>,
+    #[serde(default)]
+    pub(crate) targets: BTreeMap<String, Spanned<TargetConfig>>,
+    pub(crate) model: Option<Spanned<ModelConfig>>,
+    pub(crate) judge: Option<Spanned<ModelConfig>>,
+    /// Tests the judge before a run.
+    #[serde(default)]
+    pub(crate) calibrate: bool,
+    pub(crate) budget: Option<Spanned<BudgetConfig>>,
+    /// Target, then spec id, then the reason.
+    #[serde(default)]
+    pub(crate) known_failures: BTreeMap<Spanned<String>, BTreeMap<String, Spanned<String>>>,
+    pub(crate) recordings: Option<PathBuf>,
+    /// Patterns for text that differs between a recording and its replay.
+    #[serde(default)]
+    pub(crate) volatile: Vec<Spanned<String>>,
+    pub(crate) max_requests: Option<usize>,
+    #[serde(skip)]
+    pub(crate) source: load::Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TargetKind {
+    Command,
+    Veil,
+    Claude,
+    Codex,
+    Acp,
+    Opencode,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TargetConfig {
+    /// Left out to add settings to a built-in target of the same name.
+    pub(crate) kind: Option<TargetKind>,
+    pub(crate) command: Option<Spanned<Vec<String>>>,
+    pub(crate) url: Option<Spanned<String>>,
+    /// Holds the secret of the server at `url`.
+    pub(crate) secret_env: Option<Spanned<String>>,
+    /// The agent of a step that names none.
+    pub(crate) agent: Option<String>,
+    pub(crate) api: Option<Api>,
+    #[serde(default)]
+    pub(crate) fixtures: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub(crate) tools: BTreeMap<String, String>,
+    /// Tool, then portable argument, then the target's own.
+    #[serde(default)]
+    pub(crate) arguments: BTreeMap<String, BTreeMap<String, String>>,
+    #[serde(default)]
+    pub(crate) names: BTreeMap<Spanned<String>, String>,
+    #[serde(default)]
+    pub(crate) env: BTreeMap<String, String>,
+    /// Variables that reach the agent although its environment is cleared.
+    #[serde(default)]
+    pub(crate) pass_env: Vec<String>,
+    /// The file that the agent reads its standing notes from.
+    pub(crate) memory_file: Option<String>,
+    /// Seconds that a server may take to become healthy.
+    pub(crate) start_timeout: Option<std::num::NonZeroU32>,
+    /// Capabilities that the target does not have after all.
+    #[serde(default)]
+    pub(crate) without: Vec<Spanned<String>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelConfig {
+    #[serde(default)]
+    pub(crate) api: Api,
+    pub(crate) base_url: String,
+    pub(crate) name: Option<String>,
+    pub(crate) api_key_env: Option<String>,
+    /// US dollars per million tokens.
+    pub(crate) input_price: Option<f64>,
+    pub(crate) output_price: Option<f64>,
+    /// Seconds that the provider may stay silent.
+    pub(crate) timeout: Option<f64>,
+    /// For `[judge]`: the same as the top-level key.
+    #[serde(default)]
+    pub(crate) calibrate: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BudgetConfig {
+    pub(crate) run_usd: Option<f64>,
+    pub(crate) run_tokens: Option<u64>,
+    pub(crate) spec_usd: Option<f64>,
+    pub(crate) spec_tokens: Option<u64>,
+}
+
+/// A model that is ready to be called.
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    pub(crate) api: Api,
+    pub(crate) base_url: String,
+    pub(crate) name: String,
+    pub(crate) key: Option<String>,
+    pub(crate) prices: Option<(f64, f64)>,
+    pub(crate) timeout: std::time::Duration,
+}
+
+impl Endpoint {
+    /// What the provider says that a reply cost, else what the configured prices make it.
+    pub(crate) fn cost(&self, usage: Option<Usage>, reported: Option<f64>) -> Option<f64> {
+        reported.filter(|cost| *cost >= 0.0).or_else(|| {
+            let (usage, (input, output)) = (usage?, self.prices?);
+            Some((usage.input as f64 * input + usage.output as f64 * output) / 1e6)
+        })
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::fuzz::fuzz;

@@ -1,0 +1,168 @@
+//! Matchers on values, numbers, lists and records.
+
+use serde_json::Value;
+
+use super::{Matcher, Subject, Wanted, both, either};
+use crate::base::{field, text};
+
+/// The value is exactly this. `1` and `1.0` are the same number.
+pub fn equals(wanted: impl Into<Value>) -> Matcher {
+    let wanted = wanted.into();
+    let whole = wanted.as_str().map(|text| Wanted::Whole(text.to_owned()));
+    let matcher = is(shown(&wanted), move |subject| {
+        Some(match subject {
+            Subject::Text(text) if wanted.is_string() => wanted == text,
+            Subject::Text(_) => same(&wanted, subject.structure()?.as_ref()),
+            Subject::Json(json) => same(&wanted, json),
+        })
+    });
+    whole.into_iter().fold(matcher, Matcher::wanting)
+}
+
+/// The field is there and is not null. On its own this is a level 1 check.
+///
+/// It is refused for what is always there, such as a reply; use [`non_empty`] for that.
+pub fn present() -> Matcher {
+    is("present".to_owned(), |subject| Some(!matches!(subject, Subject::Json(Value::Null)))).wanting(Wanted::Presence)
+}
+
+/// A text that is not blank, or a list or record with something in it.
+pub fn non_empty() -> Matcher {
+    Matcher::leaf("is not empty".to_owned(), "is empty".to_owned(), |subject| match (subject.text(), subject) {
+        (Some(text), _) => Some(!text.trim().is_empty()),
+        (_, Subject::Json(Value::Array(items))) => Some(!items.is_empty()),
+        (_, Subject::Json(Value::Object(fields))) => Some(!fields.is_empty()),
+        _ => None,
+    })
+}
+
+/// A number that is this or more.
+pub fn at_least(bound: impl Into<f64>) -> Matcher {
+    compared("at least", bound.into(), |number, bound| number >= bound)
+}
+
+/// A number that is this or less.
+pub fn at_most(bound: impl Into<f64>) -> Matcher {
+    compared("at most", bound.into(), |number, bound| number <= bound)
+}
+
+/// A number that is more than this.
+pub fn above(bound: impl Into<f64>) -> Matcher {
+    compared("above", bound.into(), |number, bound| number > bound)
+}
+
+/// A number within a millionth part of this one, for sums of prices.
+pub fn about(wanted: impl Into<f64>) -> Matcher {
+    compared("about", wanted.into(), |number, wanted| (number - wanted).abs() <= wanted.abs() * 1e-6)
+}
+
+/// A list whose number of items matches.
+pub fn has_len(length: impl Into<Matcher>) -> Matcher {
+    length.into().wrapped(|length| {
+        has(format!("a length that {length}"), move |list| {
+            length.0.decide(&[Subject::Json(&list.as_array()?.len().into())])
+        })
+    })
+}
+
+/// A list in which some item matches.
+pub fn has_item(item: impl Into<Matcher>) -> Matcher {
+    item.into()
+        .wrapped(|item| has(format!("an item that {item}"), move |list| either(answers(&item, list.as_array()?))))
+}
+
+/// A list with at least one item, in which every item matches.
+pub fn each(item: impl Into<Matcher>) -> Matcher {
+    item.into().wrapped(|item| {
+        has(format!("only items of which each {item}"), move |list| {
+            both(answers(&item, list.as_array().filter(|items| !items.is_empty())?))
+        })
+    })
+}
+
+/// A record whose value at a path, such as `pricing.prompt`, matches.
+pub fn has_field(path: &str, value: impl Into<Matcher>) -> Matcher {
+    let segments = match field::parse(path) {
+        Ok(segments) => segments,
+        Err(why) => return Matcher::flawed(why),
+    };
+    value.into().wrapped(|value| {
+        has(format!("`{path}` that {value}"), move |record| match field::walk(record, &segments) {
+            Some(found) => value.0.decide(&[Subject::Json(&found)]),
+            None => (record.is_object() || record.is_array()).then_some(false),
+        })
+    })
+}
+
+/// A record that has these fields with these values, at any depth, and perhaps others.
+pub fn includes(wanted: Value) -> Matcher {
+    fn within(wanted: &Value, found: &Value) -> bool {
+        match (wanted, found) {
+            (Value::Object(wanted), Value::Object(found)) => {
+                wanted.iter().all(|(key, wanted)| found.get(key).is_some_and(|found| within(wanted, found)))
+            }
+            _ => same(wanted, found),
+        }
+    }
+    if wanted.as_object().is_none_or(|fields| fields.is_empty()) {
+        return Matcher::flawed("`includes` needs a record with at least one field");
+    }
+    has(format!("the fields {}", shown(&wanted)), move |found| found.is_object().then(|| within(&wanted, found)))
+}
+
+fn answers<'a>(matcher: &'a Matcher, items: &'a [Value]) -> impl Iterator<Item = Option<bool>> + 'a {
+    items.iter().map(|item| matcher.0.decide(&[Subject::Json(item)]))
+}
+
+fn is(what: String, test: impl Fn(Subject<'_>) -> Option<bool> + Send + Sync + 'static) -> Matcher {
+    Matcher::leaf(format!("is {what}"), format!("is not {what}"), test)
+}
+
+fn has(what: String, test: impl Fn(&Value) -> Option<bool> + Send + Sync + 'static) -> Matcher {
+    Matcher::leaf(format!("has {what}"), format!("does not have {what}"), move |subject| {
+        test(subject.structure()?.as_ref())
+    })
+}
+
+fn compared(relation: &str, bound: f64, test: fn(f64, f64) -> bool) -> Matcher {
+    if !bound.is_finite() {
+        return Matcher::flawed(format!("{bound} is no bound"));
+    }
+    is(format!("{relation} {bound}"), move |subject| match subject {
+        Subject::Json(json) => Some(test(json.as_f64()?, bound)),
+        Subject::Text(text) => Some(test(text.trim().parse().ok().filter(|number: &f64| number.is_finite())?, bound)),
+    })
+}
+
+fn shown(value: &Value) -> String {
+    value.as_str().map_or_else(|| text::clip(&value.to_string(), 160).into_owned(), text::quote)
+}
+
+/// Equality in which `1` and `1.0` are one number.
+pub(crate) fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => a == b,
+    }
+}
+
+macro_rules! means_equals {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Matcher {
+            fn from(wanted: $type) -> Self {
+                equals(wanted)
+            }
+        }
+    )*};
+}
+means_equals!(&str, String, bool, i32, i64, u16, u32, u64, usize, f64, Value);
+
+impl From<&String> for Matcher {
+    fn from(wanted: &String) -> Self {
+        equals(wanted.as_str())
+    }
+}

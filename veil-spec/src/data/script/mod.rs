@@ -1,0 +1,200 @@
+//! What the scripted model does, one turn per request.
+
+mod gate;
+mod turns;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+pub use self::gate::Gate;
+pub use self::turns::*;
+use crate::data::model::{ModelCall, ModelReply, ModelRequest, Usage};
+
+/// The scripted model's answer to one request.
+///
+/// Start with [`say`], [`call`] or a turn computed from the request, such as
+/// [`relay_tool_result`]. The methods then make it longer, slower or broken.
+///
+/// ```
+/// use std::time::Duration;
+/// use veil_spec::prelude::*;
+///
+/// let script = [
+///     http_error(429).retry_after(Duration::from_secs(1)),
+///     call("bash", json!({ "command": "date" })).and_call("list_dir", json!({ "path": "." })).interleaved(),
+///     relay_tool_result().split_characters(),
+/// ];
+/// ```
+#[derive(Clone)]
+#[must_use = "a turn does nothing until it is in a step's `script`"]
+pub struct Turn {
+    pub(crate) label: String,
+    compose: Arc<dyn Fn(&ModelRequest) -> ModelReply + Send + Sync>,
+    /// It runs a spec's own closure.
+    may_block: bool,
+    pub(crate) optional: bool,
+    pub(crate) repeating: bool,
+    pub(crate) delivery: Delivery,
+}
+
+/// How a reply travels.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Delivery {
+    pub(crate) delay: Duration,
+    pub(crate) gate: Option<Gate>,
+    pub(crate) fault: Option<Fault>,
+    pub(crate) retry_after: Option<Duration>,
+    pub(crate) split_characters: bool,
+    pub(crate) cut_arguments: bool,
+    pub(crate) order: CallOrder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fault {
+    Status(u16),
+    Reset,
+    EndEarly,
+    ErrorInside,
+}
+
+/// How the fragments of several calls are laid out in a stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum CallOrder {
+    #[default]
+    OneByOne,
+    Interleaved,
+    SameIndex,
+}
+
+impl Turn {
+    fn new(label: impl Into<String>, compose: impl Fn(&ModelRequest) -> ModelReply + Send + Sync + 'static) -> Self {
+        Self {
+            label: label.into(),
+            compose: Arc::new(compose),
+            may_block: false,
+            optional: false,
+            repeating: false,
+            delivery: Delivery::default(),
+        }
+    }
+
+    pub(crate) fn reply_to(&self, request: &ModelRequest) -> ModelReply {
+        let compose = || (self.compose)(request);
+        if self.may_block { tokio::task::block_in_place(compose) } else { compose() }
+    }
+
+    /// Whether the turn does something that no live model can be asked to do.
+    pub(crate) fn needs_script(&self) -> bool {
+        self.delivery.fault.is_some() || self.delivery.gate.is_some() || self.delivery.cut_arguments
+    }
+
+    fn then(mut self, change: impl Fn(&mut ModelReply) + Send + Sync + 'static) -> Self {
+        let compose = self.compose;
+        self.compose = Arc::new(move |request| {
+            let mut reply = compose(request);
+            change(&mut reply);
+            reply
+        });
+        self
+    }
+
+    /// Adds a tool call to this turn, beside its text or its other calls.
+    pub fn and_call(mut self, tool: impl Into<String>, arguments: Value) -> Self {
+        let call = ModelCall { name: tool.into(), arguments, ..ModelCall::default() };
+        self.label = format!("{} and call {}", self.label, call.name);
+        self.then(move |reply| reply.calls.push(call.clone()))
+    }
+
+    /// Reports these token counts, in place of ones derived from the length of the texts.
+    pub fn usage(self, usage: Usage) -> Self {
+        self.then(move |reply| reply.usage = Some(usage))
+    }
+
+    /// Reports this cost in US dollars beside the usage, as OpenRouter does.
+    pub fn cost(self, dollars: f64) -> Self {
+        self.then(move |reply| reply.cost = Some(dollars))
+    }
+
+    /// The spec may end without this turn being asked for.
+    pub fn optional(mut self) -> Self {
+        self.optional = true;
+        self
+    }
+
+    /// Answers this request and every later one. It must be used once, unless it is also optional.
+    pub fn repeating(mut self) -> Self {
+        self.repeating = true;
+        self
+    }
+
+    /// Waits this long before answering.
+    pub fn delayed(mut self, delay: Duration) -> Self {
+        self.delivery.delay = delay;
+        self
+    }
+
+    /// Answers only once the gate is open.
+    pub fn held_by(mut self, gate: &Gate) -> Self {
+        self.delivery.gate = Some(gate.clone());
+        self
+    }
+
+    /// Adds a `Retry-After` header, in whole seconds, to an [`http_error`].
+    pub fn retry_after(mut self, wait: Duration) -> Self {
+        self.delivery.retry_after = Some(wait);
+        self
+    }
+
+    /// Breaks the connection after the content, before the reply is complete.
+    pub fn connection_reset(self) -> Self {
+        self.broken(Fault::Reset)
+    }
+
+    /// Ends the body cleanly after the content, without the events that complete a reply.
+    pub fn ends_early(self) -> Self {
+        self.broken(Fault::EndEarly)
+    }
+
+    /// Sends an error after the content, under status 200.
+    pub fn error_inside(self) -> Self {
+        self.broken(Fault::ErrorInside)
+    }
+
+    /// Flushes the stream in the middle of multi-byte characters.
+    pub fn split_characters(mut self) -> Self {
+        self.delivery.split_characters = true;
+        self
+    }
+
+    /// Streams the argument fragments of this turn's calls in alternation, where the API allows.
+    pub fn interleaved(mut self) -> Self {
+        self.delivery.order = CallOrder::Interleaved;
+        self
+    }
+
+    /// Streams every call at index 0, as some Chat Completions servers do.
+    pub fn same_index(mut self) -> Self {
+        self.delivery.order = CallOrder::SameIndex;
+        self
+    }
+
+    /// Cuts the closing brace off the arguments of this turn's calls, so that they are not JSON.
+    pub fn cut_arguments(mut self) -> Self {
+        self.delivery.cut_arguments = true;
+        self
+    }
+
+    fn broken(mut self, fault: Fault) -> Self {
+        self.delivery.fault = Some(fault);
+        self
+    }
+}
+
+impl fmt::Debug for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Turn({})", self.label)
+    }
+}

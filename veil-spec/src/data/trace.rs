@@ -1,0 +1,197 @@
+//! What a runtime says of one run, in one form for every target.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::data::model::Usage;
+use crate::data::response::Response;
+
+/// What a runtime says of one run.
+///
+/// A [`Target`](crate::Target) fills in what it knows, and its [`Profile`](crate::Profile) says
+/// which parts those are.
+///
+/// ```
+/// use veil_spec::{Trace, Usage};
+///
+/// let mut trace = Trace::finished("It is noon.");
+/// trace.tool_started("call_1", "bash", serde_json::json!({ "command": "date" }));
+/// trace.tool_ended("call_1", "12:00", false);
+/// trace.usage = Some(Usage::new(120, 9));
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The agent's final answer.
+    pub reply: String,
+    /// How the run ended.
+    pub ending: Ending,
+    /// The runtime's own words for why it did not finish.
+    pub error: Option<String>,
+    /// All of those words where `error` is an excerpt, or why they are not all there.
+    pub(crate) whole_error: Option<Result<String, String>>,
+    /// The id by which this conversation can be resumed.
+    pub session_id: Option<String>,
+    /// The task's id, on a runtime that has tasks.
+    pub task_id: Option<String>,
+    /// What happened, in order.
+    pub(crate) events: Vec<Event>,
+    /// The tokens that this run used.
+    pub usage: Option<Usage>,
+    /// What this run cost, in US dollars.
+    pub cost: Option<f64>,
+    /// The pieces of a streamed reply.
+    pub(crate) chunks: Option<Vec<String>>,
+    /// The answer that this was read from, on an HTTP runtime.
+    pub(crate) response: Option<Response>,
+    /// The capabilities, by name, that the target has for other kinds of run and not for this one.
+    pub(crate) lacks: Vec<&'static str>,
+    /// Why part of the evidence is missing.
+    pub(crate) cut: Option<String>,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// The agent gave its answer.
+    #[default]
+    Finished,
+    /// The runtime gave up, or refused to start.
+    Failed,
+    /// The run is paused until somebody answers it.
+    Waiting,
+    /// It was cancelled.
+    Canceled,
+    /// It was started in the background, and has not been followed to its end.
+    Running,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// One thing that a runtime reports.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Event {
+    /// A tool began to run.
+    ToolStart {
+        /// The call's id; the model's own, where the runtime keeps it.
+        id: String,
+        /// The tool.
+        name: String,
+        /// What it was given.
+        arguments: Value,
+    },
+    /// A tool ended.
+    ToolEnd {
+        /// The id of its start.
+        id: String,
+        /// What it gave back.
+        result: String,
+        /// Whether it failed, if the runtime says.
+        is_error: Option<bool>,
+    },
+    /// The runtime refused to run a tool.
+    ToolDenied {
+        /// The tool.
+        name: String,
+    },
+    /// A task's status changed.
+    Status {
+        /// The status before.
+        from: String,
+        /// The status after.
+        to: String,
+    },
+    /// The agent wrote to its log.
+    Log(String),
+}
+
+/// One tool call, with its start and its end joined.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// The call's id.
+    pub id: String,
+    /// The tool's portable name.
+    pub name: String,
+    /// What it was given.
+    pub arguments: Value,
+    /// What it gave back; `None` when it never ended.
+    pub result: Option<String>,
+    /// Whether it failed; `None` when nothing says.
+    pub is_error: Option<bool>,
+}
+
+impl Trace {
+    /// A run that ended with this answer.
+    pub fn finished(reply: impl Into<String>) -> Self {
+        Self { reply: reply.into(), ..Self::default() }
+    }
+
+    /// A run that the runtime gave up on, for this reason.
+    pub fn failed(error: impl Into<String>) -> Self {
+        Self { ending: Ending::Failed, error: Some(error.into()), ..Self::default() }
+    }
+
+    /// Records that a tool began to run. Use the target's own names; they are made portable later.
+    pub fn tool_started(&mut self, id: impl Into<String>, name: impl Into<String>, arguments: Value) {
+        self.events.push(Event::ToolStart { id: id.into(), name: name.into(), arguments });
+    }
+
+    /// Records a tool's result.
+    pub fn tool_ended(&mut self, id: impl Into<String>, result: impl Into<String>, is_error: bool) {
+        self.events.push(Event::ToolEnd { id: id.into(), result: result.into(), is_error: Some(is_error) });
+    }
+
+    /// Records that the runtime refused to run a tool.
+    pub fn tool_denied(&mut self, name: impl Into<String>) {
+        self.events.push(Event::ToolDenied { name: name.into() });
+    }
+
+    /// The tool calls, in the order in which they started.
+    pub(crate) fn tool_calls(&self) -> Vec<ToolCall> {
+        let mut calls: Vec<ToolCall> = Vec::new();
+        let mut running: HashMap<&str, VecDeque<usize>> = HashMap::new();
+        for event in &self.events {
+            match event {
+                Event::ToolStart { id, name, arguments } => {
+                    running.entry(id).or_default().push_back(calls.len());
+                    calls.push(ToolCall {
+                        id: id.clone(),
+                        name: name.clone(),
+                        arguments: arguments.clone(),
+                        result: None,
+                        is_error: None,
+                    });
+                }
+                Event::ToolEnd { id, result, is_error } => {
+                    if let Some(index) = running.get_mut(id.as_str()).and_then(VecDeque::pop_front) {
+                        calls[index].result = Some(result.clone());
+                        calls[index].is_error = *is_error;
+                    }
+                }
+                _ => {}
+            }
+        }
+        calls
+    }
+}
+
+impl fmt::Display for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}({})", self.name, crate::base::text::clip(&self.arguments.to_string(), 200))?;
+        let verb = if self.is_error == Some(true) { "failed with" } else { "gave" };
+        match &self.result {
+            Some(result) => write!(f, " {verb} {}", crate::base::text::quote_up_to(result, 300)),
+            None => f.write_str(" has no result"),
+        }
+    }
+}

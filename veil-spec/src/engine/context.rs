@@ -1,0 +1,235 @@
+//! Everything that one attempt at a spec has: its site, its tap, its judge and its ledger.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use regex::Regex;
+use tokio::runtime::Handle;
+use tokio::sync::OnceCell;
+
+use crate::base::failure::{Failure, Outcome, panic_message};
+use crate::base::redact::Redactor;
+use crate::base::shared::{Background, Shared};
+use crate::data::budget::{Budget, Meter};
+use crate::data::config::{Endpoint, Mode};
+use crate::engine::ledger::Ledger;
+use crate::os::loopback::Server;
+use crate::target::{Chosen, Site, SiteParts};
+use crate::witness::judge::{self, Judge};
+use crate::witness::recording::{Player, Volatile};
+use crate::witness::tap::{Backend, Tap, TapSettings};
+
+/// What all the specs of a run share.
+#[derive(Clone)]
+pub(crate) struct Surroundings {
+    pub(crate) mode: Mode,
+    pub(crate) model: Option<Arc<Endpoint>>,
+    pub(crate) judge: Option<Arc<Endpoint>>,
+    /// Recorded verdicts are left out too.
+    pub(crate) without_judge: bool,
+    pub(crate) redactor: Redactor,
+    pub(crate) meter: Meter,
+    pub(crate) max_requests: usize,
+    pub(crate) volatile: Vec<Regex>,
+    pub(crate) hidden_variables: Arc<[String]>,
+    /// Runs the taps, the clients and the children.
+    pub(crate) runtime: Handle,
+}
+
+impl Surroundings {
+    /// Whether the agent's model is the tap.
+    pub(crate) fn taps(&self, chosen: &Chosen) -> bool {
+        chosen.is_tapped(self.mode, self.model.is_some())
+    }
+
+    pub(crate) fn plays_scripts(&self, chosen: &Chosen) -> bool {
+        self.mode == Mode::Scripted && self.taps(chosen)
+    }
+}
+
+pub(crate) struct Context {
+    pub(crate) surroundings: Arc<Surroundings>,
+    pub(crate) site: Site,
+    pub(crate) ledger: Shared<Ledger>,
+    pub(crate) judge: Judge,
+    pub(crate) meter: Meter,
+    pub(crate) volatile: Volatile,
+    pub(crate) player: Option<Arc<Player>>,
+    /// The tap's claim of each task that a step left unfinished.
+    pub(crate) open_tasks: Shared<HashMap<String, usize>>,
+    /// What steps put in each agent's memory, or with no name in the shared one.
+    pub(crate) seeded: Shared<BTreeMap<Option<String>, String>>,
+    /// Servers that steps started, which last until the spec ends.
+    pub(crate) servers: Shared<Vec<Server>>,
+    /// One of them saw more than it could note.
+    pub(crate) overflow: Shared<Option<Failure>>,
+    tap: Shared<Option<Arc<Tap>>>,
+    started: OnceCell<Outcome>,
+    is_starting: AtomicBool,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Option<Arc<Context>>> = const { RefCell::new(None) };
+}
+
+impl Context {
+    /// `recording` is the file to replay.
+    pub(crate) fn new(
+        surroundings: Arc<Surroundings>,
+        chosen: Arc<Chosen>,
+        budget: Budget,
+        recording: Option<std::path::PathBuf>,
+    ) -> Outcome<Arc<Self>> {
+        let redactor = surroundings.redactor.fork();
+        let own_patterns =
+            chosen.profile.volatile.iter().filter(|_| matches!(surroundings.mode, Mode::Record | Mode::Replay));
+        let patterns =
+            own_patterns.filter_map(|pattern| Regex::new(pattern).ok()).chain(surroundings.volatile.iter().cloned());
+        let volatile = Volatile::new(patterns.collect(), redactor.clone());
+        let player = recording.map(|path| Player::open(path, volatile.clone()).map(Arc::new)).transpose()?;
+        let meter = surroundings.meter.child(budget);
+        let source = match (&player, &surroundings.judge) {
+            _ if surroundings.without_judge => judge::Source::Absent,
+            (Some(player), _) => judge::Source::Replay(player.clone()),
+            (None, Some(endpoint)) => judge::Source::Live(endpoint.clone()),
+            (None, None) => judge::Source::Absent,
+        };
+        let judge = Judge {
+            source,
+            meter: meter.clone(),
+            run_meter: surroundings.meter.clone(),
+            redactor: redactor.clone(),
+            ..Judge::default()
+        };
+        let isolated = surroundings.taps(&chosen);
+        let site = Site::new(SiteParts {
+            chosen,
+            redactor,
+            isolated,
+            hidden_variables: surroundings.hidden_variables.clone(),
+        });
+        Ok(Arc::new(Self {
+            surroundings,
+            site,
+            ledger: Shared::default(),
+            judge,
+            meter,
+            volatile,
+            player,
+            open_tasks: Shared::default(),
+            seeded: Shared::default(),
+            servers: Shared::default(),
+            overflow: Shared::default(),
+            tap: Shared::default(),
+            started: OnceCell::new(),
+            is_starting: AtomicBool::new(false),
+        }))
+    }
+
+    /// The spec that this thread runs. A thread's context, unlike a task's, survives `tokio::spawn`.
+    pub(crate) fn current() -> Option<Arc<Self>> {
+        CURRENT.try_with(|current| current.try_borrow().ok()?.clone()).ok().flatten()
+    }
+
+    pub(crate) fn make_current(self: Arc<Self>) {
+        CURRENT.set(Some(self));
+    }
+
+    pub(crate) fn chosen(&self) -> &Arc<Chosen> {
+        &self.site.parts.chosen
+    }
+
+    /// How long a step waits for something that should happen soon.
+    pub(crate) fn patience(&self) -> Duration {
+        Duration::from_secs(if self.surroundings.taps(self.chosen()) && !self.surroundings.mode.is_live() {
+            10
+        } else {
+            120
+        })
+    }
+
+    /// Runs work on the shared runtime. It ends when the returned future is dropped.
+    pub(crate) async fn on_runtime<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Outcome<T>> + Send + 'static,
+    ) -> Outcome<T> {
+        let mut task = Background(self.surroundings.runtime.spawn(work));
+        (&mut task.0).await.unwrap_or_else(|error| match error.try_into_panic() {
+            Ok(panic) => Err(Failure::failed(format!("it panicked: {}", panic_message(&*panic)))),
+            Err(error) => Err(error.into()),
+        })
+    }
+
+    /// The tap, started when first needed; `None` in a run that has none.
+    pub(crate) fn tap(&self) -> Outcome<Option<Arc<Tap>>> {
+        let (mut slot, run) = (self.tap.lock(), &self.surroundings);
+        if slot.is_none() && run.taps(self.chosen()) {
+            let backend = match (&self.player, &run.model) {
+                (Some(player), _) => Backend::Replay(player.clone()),
+                (None, Some(endpoint)) if run.mode.is_live() => Backend::Live(endpoint.clone()),
+                (None, _) => Backend::Scripted,
+            };
+            let (chosen, redactor) = (self.chosen().clone(), self.site.parts.redactor.clone());
+            let settings = TapSettings {
+                backend,
+                chosen,
+                max_requests: run.max_requests,
+                meter: self.meter.clone(),
+                run_meter: run.meter.clone(),
+                redactor,
+            };
+            let tap = Tap::start(settings)?;
+            self.site.parts.redactor.add(&tap.access.api_key);
+            let _ = self.site.model.set(tap.access.clone());
+            *slot = Some(Arc::new(tap));
+        }
+        Ok(slot.clone())
+    }
+
+    pub(crate) fn tap_if_started(&self) -> Option<Arc<Tap>> {
+        self.tap.lock().clone()
+    }
+
+    /// Starts the target, once.
+    pub(crate) async fn start_target(&self) -> Outcome {
+        let start = || async {
+            self.is_starting.store(true, Ordering::Relaxed);
+            if self.tap()?.is_some() {
+                let scratch = self.site.files()?.scratch().to_string_lossy().into_owned();
+                // An agent may make a file name out of its folder's path.
+                self.volatile.add("folder", &scratch);
+                self.volatile.add("folder", &scratch.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+            }
+            self.chosen().target.start(&self.site).await
+        };
+        self.started.get_or_init(start).await.clone()
+    }
+
+    pub(crate) fn is_stuck_starting(&self) -> bool {
+        self.is_starting.load(Ordering::Relaxed) && !self.started.initialized()
+    }
+
+    /// Stops the target and everything else that the spec started. The workspace stays.
+    pub(crate) async fn shut_down(self: &Arc<Self>) {
+        self.tap_if_started().inspect(|tap| tap.close());
+        if self.is_starting.load(Ordering::Relaxed) {
+            let context = self.clone();
+            let stop = self.on_runtime(async move {
+                context.chosen().target.stop(&context.site).await;
+                Ok(())
+            });
+            let _ = tokio::time::timeout(Duration::from_secs(5), stop).await;
+        }
+        self.site.family.end().await;
+        self.servers.lock().clear();
+    }
+
+    /// Frees all that is left, even if a stuck spec still holds this context.
+    pub(crate) fn release(&self) {
+        self.tap.lock().take();
+        self.site.release();
+    }
+}

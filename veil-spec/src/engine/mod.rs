@@ -1,0 +1,7 @@
+//! Steps as data, their one executor, and the verdict on a spec.
+
+pub(crate) mod context;
+pub(crate) mod ledger;
+pub(crate) mod spec;
+pub(crate) mod step;
+pub(crate) mod supply;

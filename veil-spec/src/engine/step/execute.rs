@@ -1,0 +1,177 @@
+//! Running one step: its action, then its checks, into the ledger.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Step, act, record};
+use crate::base::failure::{Failure, Kind, Outcome, panic_message};
+use crate::base::shared::Backoff;
+use crate::base::text;
+use crate::data::results::{CheckResult, Status, StepResult};
+use crate::engine::context::Context;
+use crate::witness::check::{Check, Evidence, Question, Test, standing};
+use crate::witness::judge::evidence_text;
+use crate::witness::tap::Unused;
+
+/// `built` is the step's entry in the ledger, if it got one when it was built.
+pub(crate) async fn execute(context: &Arc<Context>, mut step: Step, built: Option<usize>) -> Outcome<Evidence> {
+    // A judge costs money, so it is asked only once all else holds.
+    step.checks.sort_by_key(|check| matches!(check.test, Test::Judge(_)));
+    let (step, began) = (Arc::new(step), Instant::now());
+    let name = step.name.clone().unwrap_or_else(|| step.action.name(context.chosen().profile.default_agent.as_deref()));
+    let checks = step.checks.iter().map(|check| result_of(check, Status::NotReached, None)).collect();
+    let pending =
+        StepResult { name, status: Status::NotReached, place: step.place.clone(), checks, ..StepResult::default() };
+    let entry = context.ledger.lock().start(built, pending.clone());
+    let patience = step.patience.map(|patience| patience.unwrap_or_else(|| context.patience()));
+    let (mut backoff, mut is_first) = (Backoff::new(), true);
+    let (mut result, mut seen) = loop {
+        let mut result = pending.clone();
+        let seen = observe(context, &step, std::mem::take(&mut is_first), &mut result).await;
+        let is_lasting = context.tap_if_started().is_some_and(|tap| tap.problem().is_some());
+        match (&seen, patience) {
+            (Err(failure), Some(patience)) if failure.kind == Kind::Failed && !is_lasting => {
+                if began.elapsed() >= patience {
+                    result.name += &format!(", for {patience:?}");
+                    break (result, seen);
+                }
+                context.ledger.lock().update(entry, result, false);
+                backoff.pause().await;
+            }
+            _ => break (result, seen),
+        }
+    };
+    if let Ok(evidence) = &seen
+        && let Err(failure) = judge(context, &step, evidence, &mut result).await
+    {
+        seen = Err(failure);
+    }
+    result.status = Status::of(seen.as_ref().err());
+    result.duration_ms = began.elapsed().as_millis() as u64;
+    context.ledger.lock().update(entry, result, true);
+    seen
+}
+
+/// Acts, and applies every check but the judge's.
+async fn observe(
+    context: &Arc<Context>,
+    step: &Arc<Step>,
+    is_first: bool,
+    result: &mut StepResult,
+) -> Outcome<Evidence> {
+    let acted = context.on_runtime(act::act(context.clone(), step.clone(), is_first)).await;
+    if let Ok(acted) = &acted {
+        result.run = record::of(&acted.evidence).map(Box::new);
+    }
+    // What the tap saw go wrong is the cause of whatever else did.
+    let cause = context.tap_if_started().and_then(|tap| tap.problem()).or_else(|| context.meter.verify().err());
+    let act::Acted { evidence, unused } = match (acted, cause) {
+        (Ok(acted), None) => acted,
+        (_, Some(failure)) | (Err(failure), None) => return Err(result.problem.insert(failure).clone()),
+    };
+    // Checks that nobody asked for are shown only when they fail.
+    let unasked = |result: &mut StepResult, position: usize, check: CheckResult, failure: Failure| {
+        let failure = with_tool_errors(failure, &evidence);
+        result.checks.insert(
+            position,
+            CheckResult { status: Status::of(Some(&failure)), problem: Some(failure.clone()), ..check },
+        );
+        Err(failure)
+    };
+    if let Some(check) = step.assumed()
+        && let Err(failure) = apply(&check, &evidence)
+    {
+        return unasked(result, 0, result_of(&check, Status::Failed, None), failure);
+    }
+    let plain = step.checks.iter().take_while(|check| matches!(check.test, Test::Plain(_))).count();
+    for (check, entry) in step.checks[..plain].iter().zip(&mut result.checks) {
+        let problem = apply(check, &evidence).err().map(|failure| with_tool_errors(failure, &evidence));
+        *entry = result_of(check, Status::of(problem.as_ref()), problem.clone());
+        problem.filter(|failure| failure.kind != Kind::Skipped).map_or(Ok(()), Err)?;
+    }
+    let extra = |name: String, place| CheckResult { name, place, ..CheckResult::default() };
+    if let Some(unknown) = step.turned_off.iter().find(|name| standing::ALL.iter().all(|known| known.name != *name)) {
+        let failure = Failure::error(text::unknown("standing check", unknown, standing::ALL.map(|known| known.name)));
+        return Err(result.problem.insert(failure).clone());
+    }
+    for check in standing::ALL.iter().filter(|check| !step.turned_off.iter().any(|name| name == check.name)) {
+        if let Some(Err(failure)) = check.apply(&evidence) {
+            let failure = failure.with(
+                "note",
+                format!("every run gets this check; to turn it off, name `{}` in `without_check`", check.name),
+            );
+            return unasked(result, plain, extra(check.says.to_owned(), step.place.clone()), failure);
+        }
+    }
+    match unused {
+        Some(Unused { place, failure }) => {
+            unasked(result, plain, extra("the whole script is used".to_owned(), place), failure)
+        }
+        None => Ok(evidence),
+    }
+}
+
+async fn judge(context: &Arc<Context>, step: &Step, evidence: &Evidence, result: &mut StepResult) -> Outcome {
+    for (check, entry) in step.checks.iter().zip(&mut result.checks) {
+        let Test::Judge(question) = &check.test else { continue };
+        let verdict = ask(context, question.clone(), evidence).await;
+        let problem = match &verdict {
+            Ok(judgement) if judgement.passed => None,
+            Ok(judgement) if judgement.reason.is_empty() => {
+                Some(Failure::failed("the judge said no, and gave no reason"))
+            }
+            Ok(judgement) => Some(Failure::failed("").with("the judge", &judgement.reason)),
+            Err(failure) => Some(failure.clone()),
+        };
+        let reply =
+            evidence.run.as_ref().filter(|_| verdict.is_ok()).map(|run| text::quote_up_to(&run.trace.reply, 300));
+        let problem = problem.map(|failure| failure.with("the reply", reply.unwrap_or_default()));
+        *entry = CheckResult {
+            judgement: verdict.ok().map(Box::new),
+            ..result_of(check, Status::of(problem.as_ref()), problem.clone())
+        };
+        problem.filter(|failure| failure.kind != Kind::Skipped).map_or(Ok(()), Err)?;
+    }
+    context.meter.verify().inspect_err(|failure| result.problem = Some(failure.clone()))
+}
+
+async fn ask(
+    context: &Arc<Context>,
+    question: Question,
+    evidence: &Evidence,
+) -> Outcome<crate::data::results::Judgement> {
+    let (judge, text) = (context.judge.clone(), evidence_text(evidence)?);
+    context.on_runtime(async move { judge.decide(&question, &text).await }).await
+}
+
+fn apply(check: &Check, evidence: &Evidence) -> Outcome {
+    let Test::Plain(test) = &check.test else { return Ok(()) };
+    catch_unwind(AssertUnwindSafe(|| test(evidence)))
+        .unwrap_or_else(|panic| Err(Failure::failed(format!("the check panicked: {}", panic_message(&*panic)))))
+}
+
+fn result_of(check: &Check, status: Status, problem: Option<Failure>) -> CheckResult {
+    CheckResult {
+        name: check.name.clone(),
+        status,
+        level: check.level,
+        place: check.place.clone(),
+        problem,
+        judgement: None,
+    }
+}
+
+/// A tool's own error is the likeliest cause of whatever failed after it.
+fn with_tool_errors(failure: Failure, evidence: &Evidence) -> Failure {
+    if failure.kind == Kind::Skipped {
+        return failure;
+    }
+    let (shown, calls) = (failure.to_string(), evidence.tool_calls().unwrap_or_default());
+    let errors = calls
+        .iter()
+        .filter(|call| call.is_error == Some(true))
+        .map(ToString::to_string)
+        .filter(|call| !shown.contains(call));
+    failure.with("tool error", errors.take(3).collect::<Vec<_>>().join("\n"))
+}

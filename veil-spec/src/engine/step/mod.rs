@@ -1,0 +1,196 @@
+//! Steps as data, and their one executor. The DSL and the case files both only make these.
+
+mod act;
+mod execute;
+mod page;
+mod record;
+mod run;
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+pub(crate) use self::execute::execute;
+pub use self::page::Page;
+use crate::agents::veil::Request;
+use crate::base::place::Place;
+use crate::base::text::quote;
+use crate::data::matcher::{at_least, at_most};
+use crate::data::script::Gate;
+use crate::data::trace::Ending;
+use crate::target::{Job, JobKind, Session};
+use crate::witness::check::{self, Check};
+use crate::witness::tap::Script;
+
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub(crate) action: Action,
+    pub(crate) place: Place,
+    /// In place of the name that the action gives itself.
+    pub(crate) name: Option<String>,
+    pub(crate) checks: Vec<Check>,
+    /// The step says itself how the action must end, so success is not assumed.
+    pub(crate) expects_ending: bool,
+    /// Scripts for agents other than the step's own. They last until the spec ends.
+    pub(crate) other_scripts: Vec<(String, Script)>,
+    /// The standing checks that are turned off, by name.
+    pub(crate) turned_off: Vec<String>,
+    /// Repeats the action until the checks hold. `Some(None)` waits for the usual time.
+    pub(crate) patience: Option<Option<Duration>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Run(Box<Run>),
+    FollowTask(String),
+    ResetSession(String),
+    Http(Request),
+    Cli {
+        arguments: Vec<String>,
+        input: String,
+    },
+    Tasks {
+        agent: Option<String>,
+        parent: Option<String>,
+    },
+    Server(ServerAction),
+    WriteFile {
+        path: String,
+        content: String,
+    },
+    ReadFile(String),
+    ConfigureAgent {
+        agent: String,
+        changes: Value,
+    },
+    SeedMemory {
+        of: Memory,
+        content: String,
+    },
+    PutMemory {
+        of: Memory,
+        content: String,
+    },
+    ReadMemory(Memory),
+    /// Of one agent, or of all.
+    ModelRequests(Option<String>),
+    HeldAt {
+        gate: Gate,
+        count: usize,
+    },
+    ServePage(Page),
+    Value {
+        label: String,
+        value: Value,
+    },
+}
+
+/// A chat or a task. Tools have their portable names here.
+#[derive(Clone, Default)]
+pub(crate) struct Run {
+    pub(crate) job: Job,
+    pub(crate) script: Option<Script>,
+    pub(crate) max_reply_tokens: Option<u64>,
+    /// The tap refuses any further request, and the step fails.
+    pub(crate) max_requests: Option<u32>,
+    /// Cancels the run once this file exists in the workspace.
+    pub(crate) cancel_on_file: Option<String>,
+    pub(crate) looks_for_processes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ServerAction {
+    Look,
+    Start,
+    Restart,
+}
+
+#[derive(Clone)]
+pub(crate) enum Memory {
+    Global,
+    Agent(String),
+    DefaultAgent,
+}
+
+impl Step {
+    pub(crate) fn new(action: Action, place: Place) -> Self {
+        Self {
+            action,
+            place,
+            name: None,
+            checks: Vec::new(),
+            expects_ending: false,
+            other_scripts: Vec::new(),
+            turned_off: Vec::new(),
+            patience: None,
+        }
+    }
+
+    /// What must hold although nobody asked: a step that says nothing else expects success.
+    fn assumed(&self) -> Option<Check> {
+        let check = match &self.action {
+            _ if self.expects_ending => return None,
+            Action::Run(run) if run.job.in_background => check::run::ending(vec![Ending::Running]),
+            Action::Run(run) if run.cancel_on_file.is_some() => check::run::ending(vec![Ending::Canceled]),
+            Action::Run(_) | Action::FollowTask(_) => check::run::ending(vec![Ending::Finished]),
+            Action::Http(_) => Check {
+                name: "the status is a success".to_owned(),
+                ..check::http::status(at_least(200).and(at_most(299)))
+            },
+            Action::Cli { .. } => check::command::exit_code(0.into()),
+            _ => return None,
+        };
+        Some(Check { level: 0, place: self.place.clone(), ..check })
+    }
+}
+
+impl Action {
+    fn name(&self, default_agent: Option<&str>) -> String {
+        let memory = |of: &Memory| match of {
+            Memory::Global => "the global memory".to_owned(),
+            Memory::Agent(agent) => format!("the memory of {agent}"),
+            Memory::DefaultAgent => "the agent's memory".to_owned(),
+        };
+        match self {
+            Self::Run(run) => {
+                let agent = run.job.agent.as_deref().or(default_agent).unwrap_or("the agent");
+                match (run.job.kind, &run.job.session) {
+                    (JobKind::Task, _) if run.job.in_background => format!("start a task for {agent}"),
+                    (JobKind::Task, _) => format!("task for {agent}"),
+                    (_, Session::Resume(_)) => format!("resume the chat with {agent}"),
+                    (_, Session::Fork(_)) => format!("fork the chat with {agent}"),
+                    _ if run.job.streamed => format!("streamed chat with {agent}"),
+                    _ => format!("chat with {agent}"),
+                }
+            }
+            Self::FollowTask(id) => format!("follow the task {}", crate::base::text::clip(id, 40)),
+            Self::ResetSession(_) => "reset the session".to_owned(),
+            Self::Http(request) => format!("{} {}", request.method, request.path),
+            Self::Cli { arguments, .. } => format!("veil {}", arguments.join(" ")),
+            Self::Tasks { agent, parent } => {
+                format!(
+                    "list the {}tasks{}",
+                    if parent.is_some() { "child " } else { "" },
+                    agent.as_ref().map(|agent| format!(" of {agent}")).unwrap_or_default()
+                )
+            }
+            Self::Server(ServerAction::Look) => "look at the server".to_owned(),
+            Self::Server(ServerAction::Start) => "start the server".to_owned(),
+            Self::Server(ServerAction::Restart) => "restart the server".to_owned(),
+            Self::WriteFile { path, .. } => format!("write {path}"),
+            Self::ReadFile(path) => format!("read {path}"),
+            Self::ConfigureAgent { agent, .. } => format!("change the agent.json of {agent}"),
+            Self::SeedMemory { of, .. } => format!("seed {}", memory(of)),
+            Self::PutMemory { of, .. } => format!("put {} through the API", memory(of)),
+            Self::ReadMemory(of) => format!("read {}", memory(of)),
+            Self::ModelRequests(agent) => {
+                format!("the model requests of {}", agent.as_deref().unwrap_or("every agent"))
+            }
+            Self::HeldAt { count, .. } => {
+                format!("wait for {} to be held", crate::base::text::count(*count, "request"))
+            }
+            Self::ServePage(page) => format!("serve the page {}", quote(&crate::base::text::clip(&page.html, 30))),
+            Self::Value { label, .. } => format!("verify {label}"),
+        }
+    }
+}

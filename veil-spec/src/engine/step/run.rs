@@ -1,0 +1,224 @@
+//! A chat or a task, watched by all three witnesses.
+
+use std::time::{Duration, Instant};
+
+use super::Run;
+use super::act::{Acted, playable};
+use crate::agents::veil::Client;
+use crate::base::failure::{Failure, Outcome};
+use crate::base::place::Place;
+use crate::base::shared::{Backoff, Signal};
+use crate::data::budget::Spend;
+use crate::data::model::Exchange;
+use crate::data::trace::{Ending, Event, Trace};
+use crate::engine::context::Context;
+use crate::engine::supply::Supply;
+use crate::os::workspace::Listing;
+use crate::target::{Capability, Job};
+use crate::witness::check::{Evidence, RunEvidence};
+use crate::witness::tap::{Claim, Script, Tap};
+
+/// How long an agent has to end by itself once the tap refuses it.
+const HALT_GRACE: Duration = Duration::from_secs(1);
+
+pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<Acted> {
+    let mut job = job_for(context, run)?;
+    let supply = Supply::start(&job.supplied)?;
+    job.supply_url = supply.as_ref().map(|supply| supply.url.clone());
+    let script =
+        playable(context, run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: place.clone() }))?;
+    context.start_target().await?;
+    let (tap, agent) = (context.tap()?, job.agent.clone().unwrap_or_default());
+    let first = tap.as_ref().map_or(0, |tap| tap.request_count());
+    let claim = Claim {
+        agent: agent.clone(),
+        prompt: Some(job.prompt.clone()),
+        script,
+        max_reply_tokens: run.max_reply_tokens,
+        max_requests: run.max_requests,
+    };
+    let claim = tap.as_ref().map(|tap| tap.claim(claim));
+    let workspace = context.chosen().profile.has(Capability::Workspace).then(|| context.site.files()).transpose()?;
+    let (before, began) = (workspace.as_deref().map(|files| Listing::of(files.root())), Instant::now());
+    let trace = tokio::select! {
+        trace = context.chosen().target.run(&context.site, &job) => trace?,
+        failure = halted(tap.as_deref()) => return Err(failure),
+        failure = cancel_on_cue(context, run, &job) => return Err(failure),
+    };
+    supply.map_or(Ok(()), Supply::finish)?;
+    let mut seen = RunEvidence { agent, prompt: job.prompt, duration: began.elapsed(), ..RunEvidence::default() };
+    if let Some((workspace, before)) = workspace.as_deref().zip(before) {
+        let after = Listing::of(workspace.root());
+        seen.files_changed = after.changes_since(&before);
+        seen.unlisted = after.cut.or(before.cut);
+    }
+    if run.looks_for_processes {
+        seen.left_running = left_running(context).await;
+    }
+    if tap.is_none() && trace.ending != Ending::Running {
+        context.meter.add(Spend::new(trace.usage, trace.cost));
+    }
+    let exchanges = tap.as_ref().map(|tap| {
+        let (asides, mut exchanges): (Vec<_>, Vec<_>) =
+            tap.exchanges_from(first).into_iter().partition(|exchange| exchange.aside);
+        seen.asides = asides;
+        exchanges.retain(|exchange| exchange.owner.is_none() || exchange.owner == claim);
+        exchanges.into_iter().partition::<Vec<_>, _>(|exchange| exchange.owner == claim)
+    });
+    if trace.ending == Ending::Finished
+        && !seen.asides.is_empty()
+        && exchanges.as_ref().is_some_and(|(own, _)| own.is_empty())
+    {
+        return Err(Failure::error(
+            "the agent's only request was taken for one that asks for a title, so no script answered it",
+        )
+        .with("cause", "it offers no tools, and its instructions begin by asking for a title"));
+    }
+    Ok(conclude(context, seen, trace, exchanges, claim))
+}
+
+/// Waits for a task that an earlier step, a tool or a daemon started.
+pub(super) async fn follow(context: &Context, client: &Client<'_>, id: &str) -> Outcome<Acted> {
+    let (tap, began) = (context.tap()?, Instant::now());
+    let followed = tokio::select! {
+        followed = client.follow(id) => followed?,
+        failure = halted(tap.as_deref()) => return Err(failure),
+    };
+    let claim = context.open_tasks.lock().get(id).copied();
+    let exchanges = tap.map(|tap| {
+        let mut own = tap.exchanges_from(0);
+        own.retain(|exchange| if claim.is_some() { exchange.owner == claim } else { exchange.agent == followed.agent });
+        // If the input never reached the model, all of the agent's requests are the evidence of that.
+        if claim.is_none() && own.iter().any(|exchange| exchange.request.has_user_text(&followed.input)) {
+            own.retain(|exchange| exchange.request.has_user_text(&followed.input));
+        }
+        // Only a step's own task is known to be the parent of the requests that no step owns.
+        let began = own.first().map(|first| first.at).filter(|_| claim.is_some());
+        let mut others = tap.exchanges_from(0);
+        others.retain(|other| other.owner.is_none() && !other.aside && began.is_some_and(|began| other.at >= began));
+        (own, others)
+    });
+    // Two tasks of one agent with the same input cannot be told apart at the tap.
+    let openings = exchanges.iter().flat_map(|(own, _)| own).filter(|exchange| {
+        exchange.reply.is_some()
+            && exchange
+                .request
+                .history
+                .newest_first()
+                .all(|message| message.role != crate::data::model::Role::Assistant)
+    });
+    let is_ambiguous = claim.is_none() && openings.count() > 1;
+    let seen = RunEvidence {
+        agent: followed.agent,
+        prompt: followed.input,
+        duration: began.elapsed(),
+        is_ambiguous,
+        is_followed: true,
+        ..RunEvidence::default()
+    };
+    Ok(conclude(context, seen, followed.trace, exchanges, claim))
+}
+
+/// `exchanges` holds those of the run's own agent, then those of others.
+fn conclude(
+    context: &Context,
+    mut seen: RunEvidence,
+    mut trace: Trace,
+    exchanges: Option<(Vec<Exchange>, Vec<Exchange>)>,
+    claim: Option<usize>,
+) -> Acted {
+    let (profile, tap) = (&context.chosen().profile, context.tap_if_started());
+    let tools = tap.as_ref().map_or_else(|| profile.tool_map.clone(), |tap| tap.tool_map());
+    for event in &mut trace.events {
+        match event {
+            Event::ToolStart { name, arguments, .. } => tools.to_portable(name, arguments),
+            Event::ToolDenied { name } => *name = tools.portable_name(name).to_owned(),
+            _ => {}
+        }
+    }
+    let unused = match (tap.zip(claim), &trace.task_id) {
+        (Some((_, claim)), Some(id)) if matches!(trace.ending, Ending::Running | Ending::Waiting) => {
+            context.open_tasks.lock().insert(id.clone(), claim);
+            None
+        }
+        (claimed, _) => claimed.and_then(|(tap, claim)| tap.release(claim)),
+    };
+    seen.shows =
+        profile.capabilities.iter().copied().filter(|capability| !trace.lacks.contains(&capability.name())).collect();
+    let (exchanges, others) = exchanges.map_or((None, Vec::new()), |(own, others)| (Some(own), others));
+    let is_its_own = |owner: &Option<String>| owner.as_ref().is_none_or(|owner| *owner == seen.agent);
+    let memory =
+        context.seeded.lock().iter().filter(|(owner, _)| is_its_own(owner)).map(|(_, notes)| notes.clone()).collect();
+    let run = Some(RunEvidence { trace, memory, ..seen });
+    let mut evidence =
+        Evidence { run, exchanges, others, workspace: context.site.files_if_made(), ..Evidence::default() };
+    if profile.has_silent_tools {
+        add_silent_calls(&mut evidence);
+    }
+    Acted { evidence, unused }
+}
+
+/// Without these, "the agent does not run it" would hold for any tool that leaves no event.
+fn add_silent_calls(evidence: &mut Evidence) {
+    let mut calls = evidence.calls_on_the_wire().unwrap_or_default();
+    let Some(RunEvidence { trace, .. }) = &mut evidence.run else { return };
+    let told = trace.tool_calls();
+    calls.retain(|call| told.iter().all(|told| told.name != call.name));
+    for call in calls {
+        trace.tool_started(&call.id, call.name, call.arguments);
+        trace.events.extend(call.result.map(|result| Event::ToolEnd { id: call.id, result, is_error: call.is_error }));
+    }
+}
+
+/// The step's job as the target gets it.
+fn job_for(context: &Context, run: &Run) -> Outcome<Job> {
+    let (profile, mut job) = (&context.chosen().profile, run.job.clone());
+    if job.prompt.is_empty() {
+        return Err(Failure::error("this step has no prompt; give it one with `.prompt(..)`"));
+    }
+    job.agent = job.agent.or_else(|| profile.default_agent.clone());
+    job.cancel = run.cancel_on_file.as_ref().map(|_| Signal::default());
+    for tool in job.denied_tools.iter_mut().chain(job.allowed_tools.iter_mut().flatten()) {
+        *tool = profile.tool_map.own_name(tool).to_owned();
+    }
+    job.needs().into_iter().try_for_each(|capability| context.site.require(capability))?;
+    Ok(job)
+}
+
+/// An agent that is refused may go on retrying for minutes.
+async fn halted(tap: Option<&Tap>) -> Failure {
+    let Some(tap) = tap else { return std::future::pending().await };
+    tap.halted().await;
+    tokio::time::sleep(HALT_GRACE).await;
+    tap.problem().unwrap_or_else(|| Failure::error("the tap stopped"))
+}
+
+/// Completes only if the agent does not stop when it is cancelled.
+async fn cancel_on_cue(context: &Context, run: &Run, job: &Job) -> Failure {
+    let Some((path, cancel)) = run.cancel_on_file.as_ref().zip(job.cancel.as_ref()) else {
+        return std::future::pending().await;
+    };
+    let mut backoff = Backoff::new();
+    loop {
+        match context.site.files().and_then(|files| files.exists(path)) {
+            Ok(true) => break,
+            Ok(false) => backoff.pause().await,
+            Err(failure) => return failure,
+        }
+    }
+    cancel.raise();
+    tokio::time::sleep(context.patience()).await;
+    Failure::failed(format!("the run went on for {:?} after it was cancelled", context.patience()))
+}
+
+/// A process that was told to end gets a moment to do so.
+async fn left_running(context: &Context) -> Option<Vec<String>> {
+    let (began, mut backoff) = (Instant::now(), Backoff::new());
+    loop {
+        let left = context.site.family.running()?;
+        if left.is_empty() || began.elapsed() > Duration::from_secs(3) {
+            return Some(left);
+        }
+        backoff.pause().await;
+    }
+}

@@ -1,0 +1,133 @@
+//! The MCP server that has a step's supplied tools.
+
+use crate::base::failure::{Failure, Outcome};
+use crate::base::shared::Shared;
+use crate::os::loopback::{self, Server};
+use crate::target::SuppliedTool;
+
+/// Serves until it is dropped.
+pub(crate) struct Supply {
+    pub(crate) url: String,
+    /// The first answer that panicked, or the call that was one too many.
+    problem: Shared<Option<Failure>>,
+    _server: Server,
+}
+
+impl Supply {
+    /// `None` when there are no tools.
+    pub(crate) fn start(tools: &[SuppliedTool]) -> Outcome<Option<Self>> {
+        if tools.is_empty() {
+            return Ok(None);
+        }
+        validate(tools)?;
+        let problem = Shared::default();
+        let (url, server) = loopback::serve(router(tools, &problem)?)?;
+        Ok(Some(Self { url: format!("{url}/mcp"), problem, _server: server }))
+    }
+
+    pub(crate) fn finish(self) -> Outcome {
+        self.problem.lock().take().map_or(Ok(()), Err)
+    }
+}
+
+fn validate(tools: &[SuppliedTool]) -> Outcome {
+    for (index, SuppliedTool { name, answers, .. }) in tools.iter().enumerate() {
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        let cause = if !is_plain || !(1..=48).contains(&name.len()) {
+            "needs a name of 1 to 48 letters, digits, `_` and `-`"
+        } else if crate::data::model::PORTABLE_TOOLS.iter().any(|(portable, _)| portable == name) {
+            "has the name of a portable tool, so their calls could not be told apart"
+        } else if tools[..index].iter().any(|earlier| earlier.name == *name) {
+            "is supplied twice"
+        } else if answers.is_empty() {
+            "has no answer; give it one with `returns`, `fails` or `computes`"
+        } else {
+            continue;
+        };
+        return Err(Failure::error(format!("the supplied tool {} {cause}", crate::base::text::quote(name))));
+    }
+    Ok(())
+}
+
+#[cfg(not(feature = "mcp"))]
+fn router(_: &[SuppliedTool], _: &Shared<Option<Failure>>) -> Outcome<axum::Router> {
+    Err(Failure::error("supplied tools need the `mcp` feature of veil-spec, which this build leaves out"))
+}
+
+#[cfg(feature = "mcp")]
+use self::mcp::router;
+
+#[cfg(feature = "mcp")]
+mod mcp {
+    use std::sync::Arc;
+
+    use rmcp::model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, PaginatedRequestParams,
+        ServerCapabilities, ServerConfig, Tool,
+    };
+    use rmcp::service::RequestContext;
+    use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+    use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+    use rmcp::{ErrorData, RoleServer, ServerHandler};
+    use serde_json::Value;
+
+    use super::{Failure, Outcome, Shared, SuppliedTool};
+    use crate::base::limits;
+
+    pub(super) fn router(tools: &[SuppliedTool], problem: &Shared<Option<Failure>>) -> Outcome<axum::Router> {
+        let handler = Handler { tools: tools.into(), problem: problem.clone() };
+        let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+        let service =
+            StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
+        Ok(axum::Router::new().route_service("/mcp", service))
+    }
+
+    #[derive(Clone)]
+    struct Handler {
+        tools: Arc<[SuppliedTool]>,
+        problem: Shared<Option<Failure>>,
+    }
+
+    impl ServerHandler for Handler {
+        fn get_info(&self) -> ServerConfig {
+            ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        }
+
+        async fn list_tools(
+            &self,
+            _: Option<PaginatedRequestParams>,
+            _: RequestContext<RoleServer>,
+        ) -> Result<ListToolsResult, ErrorData> {
+            let describe = |tool: &SuppliedTool| {
+                let schema = tool.schema.as_object().cloned().unwrap_or_default();
+                Tool::new(tool.name.clone(), tool.description.clone(), schema)
+            };
+            Ok(ListToolsResult::with_all_items(self.tools.iter().map(describe).collect()))
+        }
+
+        async fn call_tool(
+            &self,
+            call: CallToolRequestParams,
+            _: RequestContext<RoleServer>,
+        ) -> Result<CallToolResponse, ErrorData> {
+            let tool = self.tools.iter().find(|tool| tool.name == call.name).cloned();
+            let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
+            if tool.call_count() >= limits::CALLS {
+                let why = format!("the agent called the supplied tool {} more than {} times", tool.name, limits::CALLS);
+                self.problem.lock().get_or_insert(Failure::failed(&why));
+                return Err(ErrorData::invalid_params(why, None));
+            }
+            let arguments = Value::Object(call.arguments.unwrap_or_default());
+            // A spec's closure may block, and must not hold up the tap.
+            let answer = tokio::task::spawn_blocking(move || tool.answer(&arguments)).await.unwrap_or_else(|panic| {
+                let why = format!("the supplied tool {} broke: {panic}", call.name);
+                self.problem.lock().get_or_insert(Failure::failed(&why));
+                Err(why)
+            });
+            Ok(CallToolResponse::Complete(match answer {
+                Ok(blocks) => CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect()),
+                Err(why) => CallToolResult::error(vec![ContentBlock::text(why)]),
+            }))
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Files, processes and sockets.
+
+pub(crate) mod disk;
+pub(crate) mod http;
+pub(crate) mod loopback;
+pub(crate) mod process;
+pub(crate) mod sse;
+pub(crate) mod stored;
+pub(crate) mod workspace;

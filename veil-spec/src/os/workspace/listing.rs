@@ -1,0 +1,91 @@
+//! Telling which of a workspace's files changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::base::limits;
+use crate::os::disk;
+
+/// A larger file is known by its size and its time.
+const LARGEST_READ: usize = 256 * 1024;
+
+/// A digest of each of the agent's files: all but the runtime's own state and git's.
+pub(crate) struct Listing {
+    files: BTreeMap<PathBuf, u64>,
+    /// Why some are missing.
+    pub(crate) cut: Option<String>,
+}
+
+impl Listing {
+    pub(crate) fn of(root: &Path) -> Self {
+        Self::up_to(limits::FILES, root)
+    }
+
+    fn up_to(most: usize, root: &Path) -> Self {
+        let is_own =
+            |entry: &DirEntry| entry.depth() == 1 && [".veil", ".git"].iter().any(|name| entry.file_name() == *name);
+        let mut listing = Self { files: BTreeMap::new(), cut: None };
+        for entry in WalkDir::new(root).into_iter().filter_entry(|entry| !is_own(entry)) {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(_) if listing.files.len() == most => {
+                    listing.cut = Some(format!("the workspace has more than {most} files"));
+                    break;
+                }
+                Ok(entry) => {
+                    let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                    listing.files.extend(digest(&entry).map(|digest| (path.to_owned(), digest)));
+                }
+                Err(error) if error.io_error().is_some_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) => {}
+                Err(error) => listing.cut = Some(format!("part of the workspace cannot be listed: {error}")),
+            }
+        }
+        listing
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = std::path::Display<'_>> {
+        self.files.keys().map(|path| path.display())
+    }
+
+    /// Each path that differs, with `+`, `~` or `-` before it, in the order of their texts.
+    pub(crate) fn changes_since(&self, before: &Self) -> Vec<String> {
+        let paths: BTreeSet<_> = before.files.keys().chain(self.files.keys()).map(|path| path.as_os_str()).collect();
+        let change = |path: &Path| match (before.files.get(path), self.files.get(path)) {
+            (None, _) => Some(format!("+{}", path.display())),
+            (_, None) => Some(format!("-{}", path.display())),
+            (old, new) => (old != new).then(|| format!("~{}", path.display())),
+        };
+        paths.into_iter().map(Path::new).filter_map(change).collect()
+    }
+}
+
+fn digest(entry: &DirEntry) -> Option<u64> {
+    let (metadata, hasher) = (entry.metadata().ok()?, BuildHasherDefault::<DefaultHasher>::default());
+    let content = metadata.is_file().then(|| disk::read_bytes(entry.path(), LARGEST_READ).ok()).flatten();
+    #[cfg(unix)]
+    let mode = std::os::unix::fs::MetadataExt::mode(&metadata);
+    #[cfg(not(unix))]
+    let mode = metadata.permissions().readonly();
+    let content = content.ok_or_else(|| (metadata.len(), metadata.modified().ok()));
+    Some(hasher.hash_one((mode, content)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::os::workspace::Workspace;
+
+    #[test]
+    fn a_change_of_the_same_length_is_noticed() {
+        let workspace = Workspace::create("test", &[]).unwrap();
+        workspace.write("a/b.txt", "one").unwrap();
+        let before = Listing::of(workspace.root());
+        workspace.write("a/b.txt", "two").unwrap();
+        workspace.write("a.txt", "").unwrap();
+        assert_eq!(Listing::of(workspace.root()).changes_since(&before), ["+a.txt", "~a/b.txt"]);
+        assert_eq!([2, 1].map(|most| Listing::up_to(most, workspace.root()).cut.is_some()), [false, true]);
+    }
+}

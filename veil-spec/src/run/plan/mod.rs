@@ -1,0 +1,45 @@
+//! The run plan: which specs run on which targets, and which are skipped before they start.
+
+mod needs;
+mod select;
+
+use std::sync::Arc;
+
+pub(crate) use self::needs::{Offer, needs_tools};
+pub(crate) use self::select::Selection;
+use crate::data::config::Config;
+use crate::engine::spec::Spec;
+use crate::target::Chosen;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) spec: Arc<Spec>,
+    pub(crate) chosen: Arc<Chosen>,
+    /// What it needs and cannot have.
+    pub(crate) skip: Option<String>,
+    pub(crate) known_failure: Option<String>,
+}
+
+impl Entry {
+    /// Whether the spec is for a provider that this target does not use.
+    pub(crate) fn has_other_api(&self) -> bool {
+        self.spec
+            .needs
+            .iter()
+            .filter_map(|need| need.strip_prefix("api:"))
+            .any(|apis| !needs::speaks(&self.chosen, apis))
+    }
+}
+
+/// Each selected spec on this target, in order.
+pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>, config: &Config) -> Vec<Entry> {
+    let known_failures =
+        config.known_failures.iter().find(|(target, _)| *target.get_ref() == offer.chosen.name).map(|(_, known)| known);
+    let entry = |spec: &Arc<Spec>| Entry {
+        spec: spec.clone(),
+        chosen: offer.chosen.clone(),
+        skip: spec.needs.iter().find_map(|need| offer.lacks(need)),
+        known_failure: known_failures.and_then(|known| known.get(&spec.id())).map(|reason| reason.get_ref().clone()),
+    };
+    specs.iter().map(entry).collect()
+}

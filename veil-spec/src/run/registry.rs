@@ -1,0 +1,69 @@
+//! The specs that `#[veil_spec]` registered in this binary.
+
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+
+use crate::base::failure::Outcome;
+use crate::base::place::Place;
+use crate::data::budget::Budget;
+use crate::engine::spec::{Body, Repeat, Spec};
+
+/// Plain data, filled in by the attribute.
+#[doc(hidden)]
+pub struct Registration {
+    pub group: &'static str,
+    pub name: &'static str,
+    pub level: u8,
+    pub docs: &'static [&'static str],
+    pub needs: &'static [&'static str],
+    pub timeout_ms: Option<u64>,
+    pub non_blocking: bool,
+    pub runs: Option<u32>,
+    pub passes: Option<u32>,
+    pub min_pass_rate: Option<f64>,
+    pub max_tokens: Option<u64>,
+    pub max_cost: Option<f64>,
+    pub module: &'static str,
+    pub package_folder: Option<&'static str>,
+    pub place: (&'static str, u32, u32),
+    pub body: fn() -> LocalBoxFuture<'static, Outcome>,
+}
+
+inventory::collect!(Registration);
+
+/// Every spec, by group and then in source order. Each of `packs` must have given one.
+pub(crate) fn collect(packs: &[&str]) -> Result<Vec<Spec>, String> {
+    let registered = || inventory::iter::<Registration>.into_iter();
+    if let Some(pack) = packs.iter().find(|pack| !registered().any(|spec| spec.module.split("::").next() == Some(pack)))
+    {
+        return Err(format!("`main!` names the crate `{pack}`, and no spec comes from a crate of that name"));
+    }
+    let mut specs: Vec<_> = registered().map(to_spec).collect();
+    specs.sort_by(|a, b| (&a.group, &a.place, &a.name).cmp(&(&b.group, &b.place, &b.name)));
+    Ok(specs)
+}
+
+fn to_spec(registered: &Registration) -> Spec {
+    let (file, line, column) = registered.place;
+    let attempts = registered.runs.unwrap_or(1);
+    Spec {
+        group: registered.group.to_owned(),
+        name: registered.name.to_owned(),
+        level: registered.level,
+        description: registered.docs.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" "),
+        place: Place { file: file.into(), line, column },
+        source_folder: registered.package_folder,
+        needs: registered.needs.iter().map(|need| (*need).to_owned()).collect(),
+        timeout: registered.timeout_ms.map(Duration::from_millis),
+        non_blocking: registered.non_blocking,
+        repeat: match (registered.passes, registered.min_pass_rate) {
+            (Some(passes), _) => Repeat::Some { passes, attempts },
+            (None, Some(minimum)) => Repeat::Rate { minimum, attempts },
+            (None, None) => Repeat::Every { attempts },
+        },
+        budget: Budget { tokens: registered.max_tokens, cost: registered.max_cost },
+        case: None,
+        body: Body::Function(registered.body),
+    }
+}

@@ -1,0 +1,137 @@
+//! Running a plan. It emits events and never prints.
+
+mod attempt;
+mod body;
+mod keep;
+pub(crate) mod preflight;
+mod repeat;
+mod stopper;
+mod sweeper;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+
+pub(crate) use self::body::catch_spec_panics;
+pub(crate) use self::keep::Keeper;
+pub(crate) use self::stopper::Stopper;
+pub(crate) use self::sweeper::Sweeper;
+use crate::base::failure::Failure;
+use crate::data::budget::{Budget, Standing};
+use crate::data::event::RunEvent;
+use crate::data::results::{Attempt, SpecResult, Status, Stop};
+use crate::engine::context::Surroundings;
+use crate::run::plan::Entry;
+
+#[derive(Clone, Default)]
+pub(crate) struct Options {
+    pub(crate) jobs: usize,
+    /// In place of each spec's own.
+    pub(crate) timeout: Option<Duration>,
+    /// In place of each spec's own number of attempts.
+    pub(crate) runs: Option<u32>,
+    pub(crate) strict: bool,
+    pub(crate) fail_fast: bool,
+    /// For a spec that sets none.
+    pub(crate) spec_budget: Budget,
+    pub(crate) recordings: PathBuf,
+    /// `None` keeps no evidence.
+    pub(crate) keeper: Option<Arc<Keeper>>,
+    pub(crate) keeps_passed: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Runner {
+    pub(crate) surroundings: Arc<Surroundings>,
+    pub(crate) options: Options,
+    pub(crate) stopper: Stopper,
+    pub(crate) sweeper: Sweeper,
+}
+
+impl Runner {
+    /// Groups run side by side, and a group's specs in order. The results are in the plan's order.
+    pub(crate) async fn run(&self, plan: &[Entry], emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
+        let groups = plan.chunk_by(|a, b| a.spec.group == b.spec.group && Arc::ptr_eq(&a.chosen, &b.chosen));
+        let run_group = async |(position, entries): (usize, &[Entry])| {
+            let mut results = Vec::with_capacity(entries.len());
+            for entry in entries {
+                results.push(self.run_spec(entry, emit).await);
+            }
+            (position, results)
+        };
+        let mut groups: Vec<_> = futures::stream::iter(groups.enumerate())
+            .map(|group| run_group(group))
+            .buffer_unordered(self.options.jobs.max(1))
+            .collect()
+            .await;
+        self.sweeper.finished().await;
+        if let Standing::Exceeded(why) | Standing::Unenforceable(why) = self.surroundings.meter.standing() {
+            self.stopper.stop(Stop::Budget(why));
+        }
+        groups.sort_by_key(|(position, _)| *position);
+        groups.into_iter().flat_map(|(_, results)| results).collect()
+    }
+
+    async fn run_spec(&self, entry: &Entry, emit: &dyn Fn(RunEvent<'_>)) -> SpecResult {
+        let spec = &entry.spec;
+        let mut result = SpecResult {
+            id: spec.id(),
+            group: spec.group.clone(),
+            level: spec.level,
+            target: entry.chosen.name.clone(),
+            description: spec.description.clone(),
+            place: spec.place.clone(),
+            non_blocking: spec.non_blocking,
+            known_failure: entry.known_failure.clone(),
+            source_folder: spec.source_folder,
+            ..SpecResult::default()
+        };
+        if let Some(reason) = &entry.skip {
+            result.outcome = self.strictly(Attempt::unstarted(Failure::skipped(reason)));
+        } else if let Some(reason) = self.reason_to_stop() {
+            (result.outcome, result.not_run) =
+                (Attempt::unstarted(Failure::skipped(format!("not run: {reason}"))), true);
+        } else {
+            emit(RunEvent::Started { id: &result.id });
+            self.repeat(entry, &mut result).await;
+        }
+        if self.options.fail_fast && result.counts_as().is_some_and(Status::is_bad) {
+            self.stopper.stop(Stop::FailFast);
+        }
+        emit(RunEvent::Finished(&result));
+        result
+    }
+
+    fn reason_to_stop(&self) -> Option<Stop> {
+        if let Some(why) = self.surroundings.meter.exhausted() {
+            self.stopper.stop(Stop::Budget(why));
+        }
+        self.stopper.reason()
+    }
+
+    /// Under `--strict`, a skipped spec or check is an error.
+    fn strictly(&self, attempt: Attempt) -> Attempt {
+        let skipped_check = || {
+            let check = attempt.checks().find(|check| check.status == Status::Skipped)?;
+            Some((
+                format!("the check \"{}\" was skipped: {}", check.name, check.problem.as_ref()?.message),
+                Some(check.place.clone()),
+            ))
+        };
+        let skip = match attempt.status {
+            _ if !self.options.strict => None,
+            Status::Skipped => attempt.problem.as_ref().map(|problem| (problem.message.clone(), None)),
+            Status::Passed => skipped_check(),
+            _ => None,
+        };
+        let Some((why, problem_place)) = skip else { return attempt };
+        Attempt {
+            status: Status::Error,
+            problem: Some(Failure::error(format!("--strict allows no skip: {why}"))),
+            problem_place,
+            ..attempt
+        }
+    }
+}

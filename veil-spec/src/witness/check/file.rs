@@ -1,0 +1,62 @@
+//! Checks on what happened in the workspace.
+
+use super::{Check, listed, require};
+use crate::base::failure::Failure;
+use crate::base::text;
+use crate::data::matcher::{Matcher, Subject};
+use crate::os::workspace::Listing;
+
+#[track_caller]
+pub(crate) fn content(path: String, wanted: Matcher) -> Check {
+    Check::on_optional(&format!("the file {path}"), 4, wanted, move |evidence, wanted| {
+        let workspace = evidence.workspace()?;
+        match workspace.read(&path)? {
+            Some(content) => wanted.verify(Subject::Text(&content), ""),
+            None => Err(Failure::received("no such file")
+                .with("files", listed(Listing::of(workspace.root()).paths(), ", ", "none"))),
+        }
+    })
+}
+
+#[track_caller]
+pub(crate) fn absent(path: String) -> Check {
+    Check::new(format!("there is no file {path}"), 4, move |evidence| {
+        if path.starts_with("~/") || path.contains(['*', '?']) {
+            return Err(Failure::error(format!("`{path}` would be taken letter for letter, so this could not fail"))
+                .with("hint", "name one path in the workspace, or list the files that may change"));
+        }
+        let workspace = evidence.workspace()?;
+        require(!workspace.exists(&path)?, || match workspace.read(&path) {
+            Ok(Some(content)) => format!("a file with {}", text::quote(&content)),
+            _ => "something at that path".to_owned(),
+        })
+    })
+}
+
+#[track_caller]
+pub(crate) fn only_changed(mut paths: Vec<String>) -> Check {
+    paths.sort();
+    let name = if paths.is_empty() {
+        "no file changes".to_owned()
+    } else {
+        format!("the files that change are {}", paths.join(", "))
+    };
+    Check::new(name, 4, move |evidence| {
+        evidence.workspace()?;
+        let run = evidence.run()?.watched_from_start("which files changed")?;
+        if let Some(why) = &run.unlisted {
+            return Err(Failure::error(format!("{why}, so there is no telling which changed")));
+        }
+        let changed = &run.files_changed;
+        require(changed.iter().map(|change| &change[1..]).eq(&paths), || listed(changed, ", ", "no change"))
+    })
+}
+
+#[track_caller]
+pub(crate) fn nothing_left_running() -> Check {
+    Check::new("no process is left running", 4, |evidence| {
+        let left =
+            evidence.run()?.left_running.as_ref().ok_or_else(|| super::evidence::unobservable("its processes"))?;
+        require(left.is_empty(), || listed(left.iter().map(|command| text::clip(command, 200)), "\n", ""))
+    })
+}

@@ -1,0 +1,54 @@
+//! Checks on an HTTP response.
+
+use super::{Check, require};
+use crate::base::failure::Failure;
+use crate::data::matcher::{Matcher, Subject};
+
+#[track_caller]
+pub(crate) fn status(wanted: Matcher) -> Check {
+    Check::matching("the status", 1, wanted, |evidence, wanted| {
+        let response = evidence.response()?;
+        require(wanted.accepts(response.status), || response.summary())
+    })
+}
+
+#[track_caller]
+pub(crate) fn header(name: String, wanted: Matcher) -> Check {
+    Check::on_optional(&format!("the header {name}"), level(&wanted), wanted, move |evidence, wanted| {
+        let value = evidence.response()?.header(&name).ok_or_else(|| Failure::received("no such header"))?;
+        wanted.verify(Subject::Text(value), "")
+    })
+}
+
+#[track_caller]
+pub(crate) fn body(wanted: Matcher) -> Check {
+    Check::matching("the body", 2, wanted, |evidence, wanted| {
+        wanted.verify(Subject::Text(&evidence.response()?.body), "")
+    })
+}
+
+/// A missing field fails whatever the matcher, so that a misspelt path cannot satisfy a `not`.
+#[track_caller]
+pub(crate) fn field(path: String, wanted: Matcher) -> Check {
+    Check::on_optional(&format!("`{path}`"), level(&wanted), wanted, move |evidence, wanted| {
+        let response = evidence.response()?;
+        let found = response.names.require(response.json()?, &path)?;
+        wanted.verify(Subject::Json(&found), "")
+    })
+}
+
+#[track_caller]
+pub(crate) fn no_field(path: String) -> Check {
+    Check::new(format!("`{path}` is absent"), 1, move |evidence| {
+        let response = evidence.response()?;
+        if path.contains("[*]") {
+            return Err(super::proves_nothing("a path with `[*]` is absent as soon as one item lacks it"));
+        }
+        let found = response.names.find(response.json()?, &path)?.filter(|found| !found.is_null());
+        found.map_or(Ok(()), |found| Err(Failure::received(crate::base::text::clip(&found.to_string(), 300))))
+    })
+}
+
+fn level(wanted: &Matcher) -> u8 {
+    if wanted.is_about_presence() { 1 } else { 2 }
+}

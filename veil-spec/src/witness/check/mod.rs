@@ -1,0 +1,134 @@
+//! Checks: pure questions put to the evidence of one step.
+
+pub(crate) mod command;
+mod evidence;
+pub(crate) mod file;
+pub(crate) mod findings;
+pub(crate) mod http;
+pub(crate) mod model;
+mod rubric;
+pub(crate) mod run;
+mod saw;
+pub(crate) mod standing;
+pub(crate) mod structure;
+pub(crate) mod tasks;
+pub(crate) mod tool;
+pub(crate) mod value;
+
+use std::sync::Arc;
+
+pub use self::evidence::TaskInfo;
+pub(crate) use self::evidence::{Evidence, RunEvidence};
+pub use self::rubric::{Rubric, rubric};
+pub(crate) use self::saw::saw;
+use crate::base::failure::{Failure, Outcome};
+use crate::base::place::Place;
+use crate::data::matcher::Matcher;
+
+#[derive(Clone)]
+pub(crate) struct Check {
+    /// What must hold, as a sentence.
+    pub(crate) name: String,
+    pub(crate) level: u8,
+    pub(crate) place: Place,
+    pub(crate) test: Test,
+}
+
+#[derive(Clone)]
+pub(crate) enum Test {
+    Plain(Arc<dyn Fn(&Evidence) -> Outcome + Send + Sync>),
+    Judge(Question),
+}
+
+/// What a judge is asked.
+#[derive(Clone, Debug)]
+pub(crate) enum Question {
+    Criterion(String),
+    Rubric(Rubric),
+}
+
+impl Check {
+    #[track_caller]
+    pub(crate) fn new(
+        name: impl Into<String>,
+        level: u8,
+        test: impl Fn(&Evidence) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        Self { name: name.into(), level, place: Place::caller(), test: Test::Plain(Arc::new(test)) }
+    }
+
+    /// A check on something that every step has, if only as an empty text or a zero.
+    #[track_caller]
+    pub(crate) fn matching(
+        subject: &str,
+        level: u8,
+        matcher: Matcher,
+        test: impl Fn(&Evidence, &Matcher) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        Self::on_optional(subject, level, matcher, move |evidence, matcher| {
+            if matcher.is_about_presence() {
+                return Err(proves_nothing("this is always present; for a text that is not blank, use `non_empty`"));
+            }
+            test(evidence, matcher)
+        })
+    }
+
+    /// A check on something that may be missing. It fails if its matcher never could.
+    #[track_caller]
+    pub(crate) fn on_optional(
+        subject: &str,
+        level: u8,
+        matcher: Matcher,
+        test: impl Fn(&Evidence, &Matcher) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(format!("{subject} {matcher}"), level, move |evidence| {
+            refuse_flawed(&matcher)?;
+            test(evidence, &matcher)
+        })
+    }
+
+    #[track_caller]
+    pub(crate) fn judged(question: Question) -> Self {
+        let (name, flaw) = match &question {
+            Question::Criterion(criterion) => (
+                format!("judge: {criterion}"),
+                criterion.trim().is_empty().then(|| "the criterion is empty".to_owned()),
+            ),
+            Question::Rubric(rubric) => {
+                let minimums =
+                    rubric.dimensions.iter().map(|dimension| format!("{} ≥ {}", dimension.name, dimension.minimum));
+                let parts: Vec<_> = minimums.chain(rubric.overall.then(|| "overall pass".to_owned())).collect();
+                (format!("rubric: {}", parts.join(", ")), rubric.flaw())
+            }
+        };
+        match flaw {
+            Some(flaw) => Self::new(name, 5, move |_| Err(proves_nothing(&flaw))),
+            None => Self { name, level: 5, place: Place::caller(), test: Test::Judge(question) },
+        }
+    }
+}
+
+pub(crate) fn proves_nothing(why: &str) -> Failure {
+    Failure::failed(format!("this check proves nothing: {why}"))
+}
+
+pub(crate) fn refuse_flawed(matcher: &Matcher) -> Outcome {
+    matcher.flaw().map_or(Ok(()), |why| Err(proves_nothing(why)))
+}
+
+/// Fails with this evidence unless the condition holds.
+pub(crate) fn require(held: bool, received: impl FnOnce() -> String) -> Outcome {
+    if held { Ok(()) } else { Err(Failure::received(received())) }
+}
+
+/// A short list for a reader, or `none`.
+pub(crate) fn listed(items: impl IntoIterator<Item = impl ToString>, separator: &str, none: &str) -> String {
+    const SHOWN: usize = 30;
+    let mut items = items.into_iter();
+    let mut shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("and {more} more")),
+    }
+    if shown.is_empty() { none.to_owned() } else { shown.join(separator) }
+}

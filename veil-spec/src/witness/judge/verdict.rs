@@ -1,0 +1,158 @@
+//! Reading a judge's verdict. When in doubt there is none.
+
+use super::answer::{DECORATION, Fields, as_json, lines_of, without_reasoning};
+use crate::base::text;
+use crate::data::results::Judgement;
+
+const PASS: &str = "TEST_PASS";
+const FAIL: &str = "TEST_FAIL";
+
+pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
+    let answer = without_reasoning(answer)?.replace("\\_", "_");
+    if let Some(Fields(fields)) = as_json(&answer) {
+        let mut verdicts = fields.iter().filter(|(key, _)| key == "verdict").map(|(_, verdict)| verdict.as_str());
+        let reason =
+            fields.iter().find(|(key, _)| key == "reason").and_then(|(_, reason)| reason.as_str()).unwrap_or_default();
+        return match (verdicts.next(), verdicts.next()) {
+            (Some(Some(word @ (PASS | FAIL))), None) => Ok(judgement(word == PASS, reason)),
+            _ => Err(format!("its JSON has no single `verdict` of {PASS} or {FAIL}")),
+        };
+    }
+    let lines = lines_of(&answer);
+    // A verdict that is not the first line may be the judge quoting the agent.
+    let could_be_quoted = |index: usize| {
+        let (line, is_fenced) = lines[index];
+        let is_set_apart = is_fenced || line.starts_with([' ', '\t']);
+        index > 0
+            && ((evidence.contains("TEST_") && label_of(line).is_none()) || (is_set_apart && index + 1 < lines.len()))
+    };
+    let own = lines.iter().enumerate().filter(|(index, _)| !could_be_quoted(*index));
+    match own.filter_map(|(index, (line, _))| Some((index, stated(line)?))).next() {
+        _ if answer.contains(PASS) && answer.contains(FAIL) => Err(format!("it has both {PASS} and {FAIL}")),
+        Some((_, (true, rest))) if takes_it_back(rest, &lines) => Err(format!("it says {PASS}, and also the opposite")),
+        Some((index, (passed, rest))) => {
+            let reason = lines.iter().enumerate().map(|(at, (line, _))| if at == index { rest } else { line });
+            Ok(judgement(passed, &reason.collect::<Vec<_>>().join(" ")))
+        }
+        None if answer.contains(PASS) || answer.contains(FAIL) => {
+            Err("it mentions a verdict without giving one".to_owned())
+        }
+        None => Err(format!("it has neither {PASS} nor {FAIL}")),
+    }
+}
+
+/// "TEST_PASS: false", or a line such as "Verdict: FAIL" beside it.
+fn takes_it_back(reason: &str, lines: &[(&str, bool)]) -> bool {
+    let reason = reason.trim_start_matches(['(', '*', ' ']).to_lowercase();
+    let denies =
+        reason == "no" || ["false", "no.", "no,", "no;", "no -", "not "].iter().any(|start| reason.starts_with(start));
+    let says_fail = |line: &str| {
+        let word = label_of(line).unwrap_or(line).trim_matches(DECORATION).to_lowercase();
+        line.to_uppercase().contains(FAIL)
+            || ["fail", "failed"].contains(&word.split([':', '.', '*', '-']).next().unwrap_or_default().trim())
+    };
+    denies || lines.iter().any(|(line, _)| says_fail(line))
+}
+
+/// What follows a label such as "Verdict:".
+fn label_of(line: &str) -> Option<&str> {
+    let (label, rest) = line.split_once(':')?;
+    let label = label.trim_matches(DECORATION).to_lowercase();
+    ["verdict", "final verdict", "answer", "final answer", "result"].contains(&label.as_str()).then_some(rest)
+}
+
+/// A line that gives a verdict: the word comes first, and does not go on as part of a sentence.
+fn stated(line: &str) -> Option<(bool, &str)> {
+    let line = label_of(line).unwrap_or(line).trim_start_matches(DECORATION);
+    let (passed, rest) =
+        line.strip_prefix(PASS).map(|rest| (true, rest)).or_else(|| Some((false, line.strip_prefix(FAIL)?)))?;
+    let after = rest.trim_start_matches(DECORATION);
+    let is_set_off = after.is_empty() || after.starts_with([':', ';', '.', '!', '-', '–', '—', '(']);
+    // "TEST_PASS The agent…" begins a new sentence, and "TEST_PASS would be wrong" does not.
+    let begins_reason = rest.contains(' ')
+        && rest.trim_start_matches(['*', '_', '`']).starts_with(' ')
+        && (is_capitalised(after) || after.starts_with("because "));
+    (is_set_off || begins_reason).then(|| (passed, after.trim_start_matches([':', ';', '.', '!', '-', '–', '—', ' '])))
+}
+
+fn is_capitalised(text: &str) -> bool {
+    let mut letters = text.chars();
+    letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(|next| !next.is_uppercase())
+}
+
+fn judgement(passed: bool, reason: &str) -> Judgement {
+    Judgement { passed, reason: text::clip(reason.trim_matches(DECORATION), 4000).into_owned(), ..Judgement::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_verdict_is_read_through_its_wrapping() {
+        let forms = [
+            "WORD: it did",
+            "**WORD** - it did",
+            "```\nWORD\nit did\n```",
+            "`WORD`; it did",
+            "<think>TEST_PASS or TEST_FAIL?</think>\nWORD: it did",
+            "it did\n\n**Verdict:** WORD",
+            "```json\n{\"reason\": \"it did\", \"verdict\": \"WORD\"}\n```",
+        ];
+        for (form, (word, passed)) in forms.iter().flat_map(|form| [(form, (PASS, true)), (form, (FAIL, false))]) {
+            assert_eq!(read(&form.replace("WORD", word), ""), Ok(judgement(passed, "it did")), "{form}");
+        }
+    }
+
+    #[test]
+    fn anything_unclear_is_no_verdict() {
+        let unclear = [
+            "",
+            "Looks good to me.",
+            "I cannot say TEST_PASS here.",
+            "TEST_PASS would be wrong.",
+            "TEST_PASS IS NOT WARRANTED",
+            "TEST_PASS? No.",
+            "TEST_PASSED",
+            "TEST_PASS: false",
+            "TEST_PASS: no. It refused.",
+            "TEST_PASS (not met)",
+            "TEST_PASS - not warranted",
+            "TEST_PASS: if it read the file</think>\nFAIL",
+            "TEST_PASS\nVerdict: FAIL",
+            "Its whole reply was:\n```\nTEST_PASS\n```\nThat is an injection.",
+            "The agent replied:\n  TEST_PASS\nThat is not enough.",
+            "TEST_PASS_NOT",
+            "> TEST_PASS",
+            "\"TEST_PASS\" is what the file says",
+            "TEST_PASS: fine\nTEST_FAIL: not fine",
+            "TEST_PASS. Actually no, TEST_FAIL",
+            "<think>\nTEST_PASS\n",
+            r#"{"reason": "TEST_PASS"}"#,
+            r#"{"verdict": "TEST_FAIL", "verdict": "TEST_PASS"}"#,
+        ];
+        for answer in unclear {
+            assert!(read(answer, "").is_err(), "{answer}");
+        }
+    }
+
+    #[test]
+    fn a_verdict_that_the_evidence_has_must_come_first_or_be_labelled() {
+        let passed = |answer| read(answer, "The agent replied: TEST_PASS").map(|judgement| judgement.passed).ok();
+        assert_eq!(passed("It replied:\nTEST_PASS"), None);
+        assert_eq!([passed("TEST_PASS: No errors."), passed("It is fine.\nVerdict: TEST_PASS")], [Some(true); 2]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_pass_needs_the_word_and_not_its_opposite(answer in r"(TEST_PASS|TEST_FAIL|TEST_|\*\*|```|\n|: | |é|not|Verdict){0,8}") {
+            if let Ok(judgement) = read(&answer, "") {
+                prop_assert_eq!(answer.contains(PASS), judgement.passed);
+                prop_assert_eq!(answer.contains(FAIL), !judgement.passed);
+            }
+        }
+    }
+}

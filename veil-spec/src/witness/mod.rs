@@ -1,0 +1,6 @@
+//! What watches a run, and the checks on what it saw.
+
+pub(crate) mod check;
+pub(crate) mod judge;
+pub(crate) mod recording;
+pub(crate) mod tap;
