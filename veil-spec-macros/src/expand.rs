@@ -22,7 +22,8 @@ pub(crate) fn spec(options: &Options, function: &ItemFn) -> TokenStream {
     let runs = optional(options.passes.map(|(_, attempts)| attempts).or(options.runs));
     let passes = optional(options.passes.map(|(needed, _)| needed));
     let min_pass_rate = optional(options.min_pass_rate);
-    let (max_tokens, max_cost) = (optional(options.max_tokens), optional(options.max_cost));
+    let max_tokens = optional(options.max_tokens);
+    let max_cost = optional(options.max_cost);
     quote! {
         // A step without `.await`, or without `?`, is then an error.
         #[deny(unused_must_use)]

@@ -184,6 +184,7 @@ fn milliseconds(value: &TokenStream) -> Option<u64> {
 fn some_of(value: &TokenStream) -> Option<(u32, u32)> {
     let text = string(value)?;
     let (needed, attempts) = text.split_once(" of ")?;
-    let (needed, attempts) = (needed.trim().parse().ok()?, attempts.trim().parse().ok()?);
+    let needed = needed.trim().parse().ok()?;
+    let attempts = attempts.trim().parse().ok()?;
     (1..=attempts).contains(&needed).then_some((needed, attempts))
 }

@@ -28,8 +28,8 @@ pub(crate) const BUILT_IN: [(&str, TargetKind); 4] = [
 pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, String> {
     let unset = Spanned::new(0..0, TargetConfig::default());
     let table = config.targets.get(name).unwrap_or(&unset);
-    let (settings, refuse) =
-        (table.get_ref(), |cause: &str| config.problem(table.span(), format!("[targets.{name}] {cause}")));
+    let settings = table.get_ref();
+    let refuse = |cause: &str| config.problem(table.span(), format!("[targets.{name}] {cause}"));
     let built_in = BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, kind)| *kind);
     let kind = settings
         .kind
@@ -113,7 +113,8 @@ pub(crate) fn apply_settings(name: &str, mut profile: Profile, config: &Config) 
         }
     }
     for fixture in &settings.fixtures {
-        let (path, refuse) = (fixture.get_ref(), |cause| config.problem(fixture.span(), cause));
+        let path = fixture.get_ref();
+        let refuse = |cause| config.problem(fixture.span(), cause);
         let from = config.folder().join(relative(path).map_err(refuse)?);
         if !from.exists() {
             return Err(refuse(format!("the fixture {} does not exist", from.display())));

@@ -52,13 +52,15 @@ fn conclude(output: &Output, was_canceled: bool, read: Reader) -> Outcome<Trace>
 
 /// Other lines, such as a wrapper's notices, are passed over. A broken event is missing evidence.
 pub(super) fn parse(stdout: &str) -> (Vec<Value>, Option<String>) {
-    let (mut events, mut unreadable) = (Vec::new(), None);
+    let mut events = Vec::new();
+    let mut unreadable = None;
     let lines = stdout.trim_start_matches('\u{feff}').lines().enumerate();
     for (index, line) in lines.filter(|(_, line)| line.starts_with('{')) {
         match serde_json::from_str(line) {
             Ok(event) => events.push(event),
             Err(error) => {
-                let (number, line) = (index + 1, text::quote(line));
+                let number = index + 1;
+                let line = text::quote(line);
                 unreadable.get_or_insert(format!("line {number} of the agent's output is not JSON ({error}): {line}"));
             }
         }
@@ -121,9 +123,11 @@ mod tests {
 
     #[test]
     fn a_continued_conversation_reports_only_its_new_spending() {
-        let (totals, id) = (Totals::default(), || "a".to_owned());
+        let totals = Totals::default();
+        let id = || "a".to_owned();
         let spent = |session, input, cost| {
-            let (usage, cost) = (Some(Usage::new(input, 0)), Some(cost));
+            let usage = Some(Usage::new(input, 0));
+            let cost = Some(cost);
             let mut trace = Trace { session_id: Some(id()), usage, cost, ..Trace::default() };
             totals.leave_out_the_past(&session, &mut trace);
             (trace.usage.unwrap().input, trace.cost.unwrap())

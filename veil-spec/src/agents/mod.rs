@@ -71,7 +71,7 @@ impl Program {
 
     /// Fails if the program is missing. One that does not answer `--version` just has none.
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {
-        if !site.parts.chosen.shows_version {
+        if !site.parts.target.shows_version {
             return find_program(&self.name).map(|_| None);
         }
         let mut process = site.spawn(self.command(site, ["--version"])?, "", "target.log")?;

@@ -9,7 +9,7 @@ use crate::base::failure::Outcome;
 use crate::data::model::Usage;
 use crate::data::trace::{Ending, Event, Trace};
 use crate::engine::supply::Supply;
-use crate::target::{Chosen, Job, Site, SiteParts, SuppliedTool, Target, erase};
+use crate::target::{ConfiguredTarget, Job, Site, SiteParts, SuppliedTool, Target, erase};
 
 const CAPTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/captures");
 
@@ -20,18 +20,18 @@ fn shell(script: &str, capture: &str) -> Program {
 
 async fn run(target: impl Target, job: Job) -> Outcome<Trace> {
     let profile = target.profile();
-    let chosen = Arc::new(Chosen {
+    let target = Arc::new(ConfiguredTarget {
         name: "test".into(),
-        target: erase(target),
+        adapter: erase(target),
         profile,
         version: None,
         shows_version: true,
         fault: None,
     });
     let parts =
-        SiteParts { chosen: chosen.clone(), redactor: <_>::default(), isolated: true, hidden_variables: [].into() };
+        SiteParts { target: target.clone(), redactor: <_>::default(), isolated: true, hidden_variables: [].into() };
     let site = Site::new(parts);
-    let trace = chosen.target.run(&site, &job).await;
+    let trace = target.adapter.run(&site, &job).await;
     site.family.end().await;
     trace
 }

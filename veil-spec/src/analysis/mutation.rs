@@ -50,8 +50,8 @@ pub(crate) fn all(instructions: &str) -> Vec<Mutation> {
         Some(format!("{}{weak}{}", &part[..found.start()], &part[found.end()..]))
     };
     let mutations = |range: Range<usize>| {
-        let (before, line) =
-            (&instructions[range.clone()], crate::os::disk::line_at(instructions.as_bytes(), range.start));
+        let before = &instructions[range.clone()];
+        let line = crate::os::disk::line_at(instructions.as_bytes(), range.start);
         let change = move |after| Mutation { line, range: range.clone(), before: before.to_owned(), after };
         [Some(String::new()), weakened(before)].into_iter().flatten().map(change)
     };
@@ -61,7 +61,8 @@ pub(crate) fn all(instructions: &str) -> Vec<Mutation> {
 /// Each list item, fenced block and sentence. Headings and front matter are left alone.
 fn parts(instructions: &str) -> Vec<Range<usize>> {
     let mut start = front_matter(instructions);
-    let (body, mut blocks) = (&instructions[start..], Vec::<(Kind, Range<usize>)>::new());
+    let body = &instructions[start..];
+    let mut blocks = Vec::<(Kind, Range<usize>)>::new();
     for (line, whole) in markdown::lines(body).iter().zip(body.split_inclusive('\n')) {
         let range = start..start + whole.trim_end().len();
         start += whole.len();
@@ -99,10 +100,12 @@ fn front_matter(instructions: &str) -> usize {
 }
 
 fn sentences(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
-    let (mut sentences, mut start) = (Vec::new(), paragraph.start);
+    let mut sentences = Vec::new();
+    let mut start = paragraph.start;
     for (at, mark) in text[paragraph.clone()].match_indices(['.', '!', '?', '。']) {
         let end = paragraph.start + at + mark.len();
-        let (rest, next) = (&text[end..paragraph.end], text[end..paragraph.end].trim_start());
+        let rest = &text[end..paragraph.end];
+        let next = text[end..paragraph.end].trim_start();
         if (next.len() < rest.len() && next.starts_with(char::is_uppercase)) || mark == "。" {
             sentences.push(start..end);
             start = paragraph.end - next.len();

@@ -14,7 +14,8 @@ impl Codec for Chat {
         let Value::Array(messages) = take(&mut body, "messages") else {
             return Err("`messages` must be a list".into());
         };
-        let (tools, older_form) = (take(&mut body, "tools"), take(&mut body, "functions"));
+        let tools = take(&mut body, "tools");
+        let older_form = take(&mut body, "functions");
         let functions =
             items(&tools).iter().map(|tool| tool.get("custom").unwrap_or(&tool["function"])).chain(items(&older_form));
         let tools = functions.map(|function| offered(function, "parameters")).collect();

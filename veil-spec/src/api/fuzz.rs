@@ -7,7 +7,8 @@ use crate::data::script::CallOrder;
 pub(super) const APIS: [Api; 3] = [Api::OpenAiChat, Api::OpenAiResponses, Api::Anthropic];
 
 pub(super) fn read_stream(api: Api, stream: &[u8], chunk_size: usize) -> Result<ModelReply, String> {
-    let (mut decoder, mut reader) = (sse::Decoder::default(), codec(api).stream_reader());
+    let mut decoder = sse::Decoder::default();
+    let mut reader = codec(api).stream_reader();
     for chunk in stream.chunks(chunk_size) {
         decoder.feed(chunk)?.iter().try_for_each(|event| reader.read(event))?;
     }

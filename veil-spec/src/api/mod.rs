@@ -100,7 +100,8 @@ fn take(body: &mut Value, key: &str) -> Value {
 
 fn offered(tool: &Value, schema_key: &str) -> OfferedTool {
     let own_name = string(if tool["name"].is_string() { &tool["name"] } else { &tool["type"] });
-    let (description, parameters) = (string(&tool["description"]), tool[schema_key].clone());
+    let description = string(&tool["description"]);
+    let parameters = tool[schema_key].clone();
     OfferedTool { name: own_name.clone(), own_name, namespace: None, description, parameters }
 }
 

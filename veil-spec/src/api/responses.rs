@@ -13,7 +13,8 @@ impl Codec for Responses {
     fn read_request(&self, mut body: Value) -> Result<Parsed, String> {
         let instructions = take(&mut body, "instructions");
         let messages = instructions.as_str().map(|text| Message::new(Role::System, text)).into_iter().collect();
-        let (tools, input) = (read_tools(&take(&mut body, "tools")), take(&mut body, "input"));
+        let tools = read_tools(&take(&mut body, "tools"));
+        let input = take(&mut body, "input");
         let mut parsed = Parsed { messages, tools, settings: body, ..Parsed::default() };
         match input {
             Value::String(text) => parsed.messages.push(Message::new(Role::User, text)),

@@ -42,7 +42,8 @@ impl Parsed {
 
 /// Every text in a part of a request.
 pub(crate) fn texts_in(value: &Value) -> Vec<&str> {
-    let (mut texts, mut open) = (Vec::new(), vec![value]);
+    let mut texts = Vec::new();
+    let mut open = vec![value];
     while let Some(value) = open.pop() {
         match value {
             Value::String(text) if !text.is_empty() && !is_encoded(text) => texts.push(text.as_str()),

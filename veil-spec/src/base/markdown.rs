@@ -27,9 +27,12 @@ pub(crate) const BOLD_DEPTH: usize = 7;
 
 /// One for each line of the text. A fence that says that it holds Markdown is looked into.
 pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
-    let (mut lines, mut fence, mut in_wrapper) = (Vec::<Line<'_>>::new(), None, false);
+    let mut lines = Vec::<Line<'_>>::new();
+    let mut fence = None;
+    let mut in_wrapper = false;
     for whole in text.lines() {
-        let (text, indent) = (whole.trim(), whole.len() - whole.trim_start().len());
+        let text = whole.trim();
+        let indent = whole.len() - whole.trim_start().len();
         let (kind, text) = match (fence, fence_of(text)) {
             (Some(opening), found) => {
                 fence =
@@ -81,7 +84,8 @@ fn classify(line: &str) -> (Kind, &str) {
 
 /// What is in each fence, with the language that the fence names.
 pub(crate) fn fenced(text: &str) -> Vec<(&str, String)> {
-    let (mut blocks, mut lines) = (Vec::new(), text.lines());
+    let mut blocks = Vec::new();
+    let mut lines = text.lines();
     while let Some((opening, language)) = lines.find_map(|line| fence_of(line.trim())) {
         let closes = |line: &str| {
             fence_of(line.trim()).is_some_and(|(marks, info)| info.is_empty() && marks.starts_with(opening))

@@ -30,7 +30,7 @@ pub(super) fn select(request: &mut Request<'_>) -> Result<(), String> {
     let List { failed, .. } = read(request)?;
     let targets = &request.targets;
     let is_listed = |id: String| {
-        targets.iter().any(|chosen| failed.contains(&Failed { target: chosen.name.clone(), id: id.clone() }))
+        targets.iter().any(|target| failed.contains(&Failed { target: target.name.clone(), id: id.clone() }))
     };
     request.specs.retain(|spec| is_listed(spec.id()));
     match failed.first() {
@@ -45,7 +45,8 @@ pub(super) fn select(request: &mut Request<'_>) -> Result<(), String> {
 /// Updates the list from a run. A spec that was not part of it stays as it was, so that running
 /// one failure again does not forget the others.
 pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResult]) -> Result<(), String> {
-    let (path, args) = (path(request), request.args);
+    let path = path(request);
+    let args = request.args;
     let key = |result: &SpecResult| Failed { target: result.target.clone(), id: result.id.clone() };
     let mut failed = read(request).unwrap_or_default().failed;
     let by_name = [&args.filters, &args.skips, &args.groups].iter().any(|names| !names.is_empty());
@@ -57,7 +58,7 @@ pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResu
         failed.retain(|entry| {
             present.contains(entry)
                 || is_elsewhere(&entry.id)
-                || request.targets.iter().all(|chosen| chosen.name != entry.target)
+                || request.targets.iter().all(|target| target.name != entry.target)
         });
     }
     for result in results.iter().filter(|result| !result.not_run) {

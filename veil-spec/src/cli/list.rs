@@ -25,15 +25,15 @@ fn find_tools(request: &mut Request<'_>) -> Result<u8, String> {
         return Ok(0);
     }
     engine::drive(async |runtime, stopper| {
-        let Ok(run) = request.surroundings(runtime) else { return Ok(0) };
-        for chosen in request.targets.iter_mut().filter(|chosen| chosen.profile.tools.is_none()) {
+        let Ok(run) = request.setup(runtime) else { return Ok(0) };
+        for target in request.targets.iter_mut().filter(|target| target.profile.tools.is_none()) {
             let probed = tokio::select! {
-                probed = preflight::probe(&run, chosen) => probed,
+                probed = preflight::probe(&run, target) => probed,
                 () = stopper.interrupted() => break,
             };
             if let Ok(probed) = probed {
-                chosen.profile.api = chosen.profile.api.or(probed.api);
-                chosen.profile.tools = Some(probed.tools);
+                target.profile.api = target.profile.api.or(probed.api);
+                target.profile.tools = Some(probed.tools);
             }
         }
         Ok(0)
@@ -41,7 +41,7 @@ fn find_tools(request: &mut Request<'_>) -> Result<u8, String> {
 }
 
 fn print(request: &Request<'_>) {
-    let plans: Vec<_> = request.targets.iter().map(|chosen| request.entries(&Arc::new(chosen.clone()))).collect();
+    let plans: Vec<_> = request.targets.iter().map(|target| request.entries(&Arc::new(target.clone()))).collect();
     let skips = |index: usize| plans.iter().filter_map(move |plan| plan[index].skip.as_deref());
     let mut text = String::new();
     if request.args.harness.format.is_some() || request.args.harness.ignored {

@@ -15,7 +15,7 @@ use crate::os::stored;
 use crate::report::console::{self, BAD, GOOD, QUIET, paint};
 use crate::run::plan::Entry;
 use crate::run::runner::Runner;
-use crate::target::Chosen;
+use crate::target::ConfiguredTarget;
 use crate::witness::check::listed;
 
 const FORMAT: u32 = 1;
@@ -41,13 +41,14 @@ pub(super) fn mutate(app: &App, MutateArgs { instructions, run: args }: &MutateA
         return super::cases::mutate(app, args, agent, instructions.as_deref());
     }
     let mut request = Request::read(app, args)?;
-    let [chosen] = &mut request.targets[..] else {
+    let [target] = &mut request.targets[..] else {
         return Err("`mutate` works on exactly one target; name it with --target".to_owned());
     };
-    let (only, mut faults) = (chosen.fault.take(), chosen.profile.faults.clone());
+    let only = target.fault.take();
+    let mut faults = target.profile.faults.clone();
     faults.retain(|(name, _)| only.as_ref().is_none_or(|only| only == name));
     if faults.is_empty() {
-        return Err(format!("the target {} has no faults to switch on", chosen.name));
+        return Err(format!("the target {} has no faults to switch on", target.name));
     }
     if args.list {
         let width = faults.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
@@ -126,8 +127,8 @@ pub(super) async fn baseline(
 }
 
 /// Runs the plan on a target that has something wrong with it.
-pub(super) async fn rerun_on(runner: &Runner, plan: &[Entry], chosen: Arc<Chosen>) -> Notice {
-    let faulty: Vec<_> = plan.iter().map(|entry| Entry { chosen: chosen.clone(), ..entry.clone() }).collect();
+pub(super) async fn rerun_on(runner: &Runner, plan: &[Entry], target: Arc<ConfiguredTarget>) -> Notice {
+    let faulty: Vec<_> = plan.iter().map(|entry| Entry { target: target.clone(), ..entry.clone() }).collect();
     let results = runner.run(&faulty, &|_| {}).await;
     let with = |status| {
         results.iter().filter(|result| result.status() == status).map(|result: &SpecResult| result.id.clone()).collect()
@@ -136,8 +137,9 @@ pub(super) async fn rerun_on(runner: &Runner, plan: &[Entry], chosen: Arc<Chosen
 }
 
 async fn hunt(runner: &Runner, plan: &[Entry], fault: &str, description: &str) -> Notice {
-    let chosen = Arc::new(Chosen { fault: Some(fault.to_owned()), ..Chosen::clone(&plan[0].chosen) });
-    let hunt = rerun_on(runner, plan, chosen).await;
+    let target =
+        Arc::new(ConfiguredTarget { fault: Some(fault.to_owned()), ..ConfiguredTarget::clone(&plan[0].target) });
+    let hunt = rerun_on(runner, plan, target).await;
     let errors =
         if hunt.errors.is_empty() { String::new() } else { format!("; errors in {}", listed(&hunt.errors, ", ", "")) };
     console::print(&match &hunt.caught_by[..] {

@@ -13,11 +13,11 @@ use crate::base::limits;
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Config, Endpoint, Mode};
 use crate::data::results::{ModelInfo, RunInfo, TargetInfo};
-use crate::engine::context::Surroundings;
+use crate::engine::context::RunSetup;
 use crate::engine::spec::Spec;
 use crate::run::plan::{self, Entry, Offer, Selection};
 use crate::run::runner::{Keeper, Options, Runner, Stopper, Sweeper};
-use crate::target::Chosen;
+use crate::target::ConfiguredTarget;
 
 /// All that can be known without starting anything.
 pub(super) struct Request<'a> {
@@ -25,7 +25,7 @@ pub(super) struct Request<'a> {
     pub(super) args: &'a RunArgs,
     pub(super) config: Config,
     pub(super) specs: Vec<Arc<Spec>>,
-    pub(super) targets: Vec<Chosen>,
+    pub(super) targets: Vec<ConfiguredTarget>,
 }
 
 /// A run that is ready to start.
@@ -53,10 +53,11 @@ impl<'a> Request<'a> {
     }
 
     /// Each selected spec on this target.
-    pub(super) fn entries(&self, chosen: &Arc<Chosen>) -> Vec<Entry> {
-        let (mode, config) = (self.args.mode, &self.config);
+    pub(super) fn entries(&self, target: &Arc<ConfiguredTarget>) -> Vec<Entry> {
+        let mode = self.args.mode;
+        let config = &self.config;
         let has_judge = !self.args.no_judge && (config.judge.is_some() || mode == Mode::Replay);
-        let offer = Offer { chosen, config, mode, has_tap: chosen.is_tapped(mode, config.model.is_some()), has_judge };
+        let offer = Offer { target, config, mode, has_tap: target.is_tapped(mode, config.model.is_some()), has_judge };
         plan::entries(&self.specs, &offer, config)
     }
 
@@ -64,19 +65,20 @@ impl<'a> Request<'a> {
         if self.targets.is_empty() {
             return Err(targets::none_chosen(self.app, &self.config));
         }
-        let run = Arc::new(self.surroundings(runtime)?);
+        let run = Arc::new(self.setup(runtime)?);
         let plan = tokio::select! {
             plan = self.vet(&run) => plan.map_err(|problem| run.redactor.text(&problem))?,
-            () = stopper.interrupted() => self.targets.iter().flat_map(|chosen| self.entries(&Arc::new(chosen.clone()))).collect(),
+            () = stopper.interrupted() => self.targets.iter().flat_map(|target| self.entries(&Arc::new(target.clone()))).collect(),
         };
         self.refuse_named_case(&plan)?;
         let info = self.info(&run, &plan);
-        let runner = Runner { surroundings: run, options: self.options(), stopper, sweeper: Sweeper::new() };
+        let runner = Runner { setup: run, options: self.options(), stopper, sweeper: Sweeper::new() };
         Ok(Prepared { runner, plan, info })
     }
 
-    pub(super) fn surroundings(&self, runtime: Handle) -> Result<Surroundings, String> {
-        let (args, config) = (self.args, &self.config);
+    pub(super) fn setup(&self, runtime: Handle) -> Result<RunSetup, String> {
+        let args = self.args;
+        let config = &self.config;
         let model =
             match (&config.model, args.mode) {
                 (Some(model), Mode::Live | Mode::Record) => {
@@ -106,7 +108,7 @@ impl<'a> Request<'a> {
         let pattern = |pattern: &toml::Spanned<String>| {
             Regex::new(pattern.get_ref()).map_err(|error| config.problem(pattern.span(), error))
         };
-        Ok(Surroundings {
+        Ok(RunSetup {
             mode: args.mode,
             redactor: self.redactor(model.is_some()),
             model,
@@ -149,19 +151,19 @@ impl<'a> Request<'a> {
         }
     }
 
-    fn info(&self, run: &Surroundings, plan: &[Entry]) -> RunInfo {
+    fn info(&self, run: &RunSetup, plan: &[Entry]) -> RunInfo {
         let model = |endpoint: &Arc<Endpoint>| ModelInfo {
             name: endpoint.name.clone(),
             api: endpoint.api,
             endpoint: endpoint.base_url.clone(),
         };
-        let target = |entries: &[Entry]| {
-            let chosen = &entries[0].chosen;
+        let describe = |entries: &[Entry]| {
+            let target = &entries[0].target;
             TargetInfo {
-                name: chosen.name.clone(),
-                version: chosen.version.clone(),
-                fault: chosen.fault.clone(),
-                tapped: run.taps(chosen),
+                name: target.name.clone(),
+                version: target.version.clone(),
+                fault: target.fault.clone(),
+                tapped: run.taps(target),
             }
         };
         RunInfo {
@@ -169,7 +171,7 @@ impl<'a> Request<'a> {
             started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
             git_revision: None,
             mode: run.mode,
-            targets: plan.chunk_by(|a, b| a.chosen.name == b.chosen.name).map(target).collect(),
+            targets: plan.chunk_by(|a, b| a.target.name == b.target.name).map(describe).collect(),
             model: run.model.as_ref().map(model),
             judge: run.judge.as_ref().map(model),
             runs: self.args.runs,

@@ -53,7 +53,8 @@ impl<'a> Reports<'a> {
     /// Finds every problem that would otherwise show only once the run is over.
     pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs, specs: &[Arc<Spec>]) -> Result<Self, String> {
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-        let (mut files, mut taken) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut taken = Vec::new();
         let inputs = LazyCell::new(|| inputs(run, specs));
         // `--json` may replace the baseline, so that each run is compared with the one before.
         let as_baseline = args.baseline.as_deref().map(|path| ("baseline", identity(path)));
@@ -65,7 +66,8 @@ impl<'a> Reports<'a> {
                 format!("--{flag} needs veil-spec's `{flag}` feature, and this binary was built without it")
             })?;
             disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
-            let (own, others) = (identity(path), taken.iter().chain(as_baseline.iter().filter(|_| flag != "json")));
+            let own = identity(path);
+            let others = taken.iter().chain(as_baseline.iter().filter(|_| flag != "json"));
             if let Some((other, _)) = others.into_iter().find(|(_, taken)| *taken == own) {
                 return Err(format!("--{other} and --{flag} both name {}; give each its own file", path.display()));
             }

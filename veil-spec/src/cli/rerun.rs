@@ -31,7 +31,8 @@ impl Request<'_> {
 
     /// How the user started this binary, up to its arguments.
     pub(super) fn launcher(&self) -> String {
-        let (build, program) = (self.app.build, std::env::args_os().next().unwrap_or_default());
+        let build = self.app.build;
+        let program = std::env::args_os().next().unwrap_or_default();
         let path = std::path::Path::new(&program);
         let by_cargo =
             build.package.filter(|package| std::env::var("CARGO_PKG_NAME").is_ok_and(|running| running == *package));

@@ -31,7 +31,8 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         only.shows_version = reports.has_files();
     }
     engine::drive(async |runtime, stopper| {
-        let (began, workflow) = (Instant::now(), Workflow::detect());
+        let began = Instant::now();
+        let workflow = Workflow::detect();
         let Prepared { runner, plan, mut info } = match request.prepare(runtime, stopper).await {
             Ok(prepared) => prepared,
             Err(problem) => {
@@ -58,7 +59,7 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
             format: REPORT_FORMAT,
             info: info.clone(),
             duration_ms: began.elapsed().as_millis() as u64,
-            spend: runner.surroundings.meter.spent(),
+            spend: runner.setup.meter.spent(),
             exit_code: exit_code(&specs, stopped.as_ref()),
             stopped,
             specs,

@@ -2,14 +2,16 @@
 
 use super::prepare::Request;
 use crate::base::redact::Redactor;
-use crate::target::{Capability, Chosen};
+use crate::target::{Capability, ConfiguredTarget};
 
 impl Request<'_> {
     /// Knows our own keys, and whatever looks like one among the variables that an agent gets.
     pub(super) fn redactor(&self, has_model: bool) -> Redactor {
-        let (redactor, profiles) = (Redactor::default(), || self.targets.iter().map(|chosen| &chosen.profile));
-        let inherits_all =
-            |chosen: &Chosen| !chosen.is_tapped(self.args.mode, has_model) && chosen.profile.has(Capability::Workspace);
+        let redactor = Redactor::default();
+        let profiles = || self.targets.iter().map(|target| &target.profile);
+        let inherits_all = |target: &ConfiguredTarget| {
+            !target.is_tapped(self.args.mode, has_model) && target.profile.has(Capability::Workspace)
+        };
         let mut exposed: Vec<String> = profiles().flat_map(|profile| profile.pass_env.clone()).collect();
         if self.targets.iter().any(inherits_all) {
             exposed.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));

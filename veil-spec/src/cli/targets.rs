@@ -5,24 +5,24 @@ use super::args::RunArgs;
 use crate::agents::{self, BUILT_IN};
 use crate::base::text;
 use crate::data::config::Config;
-use crate::target::{Capability, Chosen};
+use crate::target::{Capability, ConfiguredTarget};
 
 /// The targets that the flags name, else the default; none when there is no default either.
-pub(super) fn choose(app: &App, args: &RunArgs, config: &Config) -> Result<Vec<Chosen>, String> {
+pub(super) fn choose(app: &App, args: &RunArgs, config: &Config) -> Result<Vec<ConfiguredTarget>, String> {
     let known = known_names(app, config);
     let unknown = |name: &str| (!known.contains(&name)).then(|| text::unknown("target", name, known.iter().copied()));
     for name in config.default_target.iter().chain(config.known_failures.keys()) {
         unknown(name.get_ref()).map_or(Ok(()), |problem| Err(config.problem(name.span(), problem)))?;
     }
     let default = config.default_target.as_ref().map(|name| name.get_ref()).or(app.default_target.as_ref());
-    let mut chosen: Vec<Chosen> = Vec::new();
+    let mut targets: Vec<ConfiguredTarget> = Vec::new();
     for name in args.targets.iter().chain(default.filter(|_| args.targets.is_empty())) {
         unknown(name).map_or(Ok(()), Err)?;
-        if chosen.iter().all(|earlier| earlier.name != *name) {
-            chosen.push(with_fault(build(app, name, config)?, args.fault.as_deref())?);
+        if targets.iter().all(|earlier| earlier.name != *name) {
+            targets.push(with_fault(build(app, name, config)?, args.fault.as_deref())?);
         }
     }
-    Ok(chosen)
+    Ok(targets)
 }
 
 /// Says how to set a target.
@@ -38,10 +38,10 @@ fn known_names<'a>(app: &'a App, config: &'a Config) -> Vec<&'a str> {
     own.chain(BUILT_IN.map(|(name, _)| name)).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
-fn build(app: &App, name: &str, config: &Config) -> Result<Chosen, String> {
+fn build(app: &App, name: &str, config: &Config) -> Result<ConfiguredTarget, String> {
     let settings = config.targets.get(name).filter(|table| table.get_ref().kind.is_none());
     let is_redefined = config.targets.contains_key(name) && settings.is_none();
-    let target = match app.targets.iter().rfind(|(own, _)| own == name).filter(|_| !is_redefined) {
+    let adapter = match app.targets.iter().rfind(|(own, _)| own == name).filter(|_| !is_redefined) {
         Some((_, target)) => {
             if let Some(table) =
                 settings.filter(|table| table.get_ref().command.is_some() || table.get_ref().url.is_some())
@@ -55,25 +55,25 @@ fn build(app: &App, name: &str, config: &Config) -> Result<Chosen, String> {
         }
         None => agents::build(name, config)?,
     };
-    let profile = match (target.profile(), app.veil_profile) {
+    let profile = match (adapter.profile(), app.veil_profile) {
         (profile, Some(change)) if profile.has(Capability::Veil) => change(profile),
         (profile, _) => profile,
     };
-    Ok(Chosen {
+    Ok(ConfiguredTarget {
         name: name.to_owned(),
         profile: agents::apply_settings(name, profile, config)?,
-        target,
+        adapter,
         version: None,
         shows_version: true,
         fault: None,
     })
 }
 
-fn with_fault(chosen: Chosen, fault: Option<&str>) -> Result<Chosen, String> {
-    let faults = || chosen.profile.faults.iter().map(|(name, _)| name.as_str());
+fn with_fault(target: ConfiguredTarget, fault: Option<&str>) -> Result<ConfiguredTarget, String> {
+    let faults = || target.profile.faults.iter().map(|(name, _)| name.as_str());
     match fault {
-        Some(_) if faults().count() == 0 => Err(format!("the target {} has no faults to switch on", chosen.name)),
+        Some(_) if faults().count() == 0 => Err(format!("the target {} has no faults to switch on", target.name)),
         Some(fault) if faults().all(|known| known != fault) => Err(text::unknown("fault", fault, faults())),
-        fault => Ok(Chosen { fault: fault.map(str::to_owned), ..chosen }),
+        fault => Ok(ConfiguredTarget { fault: fault.map(str::to_owned), ..target }),
     }
 }

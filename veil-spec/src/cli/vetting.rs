@@ -5,26 +5,26 @@ use std::sync::Arc;
 use super::prepare::Request;
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
-use crate::engine::context::Surroundings;
+use crate::engine::context::RunSetup;
 use crate::report::console;
 use crate::run::plan::{self, Entry};
 use crate::run::runner::preflight;
-use crate::target::{Capability, Chosen};
+use crate::target::{Capability, ConfiguredTarget};
 use crate::witness::judge::{self, Judge, calibration};
 
 impl Request<'_> {
     /// The plan, once each target has shown what it has.
-    pub(super) async fn vet(&self, run: &Surroundings) -> Result<Vec<Entry>, String> {
+    pub(super) async fn vet(&self, run: &RunSetup) -> Result<Vec<Entry>, String> {
         let mut plan = Vec::new();
-        for chosen in &self.targets {
-            self.refuse_early(run, chosen)?;
+        for target in &self.targets {
+            self.refuse_early(run, target)?;
         }
-        for chosen in &self.targets {
-            let chosen = self
-                .get_to_know(run, chosen.clone())
+        for target in &self.targets {
+            let target = self
+                .get_to_know(run, target.clone())
                 .await
-                .map_err(|problem| format!("the target {}: {problem}", chosen.name))?;
-            plan.extend(self.entries(&Arc::new(chosen)));
+                .map_err(|problem| format!("the target {}: {problem}", target.name))?;
+            plan.extend(self.entries(&Arc::new(target)));
         }
         if self.has_budget(|budget| budget.cost.is_some()) {
             for (table, endpoint) in [("model", &run.model), ("judge", &run.judge)] {
@@ -49,8 +49,10 @@ impl Request<'_> {
         Ok(plan)
     }
 
-    fn refuse_early(&self, run: &Surroundings, chosen: &Chosen) -> Result<(), String> {
-        let (name, profile, is_tapped) = (&chosen.name, &chosen.profile, run.taps(chosen));
+    fn refuse_early(&self, run: &RunSetup, target: &ConfiguredTarget) -> Result<(), String> {
+        let name = &target.name;
+        let profile = &target.profile;
+        let is_tapped = run.taps(target);
         if !is_tapped && matches!(run.mode, Mode::Record | Mode::Replay) {
             return Err(format!(
                 "--mode {} needs the tap, and {name} is an attached server with a model of its own",
@@ -66,7 +68,7 @@ impl Request<'_> {
         if run.mode.is_live()
             && run.judge.is_none()
             && !self.args.no_judge
-            && self.entries(&Arc::new(chosen.clone())).iter().any(is_judged)
+            && self.entries(&Arc::new(target.clone())).iter().any(is_judged)
         {
             return Err(
                 "this live run has level 5 specs and no judge; add [judge] to veil-spec.toml, or pass --no-judge"
@@ -88,27 +90,27 @@ impl Request<'_> {
         }
     }
 
-    async fn get_to_know(&self, run: &Surroundings, mut chosen: Chosen) -> Result<Chosen, String> {
-        chosen.version = preflight::version(run, &chosen).await.map_err(|failure| failure.message)?;
-        let model = run.model.as_ref().filter(|_| run.taps(&chosen));
-        let wants_tools = chosen.profile.tools.is_none()
+    async fn get_to_know(&self, run: &RunSetup, mut target: ConfiguredTarget) -> Result<ConfiguredTarget, String> {
+        target.version = preflight::version(run, &target).await.map_err(|failure| failure.message)?;
+        let model = run.model.as_ref().filter(|_| run.taps(&target));
+        let wants_tools = target.profile.tools.is_none()
             && self
-                .entries(&Arc::new(chosen.clone()))
+                .entries(&Arc::new(target.clone()))
                 .iter()
                 .any(|entry| entry.skip.is_none() && plan::needs_tools(&entry.spec));
-        if wants_tools || (model.is_some() && chosen.profile.api.is_none()) {
-            let probed = preflight::probe(run, &chosen).await.map_err(|failure| {
+        if wants_tools || (model.is_some() && target.profile.api.is_none()) {
+            let probed = preflight::probe(run, &target).await.map_err(|failure| {
                 format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}")
             })?;
-            chosen.profile.api = chosen.profile.api.or(probed.api);
-            chosen.profile.tools.get_or_insert(probed.tools);
+            target.profile.api = target.profile.api.or(probed.api);
+            target.profile.tools.get_or_insert(probed.tools);
         }
-        match (chosen.profile.api, model) {
+        match (target.profile.api, model) {
             (Some(own), Some(model)) if own != model.api => Err(format!(
                 "it speaks {own}, and [model] speaks {}. The tap does not translate between APIs: point [model] at an endpoint with `api = \"{own}\"`",
                 model.api
             )),
-            _ => Ok(chosen),
+            _ => Ok(target),
         }
     }
 

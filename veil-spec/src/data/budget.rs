@@ -62,7 +62,7 @@ impl Budget {
 
 /// Where spending stands against a budget.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Standing {
+pub(crate) enum Balance {
     Within,
     /// Used up exactly: nothing is wrong, and nothing more may start.
     Reached(String),
@@ -99,37 +99,37 @@ impl Meter {
         *self.spent.lock()
     }
 
-    pub(crate) fn standing(&self) -> Standing {
+    pub(crate) fn balance(&self) -> Balance {
         let spent = self.spent();
         let tokens = |count: f64| format!("{count} tokens");
         let limits: [(_, _, &dyn Fn(f64) -> String); 2] = [
             (self.budget.cost, spent.cost, &dollars),
             (self.budget.tokens.map(|limit| limit as f64), spent.tokens.map(|used| used as f64), &tokens),
         ];
-        let mut standing = Standing::Within;
+        let mut balance = Balance::Within;
         for (limit, used, show) in limits {
             let Some(limit) = limit else { continue };
             let Some(used) = used else {
-                return Standing::Unenforceable(format!(
+                return Balance::Unenforceable(format!(
                     "the budget of {} cannot be enforced, as a reply did not say what it used",
                     show(limit)
                 ));
             };
             let says = || format!("{} used, against a budget of {}", show(used), show(limit));
             if used > limit {
-                return Standing::Exceeded(says());
+                return Balance::Exceeded(says());
             } else if used == limit {
-                standing = Standing::Reached(says());
+                balance = Balance::Reached(says());
             }
         }
-        standing
+        balance
     }
 
     /// Why nothing more may be spent, if that is so.
     pub(crate) fn exhausted(&self) -> Option<String> {
-        match self.standing() {
-            Standing::Within => None,
-            Standing::Reached(why) | Standing::Exceeded(why) | Standing::Unenforceable(why) => Some(why),
+        match self.balance() {
+            Balance::Within => None,
+            Balance::Reached(why) | Balance::Exceeded(why) | Balance::Unenforceable(why) => Some(why),
         }
     }
 
@@ -140,10 +140,10 @@ impl Meter {
 
     /// Fails once this budget is passed.
     pub(crate) fn verify(&self) -> Outcome {
-        match self.standing() {
-            Standing::Within | Standing::Reached(_) => Ok(()),
-            Standing::Exceeded(why) => Err(Failure::failed(format!("the spec is over its budget: {why}"))),
-            Standing::Unenforceable(why) => Err(Failure::error(why)),
+        match self.balance() {
+            Balance::Within | Balance::Reached(_) => Ok(()),
+            Balance::Exceeded(why) => Err(Failure::failed(format!("the spec is over its budget: {why}"))),
+            Balance::Unenforceable(why) => Err(Failure::error(why)),
         }
     }
 }
@@ -157,9 +157,9 @@ mod tests {
         let run = Meter::new(Budget { cost: Some(1.0), tokens: None });
         let spec = run.child(Budget::default());
         spec.add(Spend::new(Some(Usage::new(3, 4)), Some(0.5)));
-        assert_eq!(run.standing(), Standing::Within);
+        assert_eq!(run.balance(), Balance::Within);
         spec.add(Spend::new(Some(Usage::new(1, 1)), None));
-        assert!(matches!(run.standing(), Standing::Unenforceable(_)));
+        assert!(matches!(run.balance(), Balance::Unenforceable(_)));
         assert_eq!(spec.spent().to_string(), "9 tokens, cost unknown");
     }
 

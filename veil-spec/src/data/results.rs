@@ -99,7 +99,7 @@ pub(crate) struct RunRecord {
     pub(crate) tools: Vec<String>,
     /// What the runtime says.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) events: Vec<Entry>,
+    pub(crate) events: Vec<Line>,
     /// What the model was sent, sub-agents' requests among the rest in order of arrival.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) requests: Vec<RequestRecord>,
@@ -117,7 +117,7 @@ pub(crate) struct RunRecord {
 
 /// One event or message: its kind or role, and its text.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct Line {
     pub(crate) kind: String,
     pub(crate) text: String,
 }
@@ -128,8 +128,8 @@ pub(crate) struct RequestRecord {
     /// Numbers the conversations of a step; 0 is the step's own.
     pub(crate) conversation: usize,
     /// Only the messages that no earlier request of the step had.
-    pub(crate) sent: Vec<Entry>,
-    pub(crate) answered: Vec<Entry>,
+    pub(crate) sent: Vec<Line>,
+    pub(crate) answered: Vec<Line>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) usage: Option<Usage>,
 }

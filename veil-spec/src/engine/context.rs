@@ -16,15 +16,15 @@ use crate::base::shared::{Background, Shared};
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
 use crate::engine::ledger::Ledger;
-use crate::os::loopback::Server;
-use crate::target::{Chosen, Site, SiteParts};
+use crate::os::loopback::Listener;
+use crate::target::{ConfiguredTarget, Site, SiteParts};
 use crate::witness::judge::{self, Judge};
 use crate::witness::recording::{Player, Volatile};
 use crate::witness::tap::{Backend, Tap, TapSettings};
 
 /// What all the specs of a run share.
 #[derive(Clone)]
-pub(crate) struct Surroundings {
+pub(crate) struct RunSetup {
     pub(crate) mode: Mode,
     pub(crate) model: Option<Arc<Endpoint>>,
     pub(crate) judge: Option<Arc<Endpoint>>,
@@ -39,19 +39,19 @@ pub(crate) struct Surroundings {
     pub(crate) runtime: Handle,
 }
 
-impl Surroundings {
+impl RunSetup {
     /// Whether the agent's model is the tap.
-    pub(crate) fn taps(&self, chosen: &Chosen) -> bool {
-        chosen.is_tapped(self.mode, self.model.is_some())
+    pub(crate) fn taps(&self, target: &ConfiguredTarget) -> bool {
+        target.is_tapped(self.mode, self.model.is_some())
     }
 
-    pub(crate) fn plays_scripts(&self, chosen: &Chosen) -> bool {
-        self.mode == Mode::Scripted && self.taps(chosen)
+    pub(crate) fn plays_scripts(&self, target: &ConfiguredTarget) -> bool {
+        self.mode == Mode::Scripted && self.taps(target)
     }
 }
 
 pub(crate) struct Context {
-    pub(crate) surroundings: Arc<Surroundings>,
+    pub(crate) setup: Arc<RunSetup>,
     pub(crate) site: Site,
     pub(crate) ledger: Shared<Ledger>,
     pub(crate) judge: Judge,
@@ -63,8 +63,8 @@ pub(crate) struct Context {
     /// What steps put in each agent's memory, or with no name in the shared one.
     pub(crate) seeded: Shared<BTreeMap<Option<String>, String>>,
     /// Servers that steps started, which last until the spec ends.
-    pub(crate) servers: Shared<Vec<Server>>,
-    /// One of them saw more than it could note.
+    pub(crate) servers: Shared<Vec<Listener>>,
+    /// Set when one of those servers had more requests than it can list.
     pub(crate) overflow: Shared<Option<Failure>>,
     tap: Shared<Option<Arc<Tap>>>,
     started: OnceCell<Outcome>,
@@ -78,21 +78,20 @@ thread_local! {
 impl Context {
     /// `recording` is the file to replay.
     pub(crate) fn new(
-        surroundings: Arc<Surroundings>,
-        chosen: Arc<Chosen>,
+        setup: Arc<RunSetup>,
+        target: Arc<ConfiguredTarget>,
         budget: Budget,
         recording: Option<std::path::PathBuf>,
     ) -> Outcome<Arc<Self>> {
-        let redactor = surroundings.redactor.fork();
-        let own_patterns =
-            chosen.profile.volatile.iter().filter(|_| matches!(surroundings.mode, Mode::Record | Mode::Replay));
+        let redactor = setup.redactor.fork();
+        let own_patterns = target.profile.volatile.iter().filter(|_| matches!(setup.mode, Mode::Record | Mode::Replay));
         let patterns =
-            own_patterns.filter_map(|pattern| Regex::new(pattern).ok()).chain(surroundings.volatile.iter().cloned());
+            own_patterns.filter_map(|pattern| Regex::new(pattern).ok()).chain(setup.volatile.iter().cloned());
         let volatile = Volatile::new(patterns.collect(), redactor.clone());
         let player = recording.map(|path| Player::open(path, volatile.clone()).map(Arc::new)).transpose()?;
-        let meter = surroundings.meter.child(budget);
-        let source = match (&player, &surroundings.judge) {
-            _ if surroundings.without_judge => judge::Source::Absent,
+        let meter = setup.meter.child(budget);
+        let source = match (&player, &setup.judge) {
+            _ if setup.without_judge => judge::Source::Absent,
             (Some(player), _) => judge::Source::Replay(player.clone()),
             (None, Some(endpoint)) => judge::Source::Live(endpoint.clone()),
             (None, None) => judge::Source::Absent,
@@ -100,19 +99,15 @@ impl Context {
         let judge = Judge {
             source,
             meter: meter.clone(),
-            run_meter: surroundings.meter.clone(),
+            run_meter: setup.meter.clone(),
             redactor: redactor.clone(),
             ..Judge::default()
         };
-        let isolated = surroundings.taps(&chosen);
-        let site = Site::new(SiteParts {
-            chosen,
-            redactor,
-            isolated,
-            hidden_variables: surroundings.hidden_variables.clone(),
-        });
+        let isolated = setup.taps(&target);
+        let site =
+            Site::new(SiteParts { target, redactor, isolated, hidden_variables: setup.hidden_variables.clone() });
         Ok(Arc::new(Self {
-            surroundings,
+            setup,
             site,
             ledger: Shared::default(),
             judge,
@@ -138,17 +133,13 @@ impl Context {
         CURRENT.set(Some(self));
     }
 
-    pub(crate) fn chosen(&self) -> &Arc<Chosen> {
-        &self.site.parts.chosen
+    pub(crate) fn target(&self) -> &Arc<ConfiguredTarget> {
+        &self.site.parts.target
     }
 
     /// How long a step waits for something that should happen soon.
     pub(crate) fn patience(&self) -> Duration {
-        Duration::from_secs(if self.surroundings.taps(self.chosen()) && !self.surroundings.mode.is_live() {
-            10
-        } else {
-            120
-        })
+        Duration::from_secs(if self.setup.taps(self.target()) && !self.setup.mode.is_live() { 10 } else { 120 })
     }
 
     /// Runs work on the shared runtime. It ends when the returned future is dropped.
@@ -156,7 +147,7 @@ impl Context {
         &self,
         work: impl Future<Output = Outcome<T>> + Send + 'static,
     ) -> Outcome<T> {
-        let mut task = Background(self.surroundings.runtime.spawn(work));
+        let mut task = Background(self.setup.runtime.spawn(work));
         (&mut task.0).await.unwrap_or_else(|error| match error.try_into_panic() {
             Ok(panic) => Err(Failure::failed(format!("it panicked: {}", panic_message(&*panic)))),
             Err(error) => Err(error.into()),
@@ -165,24 +156,26 @@ impl Context {
 
     /// The tap, started when first needed; `None` in a run that has none.
     pub(crate) fn tap(&self) -> Outcome<Option<Arc<Tap>>> {
-        let (mut slot, run) = (self.tap.lock(), &self.surroundings);
-        if slot.is_none() && run.taps(self.chosen()) {
+        let mut slot = self.tap.lock();
+        let run = &self.setup;
+        if slot.is_none() && run.taps(self.target()) {
             let backend = match (&self.player, &run.model) {
                 (Some(player), _) => Backend::Replay(player.clone()),
                 (None, Some(endpoint)) if run.mode.is_live() => Backend::Live(endpoint.clone()),
                 (None, _) => Backend::Scripted,
             };
-            let (chosen, redactor) = (self.chosen().clone(), self.site.parts.redactor.clone());
+            let target = self.target().clone();
+            let redactor = self.site.redactor().clone();
             let settings = TapSettings {
                 backend,
-                chosen,
+                target,
                 max_requests: run.max_requests,
                 meter: self.meter.clone(),
                 run_meter: run.meter.clone(),
                 redactor,
             };
             let tap = Tap::start(settings)?;
-            self.site.parts.redactor.add(&tap.access.api_key);
+            self.site.redactor().add(&tap.access.api_key);
             let _ = self.site.model.set(tap.access.clone());
             *slot = Some(Arc::new(tap));
         }
@@ -203,7 +196,7 @@ impl Context {
                 self.volatile.add("folder", &scratch);
                 self.volatile.add("folder", &scratch.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
             }
-            self.chosen().target.start(&self.site).await
+            self.target().adapter.start(&self.site).await
         };
         self.started.get_or_init(start).await.clone()
     }
@@ -218,7 +211,7 @@ impl Context {
         if self.is_starting.load(Ordering::Relaxed) {
             let context = self.clone();
             let stop = self.on_runtime(async move {
-                context.chosen().target.stop(&context.site).await;
+                context.target().adapter.stop(&context.site).await;
                 Ok(())
             });
             let _ = tokio::time::timeout(Duration::from_secs(5), stop).await;

@@ -2,7 +2,7 @@
 
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Shared;
-use crate::os::loopback::{self, Server};
+use crate::os::loopback::{self, Listener};
 use crate::target::SuppliedTool;
 
 /// Serves until it is dropped.
@@ -10,7 +10,7 @@ pub(crate) struct Supply {
     pub(crate) url: String,
     /// The first answer that panicked, or the call that was one too many.
     problem: Shared<Option<Failure>>,
-    _server: Server,
+    _listener: Listener,
 }
 
 impl Supply {
@@ -22,7 +22,7 @@ impl Supply {
         validate(tools)?;
         let problem = Shared::default();
         let (url, server) = loopback::serve(router(tools, &problem)?)?;
-        Ok(Some(Self { url: format!("{url}/mcp"), problem, _server: server }))
+        Ok(Some(Self { url: format!("{url}/mcp"), problem, _listener: server }))
     }
 
     pub(crate) fn finish(self) -> Outcome {

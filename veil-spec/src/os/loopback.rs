@@ -6,14 +6,14 @@ use crate::base::failure::{Doing, Outcome};
 use crate::base::shared::Signal;
 
 /// Serves on a free loopback port until the returned server is dropped.
-pub(crate) fn serve(router: axum::Router) -> Outcome<(String, Server)> {
+pub(crate) fn serve(router: axum::Router) -> Outcome<(String, Listener)> {
     let doing = "listen on loopback";
     let listener = std::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0)).doing(doing)?;
     listener.set_nonblocking(true).doing(doing)?;
     let url = format!("http://{}", listener.local_addr().doing(doing)?);
     let listener =
         tokio::net::TcpListener::from_std(listener).doing(doing)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = Server(Signal::default());
+    let server = Listener(Signal::default());
     let closed = server.0.clone();
     tokio::spawn(
         axum::serve(listener, router).with_graceful_shutdown(async move { closed.raised().await }).into_future(),
@@ -23,9 +23,9 @@ pub(crate) fn serve(router: axum::Router) -> Outcome<(String, Server)> {
 
 /// Stops its server, and closes idle connections, when dropped.
 #[derive(Debug)]
-pub(crate) struct Server(Signal);
+pub(crate) struct Listener(Signal);
 
-impl Drop for Server {
+impl Drop for Listener {
     fn drop(&mut self) {
         self.0.raise();
     }

@@ -88,7 +88,8 @@ impl Baseline {
             });
         let mut unmatched: HashMap<_, _> =
             self.specs.iter().map(|earlier| ((earlier.id.as_str(), earlier.target.as_str()), earlier)).collect();
-        let (mut changes, mut new) = (Vec::new(), 0);
+        let mut changes = Vec::new();
+        let mut new = 0;
         for (index, result) in run.specs.iter().enumerate() {
             let earlier = unmatched.remove(&(result.id.as_str(), only_target.unwrap_or(&result.target)));
             new += usize::from(earlier.is_none());

@@ -155,7 +155,8 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn no_text_starts_a_command_or_adds_markup(text in awkward_text()) {
-            let (awkward, tame) = (filled_with(&format!("x{text}")), filled_with("x"));
+            let awkward = filled_with(&format!("x{text}"));
+            let tame = filled_with("x");
             let commands = annotations(&awkward, None);
             prop_assert_eq!(commands.matches(char::is_control).count(), 1);
             let markup = |run| summary(run, None).matches(['<', '>', '|', '`', '*', '[', '\n']).collect::<String>();

@@ -41,7 +41,8 @@ fn suite(group: &[SpecResult], info: &RunInfo) -> TestSuite {
 }
 
 fn case(result: &SpecResult, info: &RunInfo) -> TestCase {
-    let (outcome, mut case) = (&result.outcome, TestCase::new(title(result, info), status(result, info)));
+    let outcome = &result.outcome;
+    let mut case = TestCase::new(title(result, info), status(result, info));
     case.set_classname(&*printable(&result.group)).set_time(Duration::from_millis(outcome.duration_ms));
     let file = source::in_repository(&result.place, result.source_folder, None);
     case.extra.insert("file".into(), (*printable(&file)).into());

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use crate::base::failure::Failure;
 use crate::base::place::Place;
 use crate::data::results::{
-    Attempt, CheckResult, Entry, Judgement, RequestRecord, RunInfo, RunRecord, RunResult, SpecResult, Status,
+    Attempt, CheckResult, Judgement, Line, RequestRecord, RunInfo, RunRecord, RunResult, SpecResult, Status,
     StepResult, TargetInfo,
 };
 
@@ -30,7 +30,8 @@ pub(super) fn run(specs: Vec<SpecResult>) -> RunResult {
 /// A failed run with this text wherever a user, an agent or a judge has a say.
 pub(super) fn filled_with(text: &str) -> RunResult {
     let own = || text.to_owned();
-    let (place, entries) = (Place { file: own().into(), line: 1, column: 1 }, vec![Entry { kind: own(), text: own() }]);
+    let place = Place { file: own().into(), line: 1, column: 1 };
+    let entries = vec![Line { kind: own(), text: own() }];
     let request =
         RequestRecord { agent: own(), sent: entries.clone(), answered: entries.clone(), ..Default::default() };
     let record = RunRecord {

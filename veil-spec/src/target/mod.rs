@@ -97,9 +97,9 @@ pub enum Route {
 
 /// A target as one run uses it: named, and with the configuration's settings in its profile.
 #[derive(Clone)]
-pub(crate) struct Chosen {
+pub(crate) struct ConfiguredTarget {
     pub(crate) name: String,
-    pub(crate) target: std::sync::Arc<dyn AnyTarget>,
+    pub(crate) adapter: std::sync::Arc<dyn AnyTarget>,
     pub(crate) profile: Profile,
     pub(crate) version: Option<String>,
     /// Whether any output shows the version, since asking a program for it can take a second.
@@ -108,7 +108,7 @@ pub(crate) struct Chosen {
     pub(crate) fault: Option<String>,
 }
 
-impl Chosen {
+impl ConfiguredTarget {
     /// Whether the agent's model is the tap. It is not for a server that somebody else started, or
     /// in a live run with no model of ours.
     pub(crate) fn is_tapped(&self, mode: Mode, has_model: bool) -> bool {

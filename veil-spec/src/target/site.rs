@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::process::Command;
 
-use super::Chosen;
+use super::ConfiguredTarget;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::redact::Redactor;
@@ -37,7 +37,7 @@ struct Log {
 }
 
 pub(crate) struct SiteParts {
-    pub(crate) chosen: Arc<Chosen>,
+    pub(crate) target: Arc<ConfiguredTarget>,
     pub(crate) redactor: Redactor,
     /// The agent gets a cleared environment and a throwaway home. Only a live run on the target's
     /// own model and login goes without.
@@ -95,7 +95,7 @@ impl Site {
 
     /// The fault that this run switches on, one of those in the target's profile.
     pub fn fault(&self) -> Option<&str> {
-        self.parts.chosen.fault.as_deref()
+        self.parts.target.fault.as_deref()
     }
 
     /// A value of this type that lasts as long as the spec, made when it is first asked for.
@@ -106,6 +106,14 @@ impl Site {
             states.push(state.clone());
             state
         })
+    }
+
+    pub(crate) fn profile(&self) -> &super::Profile {
+        &self.parts.target.profile
+    }
+
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.parts.redactor
     }
 
     /// Appends to `target.log`, which is kept when the spec fails.
@@ -149,14 +157,14 @@ impl Site {
 
     /// The workspace, made when first needed.
     pub(crate) fn files(&self) -> Outcome<Arc<Workspace>> {
-        let chosen = &self.parts.chosen;
-        if !chosen.profile.has(super::Capability::Workspace) {
-            return Err(lacks(&chosen.name, "workspace"));
+        let target = &self.parts.target;
+        if !target.profile.has(super::Capability::Workspace) {
+            return Err(lacks(&target.name, "workspace"));
         }
         let mut slot = self.workspace.lock();
         match &*slot {
             Some(workspace) => Ok(workspace.clone()),
-            None => Ok(slot.insert(Arc::new(Workspace::create(run_tag(), &chosen.profile.fixtures)?)).clone()),
+            None => Ok(slot.insert(Arc::new(Workspace::create(run_tag(), &target.profile.fixtures)?)).clone()),
         }
     }
 
@@ -172,13 +180,14 @@ impl Site {
 
     /// Fails unless the target has this.
     pub(crate) fn require(&self, capability: super::Capability) -> Outcome {
-        let chosen = &self.parts.chosen;
-        if chosen.profile.has(capability) { Ok(()) } else { Err(lacks(&chosen.name, capability.name())) }
+        let target = &self.parts.target;
+        if target.profile.has(capability) { Ok(()) } else { Err(lacks(&target.name, capability.name())) }
     }
 
     /// A command that runs in the workspace, with the environment that this run allows an agent.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Outcome<Command> {
-        let (workspace, profile) = (self.files()?, &self.parts.chosen.profile);
+        let workspace = self.files()?;
+        let profile = &self.parts.target.profile;
         let mut command = Command::new(program);
         if self.parts.isolated {
             let kept = KEPT_VARIABLES.into_iter().chain(profile.pass_env.iter().map(String::as_str));
@@ -204,7 +213,7 @@ impl Site {
         command: &mut Command,
         variables: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) {
-        command.envs(variables.into_iter().filter(|(name, _)| !self.parts.chosen.profile.env.contains_key(*name)));
+        command.envs(variables.into_iter().filter(|(name, _)| !self.parts.target.profile.env.contains_key(*name)));
     }
 }
 

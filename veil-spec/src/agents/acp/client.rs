@@ -42,7 +42,8 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         .map_err(io::Error::other);
     let outgoing = SinkExt::<String>::sink_map_err(FramedWrite::new(stdin, LinesCodec::new()), io::Error::other);
     let updates = Shared::<Updates>::default();
-    let (noted, turn) = (updates.clone(), Turn { site, job, choices, updates: &updates, greeted: Signal::default() });
+    let noted = updates.clone();
+    let prompter = Prompter { site, job, choices, updates: &updates, greeted: Signal::default() };
     let talk = Client
         .v1()
         .on_receive_notification(
@@ -57,8 +58,10 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
             async |request: RequestPermissionRequest, responder, _| responder.respond(approve(&request)),
             agent_client_protocol::on_receive_request!(),
         )
-        .connect_with(Lines::new(outgoing, incoming), async |agent: ConnectionTo<Agent>| Ok(turn.take(&agent).await));
-    let ended = talk.await.unwrap_or_else(|error| Err(Stop::Refused(error)));
+        .connect_with(Lines::new(outgoing, incoming), async |agent: ConnectionTo<Agent>| {
+            Ok(prompter.take(&agent).await)
+        });
+    let ended = talk.await.unwrap_or_else(|error| Err(Unanswered::Refused(error)));
     // The end of its input tells it to go. The rest of its group is left, for a spec to find.
     if tokio::time::timeout(Duration::from_secs(3), process.child.wait()).await.is_err() {
         let _ = process.child.start_kill();
@@ -70,12 +73,12 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         Ok(StopReason::EndTurn) => Ok(trace),
         Ok(StopReason::Cancelled) => Ok(Trace { ending: Ending::Canceled, ..trace }),
         Ok(reason) => failed(format!("it stopped with the reason {}", serde_json::json!(reason))),
-        Err(Stop::Refused(error)) if turn.greeted.is_raised() => failed(error.to_string()),
-        Err(Stop::Refused(error)) => {
+        Err(Unanswered::Refused(error)) if prompter.greeted.is_raised() => failed(error.to_string()),
+        Err(Unanswered::Refused(error)) => {
             Err(Failure::error(format!("the agent did not answer ACP's `initialize`: {error}"))
                 .with("its last output", output.summary()))
         }
-        Err(Stop::Unable(failure)) => Err(failure.with("its last output", output.summary())),
+        Err(Unanswered::Unable(failure)) => Err(failure.with("its last output", output.summary())),
     }
 }
 
@@ -88,20 +91,20 @@ fn approve(request: &RequestPermissionRequest) -> RequestPermissionResponse {
     }))
 }
 
-enum Stop {
+enum Unanswered {
     /// The agent answered with an error, or went away.
     Refused(Error),
     /// It could not be asked at all.
     Unable(Failure),
 }
 
-impl From<Error> for Stop {
+impl From<Error> for Unanswered {
     fn from(error: Error) -> Self {
         Self::Refused(error)
     }
 }
 
-struct Turn<'a> {
+struct Prompter<'a> {
     site: &'a Site,
     job: &'a Job,
     choices: &'a Choices,
@@ -110,8 +113,8 @@ struct Turn<'a> {
     greeted: Signal,
 }
 
-impl Turn<'_> {
-    async fn take(&self, agent: &ConnectionTo<Agent>) -> Result<StopReason, Stop> {
+impl Prompter<'_> {
+    async fn take(&self, agent: &ConnectionTo<Agent>) -> Result<StopReason, Unanswered> {
         let session = self.open(agent).await?;
         if let Some(mode) = self.choices.mode.clone() {
             agent.send_request(SetSessionModeRequest::new(session.clone(), mode)).block_task().await?;
@@ -132,11 +135,11 @@ impl Turn<'_> {
         Ok(answer.await?.stop_reason)
     }
 
-    async fn open(&self, agent: &ConnectionTo<Agent>) -> Result<SessionId, Stop> {
+    async fn open(&self, agent: &ConnectionTo<Agent>) -> Result<SessionId, Unanswered> {
         let can =
             agent.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await?.agent_capabilities;
         self.greeted.raise();
-        let folder = self.site.workspace().map_err(Stop::Unable)?;
+        let folder = self.site.workspace().map_err(Unanswered::Unable)?;
         let server = self.job.mcp_url().map(|url| McpServer::Http(McpServerHttp::new(SUPPLY_SERVER, url)));
         require(server.is_none() || can.mcp_capabilities.http, Capability::SuppliedTools)?;
         let servers = Vec::from_iter(server);
@@ -160,8 +163,8 @@ impl Turn<'_> {
     }
 }
 
-fn require(is_there: bool, capability: Capability) -> Result<(), Stop> {
+fn require(is_there: bool, capability: Capability) -> Result<(), Unanswered> {
     let lacks = Failure::error(format!("this step needs `{capability}`, which the agent does not announce"))
         .with("hint", format!("set `without = [\"{capability}\"]` on the target in veil-spec.toml"));
-    if is_there { Ok(()) } else { Err(Stop::Unable(lacks)) }
+    if is_there { Ok(()) } else { Err(Unanswered::Unable(lacks)) }
 }

@@ -4,10 +4,10 @@ use axum::{Json, Router, routing::post};
 use serde_json::{Value, json};
 
 use crate::base::failure::Outcome;
-use crate::os::loopback::{self, Server};
+use crate::os::loopback::{self, Listener};
 
 /// Gives the settings that install the hook, and the server that must outlive the run.
-pub(super) fn serve(blocked: String) -> Outcome<(Value, Server)> {
+pub(super) fn serve(blocked: String) -> Outcome<(Value, Listener)> {
     let answer = async move |Json(call): Json<Value>| Json(decide(&call, &blocked));
     let (url, server) = loopback::serve(Router::new().route("/", post(answer)))?;
     let before_bash = json!({ "matcher": "Bash", "hooks": [{ "type": "http", "url": url }] });

@@ -47,7 +47,8 @@ impl Client<'_> {
             return Ok(self.refused(response, "@chat_message"));
         }
         let json = response.json()?;
-        let (reply, session_id) = (text_at(self.names, json, "message")?, Some(id_at(self.names, json, "sessionId")?));
+        let reply = text_at(self.names, json, "message")?;
+        let session_id = Some(id_at(self.names, json, "sessionId")?);
         Ok(Trace { reply, session_id, usage: self.usage(json).ok(), response: Some(response), ..Trace::default() })
     }
 
@@ -66,7 +67,9 @@ impl Client<'_> {
             names: self.names.clone(),
             ..Response::default()
         };
-        let (mut decoder, mut chunks, mut bytes) = (sse::Decoder::default(), Vec::new(), Vec::new());
+        let mut decoder = sse::Decoder::default();
+        let mut chunks = Vec::new();
+        let mut bytes = Vec::new();
         let closing = 'stream: loop {
             let piece = match answer.chunk().await {
                 Ok(Some(piece)) if bytes.len() + piece.len() > limits::BODY => return Err(Unread::TooLarge.into()),
@@ -95,10 +98,9 @@ impl Client<'_> {
             }
             Some(Err(error)) => Trace::failed(error.to_string()),
             Some(Ok(done)) => {
-                let usage =
-                    if self.site.parts.chosen.profile.has(Capability::Usage) { Some(self.usage(&done)?) } else { None };
-                let (reply, session_id) =
-                    (text_at(self.names, &done, "@done_message")?, id_at(self.names, &done, "sessionId").ok());
+                let usage = if self.site.profile().has(Capability::Usage) { Some(self.usage(&done)?) } else { None };
+                let reply = text_at(self.names, &done, "@done_message")?;
+                let session_id = id_at(self.names, &done, "sessionId").ok();
                 response.json = Some(done);
                 Trace { reply, session_id, usage, ..Trace::default() }
             }

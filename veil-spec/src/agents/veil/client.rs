@@ -68,7 +68,7 @@ impl<'a> Client<'a> {
             .get()
             .cloned()
             .ok_or_else(|| Failure::error("the target declares `veil`, and started no Veil server"))?;
-        Ok(Self { site, server, names: &site.parts.chosen.profile.names })
+        Ok(Self { site, server, names: &site.profile().names })
     }
 
     /// Any status is an answer.
@@ -132,7 +132,8 @@ impl<'a> Client<'a> {
     }
 
     pub(super) async fn read(&self, response: reqwest::Response) -> Outcome<Response> {
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let bytes = match http::read_body(response).await {
             Ok(bytes) => bytes,
             Err(unread) => return Err(self.lost(unread.into()).await),

@@ -18,7 +18,8 @@ const PROVIDER: &str = "tap";
 
 /// Writes `settings.json`, brings the project's keys, and points every agent at the tap.
 pub(super) fn write_settings(site: &Site, port: u16, secret: &str, project: Option<&Path>) -> Outcome {
-    let (files, names) = (site.files()?, &site.parts.chosen.profile.names);
+    let files = site.files()?;
+    let names = &site.profile().names;
     let from_project = |file: &str| project.map(|project| project.join(file)).filter(|path| path.is_file());
     if let Some(auth) = from_project(AUTH) {
         let text = disk::read_text(&auth).map_err(Failure::error)?;
@@ -58,7 +59,9 @@ pub(super) fn write_settings(site: &Site, port: u16, secret: &str, project: Opti
 /// Merges changes into an agent's `agent.json`, making it if need be. The agent's model is named
 /// after the agent, which is how the tap knows whose request it has.
 pub(crate) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outcome {
-    let (files, names, path) = (site.files()?, &site.parts.chosen.profile.names, agent_file(agent, "agent.json"));
+    let files = site.files()?;
+    let names = &site.profile().names;
+    let path = agent_file(agent, "agent.json");
     let mut config = files.read(&path)?.map_or_else(|| Ok(json!({ "name": agent })), |text| parse(&path, &text))?;
     merge(&mut config, names.spell_keys(changes)?);
     if let Some(model) = site.model() {
@@ -89,7 +92,7 @@ fn parse(path: &str, text: &str) -> Outcome<Value> {
 /// In `auth.json` every string counts as a key, except those that plainly describe one.
 fn note_keys(site: &Site, json: &Value, is_secret: bool) {
     match json {
-        Value::String(text) if is_secret => site.parts.redactor.add(text),
+        Value::String(text) if is_secret => site.redactor().add(text),
         Value::Array(items) => items.iter().for_each(|item| note_keys(site, item, is_secret)),
         Value::Object(fields) => {
             for (key, value) in
@@ -121,7 +124,8 @@ impl Client<'_> {
             return Ok(Vec::new());
         }
         let files = self.site.files()?;
-        let (config_path, notes_path) = (agent_file(agent, "agent.json"), agent_file(agent, "AGENT.md"));
+        let config_path = agent_file(agent, "agent.json");
+        let notes_path = agent_file(agent, "AGENT.md");
         let config = files.read(&config_path)?.ok_or_else(|| Failure::error(format!("there is no {config_path}")))?;
         let notes = files.read(&notes_path)?.unwrap_or_default();
         let mode = if job.kind == JobKind::Chat { "chat" } else { "task" };

@@ -38,7 +38,8 @@ impl Server {
                 Self { url: url.clone(), secret: secret.clone(), http: http::client(url)?, own: None }
             }
             Launch::Start { program, project } => {
-                let (port, secret) = (Port::reserve()?, text::random(32));
+                let port = Port::reserve()?;
+                let secret = text::random(32);
                 files::write_settings(site, port.number, &secret, project.as_deref())?;
                 let url = format!("http://127.0.0.1:{}", port.number);
                 Self {
@@ -49,7 +50,7 @@ impl Server {
                 }
             }
         };
-        server.secret.iter().for_each(|secret| site.parts.redactor.add(secret));
+        server.secret.iter().for_each(|secret| site.redactor().add(secret));
         let is_own = server.own.is_some();
         let _ = site.state::<Slot>().0.set(Arc::new(server));
         if is_own { Client::of(site)?.start_server().await } else { Ok(()) }
@@ -81,8 +82,7 @@ impl Client<'_> {
     }
 
     pub(super) async fn confirm_attached(&self) -> Outcome {
-        let health =
-            tokio::time::timeout(self.site.parts.chosen.profile.start_timeout, self.ask(Request::get("/health"))).await;
+        let health = tokio::time::timeout(self.site.profile().start_timeout, self.ask(Request::get("/health"))).await;
         let silent = || Err(Failure::error("GET /health got no answer in time"));
         health
             .unwrap_or_else(|_| silent())
@@ -101,8 +101,9 @@ impl Client<'_> {
         let Some(own) = &self.server.own else { return self.own().map(drop) };
         let mut slot = own.process.lock().await;
         let process = slot.insert(self.spawn(&["start".to_owned()], "", "server.log")?);
-        let (patience, began, mut backoff) =
-            (self.site.parts.chosen.profile.start_timeout, Instant::now(), Backoff::new());
+        let patience = self.site.profile().start_timeout;
+        let began = Instant::now();
+        let mut backoff = Backoff::new();
         loop {
             backoff.pause().await;
             if self.is_healthy().await {
@@ -129,7 +130,8 @@ impl Client<'_> {
         if !output.succeeded() {
             return Err(Failure::failed("`stop` failed").with("received", output.summary()));
         }
-        let (began, mut backoff) = (Instant::now(), Backoff::new());
+        let began = Instant::now();
+        let mut backoff = Backoff::new();
         while self.is_healthy().await {
             if began.elapsed() > 3 * STOP_PATIENCE {
                 return Err(Failure::failed("the server still answers /health after `stop`"));

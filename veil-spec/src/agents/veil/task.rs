@@ -46,7 +46,8 @@ impl Client<'_> {
 
     pub(crate) async fn follow(&self, id: &str) -> Outcome<Followed> {
         let (record, ending) = self.settled(id).await?;
-        let (agent, input) = (record.field("@task_agent")?, record.field("@task_input").unwrap_or_default());
+        let agent = record.field("@task_agent")?;
+        let input = record.field("@task_input").unwrap_or_default();
         Ok(Followed { agent, input, trace: self.trace_of(id, (record, ending)).await? })
     }
 
@@ -111,7 +112,8 @@ impl Client<'_> {
     }
 
     fn event(&self, event: &Value, has_ids: bool) -> Outcome<Option<Event>> {
-        let (names, kind) = (self.names, text_at(self.names, event, "type")?);
+        let names = self.names;
+        let kind = text_at(self.names, event, "type")?;
         let tool = || text_at(names, event, "toolName");
         // Without ids, a tool's ends pair with its starts in order.
         let id = || if has_ids { id_at(names, event, "@call_id") } else { tool() };

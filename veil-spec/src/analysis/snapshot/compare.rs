@@ -52,7 +52,8 @@ impl Snapshot {
         let unknown = checks(result, Status::NotReached);
         let before =
             Self { held: self.held.iter().filter(|name| !unknown.contains(name)).cloned().collect(), ..self.clone() };
-        let (reasons, diff) = (self.losses(&now, result), diff(&before.lines(), &now.lines()));
+        let reasons = self.losses(&now, result);
+        let diff = diff(&before.lines(), &now.lines());
         let verdict = match () {
             () if !reasons.is_empty() => Verdict::Regression,
             () if diff.is_empty() => Verdict::Match,

@@ -5,7 +5,7 @@ use super::reader::{Item, Record};
 use crate::data::findings::Severity;
 use crate::data::matcher::{Matcher, contains, equals, present};
 use crate::engine::spec::Repeat;
-use crate::engine::step::{Action, Run, Step};
+use crate::engine::step::{Action, Prompting, StepData};
 use crate::target::Job;
 use crate::witness::check::{Check, Question, Rubric, file, findings, structure};
 
@@ -23,21 +23,22 @@ pub(super) fn case<'a>(item: Item<'a>, read: impl FnOnce(Item<'a>) -> Option<Cas
 }
 
 /// A chat or a task, which points at its prompt.
-pub(super) fn prompted(prompt: Item<'_>, run: Run, checks: Vec<Check>) -> Step {
+pub(super) fn prompted(prompt: Item<'_>, run: Prompting, checks: Vec<Check>) -> StepData {
     let job = Job { prompt: prompt.filled().unwrap_or_default(), ..run.job };
-    Step { checks, ..Step::new(Action::Run(Box::new(Run { job, ..run })), prompt.place()) }
+    StepData { checks, ..StepData::new(Action::Prompt(Box::new(Prompting { job, ..run })), prompt.place()) }
 }
 
-pub(super) fn write(item: Item<'_>, path: String, content: String) -> Step {
-    Step::new(Action::WriteFile { path, content }, item.place())
+pub(super) fn write(item: Item<'_>, path: String, content: String) -> StepData {
+    StepData::new(Action::WriteFile { path, content }, item.place())
 }
 
 /// A list of `{path, content}`, to be written below `root`.
-pub(super) fn listed_files(files: Vec<Item<'_>>, root: &str) -> Vec<Step> {
+pub(super) fn listed_files(files: Vec<Item<'_>>, root: &str) -> Vec<StepData> {
     let mut paths = std::collections::HashSet::new();
     let read = |item: Item<'_>| {
         let file = item.record(["path", "content"])?;
-        let (path, content) = (file.need("path").and_then(Item::path), file.need("content").and_then(Item::text));
+        let path = file.need("path").and_then(Item::path);
+        let content = file.need("content").and_then(Item::text);
         let path = path?;
         if !paths.insert(path.clone()) {
             return item.refuse(format!("the file `{path}` is listed twice"));
@@ -52,7 +53,8 @@ pub(super) fn file_checks(wanted: &Record<'_>, root: &str, more: Option<Matcher>
     let path = wanted.need("path").and_then(Item::path);
     let mut matchers: Vec<_> = wanted.read("equals", Item::text).map(equals).into_iter().chain(more).collect();
     matchers.extend(wanted.get("contains").into_iter().flat_map(|parts| parts.each(part)));
-    let (exists, path) = (wanted.read("exists", Item::flag), format!("{root}{}", path?));
+    let exists = wanted.read("exists", Item::flag);
+    let path = format!("{root}{}", path?);
     let checks = match exists {
         Some(false) if !matchers.is_empty() => return wanted.whole.refuse("a file that must not exist has no content"),
         Some(false) => vec![file::absent(path)],

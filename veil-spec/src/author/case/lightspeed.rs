@@ -6,10 +6,10 @@
 use std::collections::BTreeSet;
 
 use super::reader::{Item, Record};
-use super::{Case, Plot, common};
+use super::{Case, CaseBody, common};
 use crate::base::text;
 use crate::data::matcher::{Matcher, matcher};
-use crate::engine::step::{Run, Step};
+use crate::engine::step::{Prompting, StepData};
 use crate::target::{Capability, Job};
 use crate::witness::check::{Check, require, run, tool};
 
@@ -36,7 +36,11 @@ pub(super) fn read(root: Item<'_>) -> Option<Case> {
             description: fields.read("description", Item::text).unwrap_or_default(),
             needs: fields.read("providers", providers).into_iter().chain(parts.needs()).collect(),
             repeat: repeat.unwrap_or_default(),
-            plot: Plot { steps: parts.steps(false), steps_with_roots: Some(parts.steps(true)), ..Plot::default() },
+            body: CaseBody {
+                steps: parts.steps(false),
+                steps_with_roots: Some(parts.steps(true)),
+                ..CaseBody::default()
+            },
             ..Case::default()
         })
     })
@@ -76,13 +80,14 @@ impl Parts<'_> {
         roots.into_iter().chain(tools.iter().map(|tool| format!("tool:{tool}"))).collect()
     }
 
-    fn steps(&self, has_roots: bool) -> Vec<Step> {
+    fn steps(&self, has_roots: bool) -> Vec<StepData> {
         let tool_name =
             |item: Item<'_>| item.name().map(|id| if has_roots { id } else { without_root(&id).to_owned() });
         let called = |item| Some(Item::own(item, tool::called(tool::tool(tool_name(item)?).any_outcome())));
         let said = |item| Some(Item::own(item, run::reply(part(item)?)));
         let returned = |item| Some(Item::own(item, tool_output(part(item)?)));
-        let (mut steps, mut checks) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut checks = Vec::new();
         checks.extend(self.expect.list("tool_called").into_iter().filter_map(called));
         checks.extend(self.expect.list("assistant_contains").into_iter().filter_map(said));
         checks.extend(self.expect.list("tool_output_contains").into_iter().filter_map(returned));
@@ -95,7 +100,7 @@ impl Parts<'_> {
         }
         // Each round of tool calls is followed by one more request, which carries its results.
         let rounds = self.limits.read("max_tool_rounds", common::count).map(|rounds| rounds.saturating_add(1));
-        let run = Run {
+        let run = Prompting {
             job: Job {
                 allowed_tools: self.limits.get("allowed_tools").map(|tools| tools.each(tool_name)),
                 working_directory: self.setup.read("environment_cwd", working_directory),
@@ -103,7 +108,7 @@ impl Parts<'_> {
             },
             max_reply_tokens: self.limits.read("max_tokens", common::limit).map(u64::from),
             max_requests: self.limits.read("max_turns", common::limit).into_iter().chain(rounds).min(),
-            ..Run::default()
+            ..Prompting::default()
         };
         steps.extend(self.prompt.map(|prompt| common::prompted(prompt, run, checks)));
         steps
@@ -122,7 +127,8 @@ fn working_directory(item: Item<'_>) -> Option<String> {
 /// A substring, in which only ASCII letters may differ in case.
 fn part(item: Item<'_>) -> Option<Matcher> {
     let part = item.filled()?;
-    let (says, part) = (format!("contains, in any ASCII case, {}", text::quote(&part)), part.to_ascii_lowercase());
+    let says = format!("contains, in any ASCII case, {}", text::quote(&part));
+    let part = part.to_ascii_lowercase();
     Some(matcher(says, move |text| text.as_str().is_some_and(|text| text.to_ascii_lowercase().contains(&part))))
 }
 

@@ -22,14 +22,16 @@ struct Found {
 
 /// The cases in these files and folders, by group and then in the order of their files.
 pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
-    let (notes, mut problems, mut specs) = (Notes::default(), Vec::new(), Vec::new());
+    let notes = Notes::default();
+    let mut problems = Vec::new();
+    let mut specs = Vec::new();
     let mut by_file = Vec::new();
     for found in find(paths, &mut problems) {
         let (cases, mut own) = match disk::read_text(&found.path) {
             Ok(text) => (read(&File::new(&found.path, &notes), &text, found.is_named), Vec::new()),
             Err(problem) => (Vec::new(), vec![problem]),
         };
-        let has_prompt = cases.iter().any(|case| !case.plot.steps.is_empty());
+        let has_prompt = cases.iter().any(|case| !case.body.steps.is_empty());
         let mut noted = notes.problems.take();
         noted.sort();
         // A part that is read twice, as an alias is, has the same problem twice.

@@ -20,7 +20,7 @@ pub(crate) use self::native::schema;
 use crate::base::place::Place;
 use crate::data::budget::Budget;
 use crate::engine::spec::{Body, CaseInfo, Repeat, Spec};
-use crate::engine::step::{Action, Step};
+use crate::engine::step::{Action, StepData};
 use crate::witness::check::{Check, Test};
 
 #[derive(Clone, Default)]
@@ -36,39 +36,39 @@ struct Case {
     non_blocking: bool,
     repeat: Repeat,
     budget: Budget,
-    plot: Plot,
+    body: CaseBody,
 }
 
 /// What a case does once it runs.
 #[derive(Clone, Default)]
-struct Plot {
+struct CaseBody {
     /// `Session::Resume` stands here for the conversation of the chat before.
-    steps: Vec<Step>,
+    steps: Vec<StepData>,
     /// The steps for a target with named file roots, where those differ.
-    steps_with_roots: Option<Vec<Step>>,
+    steps_with_roots: Option<Vec<StepData>>,
     /// Asked for only on a target that can switch models.
     preferred_model: Option<String>,
 }
 
 impl Case {
     fn checks(&self) -> impl Iterator<Item = &Check> {
-        self.plot.steps.iter().flat_map(|step| &step.checks)
+        self.body.steps.iter().flat_map(|step| &step.checks)
     }
 
     fn into_spec(mut self) -> Spec {
         let level = self.checks().map(|check| check.level).max().unwrap_or(1);
         let is_only_judged = self.checks().all(|check| matches!(check.test, Test::Judge(_)));
-        for step in &self.plot.steps {
+        for step in &self.body.steps {
             match &step.action {
-                Action::Run(run) => self.needs.extend(run.job.needs().iter().map(ToString::to_string)),
+                Action::Prompt(run) => self.needs.extend(run.job.needs().iter().map(ToString::to_string)),
                 Action::WriteFile { .. } => self.needs.push("workspace".to_owned()),
                 _ => {}
             }
         }
         self.needs.dedup();
-        self.plot.steps.iter_mut().for_each(|step| step.checks.shrink_to_fit());
-        self.plot.steps.shrink_to_fit();
-        let plot = Arc::new(self.plot);
+        self.body.steps.iter_mut().for_each(|step| step.checks.shrink_to_fit());
+        self.body.steps.shrink_to_fit();
+        let body = Arc::new(self.body);
         Spec {
             group: self.group,
             name: self.name,
@@ -82,7 +82,7 @@ impl Case {
             repeat: self.repeat,
             budget: self.budget,
             case: Some(CaseInfo { agent: self.agent, is_only_judged }),
-            body: Body::Steps(Arc::new(move |context| Box::pin(play::play(plot.clone(), context)))),
+            body: Body::Steps(Arc::new(move |context| Box::pin(play::play(body.clone(), context)))),
         }
     }
 }

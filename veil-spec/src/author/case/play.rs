@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Plot;
+use super::CaseBody;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::at_most;
 use crate::engine::context::Context;
@@ -10,22 +10,23 @@ use crate::engine::step::{Action, execute};
 use crate::target::{Capability, JobKind, Session};
 use crate::witness::check::{Check, model};
 
-pub(super) async fn play(plot: Arc<Plot>, context: Arc<Context>) -> Outcome {
-    let profile = &context.chosen().profile;
-    let steps = plot.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&plot.steps);
+pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome {
+    let profile = context.site.profile();
+    let steps = body.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&body.steps);
     let mut session = None;
     for step in steps {
-        let (mut step, mut is_chat) = (step.clone(), false);
-        if let Action::Run(run) = &mut step.action {
+        let mut step = step.clone();
+        let mut is_chat = false;
+        if let Action::Prompt(run) = &mut step.action {
             is_chat = run.job.kind == JobKind::Chat;
             if let Session::Resume(id) = &mut run.job.session {
                 *id = session.take().ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
             }
             if profile.has(Capability::ModelSwitch) && run.job.model.is_none() {
-                run.job.model.clone_from(&plot.preferred_model);
+                run.job.model.clone_from(&body.preferred_model);
             }
             // With no tap to enforce the limit, the agent is told of it, or the report says that nobody was.
-            match run.max_requests.filter(|_| !context.surroundings.taps(context.chosen())) {
+            match run.max_requests.filter(|_| !context.setup.taps(context.target())) {
                 Some(limit) if profile.has(Capability::TurnLimit) => drop(run.job.max_turns.get_or_insert(limit)),
                 Some(limit) => {
                     step.checks.push(Check { level: 0, place: step.place.clone(), ..model::requests(at_most(limit)) })

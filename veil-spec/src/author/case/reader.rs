@@ -219,7 +219,9 @@ impl<'a> Item<'a> {
         if !self.is_map() {
             return self.must_be("a map of keys to values").unwrap_or_default();
         }
-        let (mut entries, mut merged, mut lines) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut entries = Vec::new();
+        let mut merged = Vec::new();
+        let mut lines = HashMap::new();
         for [name, node] in self.node.pairs() {
             let entry = Self { key: name.scalar().unwrap_or_default(), node, at: name.at, ..self };
             if name.scalar().is_none() {

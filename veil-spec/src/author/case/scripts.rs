@@ -5,7 +5,7 @@
 use super::reader::File;
 use super::{Case, lightspeed, load, native};
 use crate::base::text;
-use crate::engine::step::{Action, Step};
+use crate::engine::step::{Action, StepData};
 use crate::os::{disk, workspace};
 use crate::witness::tap::Script;
 
@@ -21,7 +21,8 @@ pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
         Err(cause) => return beside.note((1, 1), format!("its scripts cannot be read: {cause}")),
     };
     // A case that could not be read would look like a wrong name here.
-    let (file, is_whole) = (File::new(&path, beside.notes), beside.problem_count() == 0);
+    let file = File::new(&path, beside.notes);
+    let is_whole = beside.problem_count() == 0;
     for document in load::documents(&file, &text) {
         for entry in file.root(&document).entries() {
             let Some(case) = cases.iter_mut().find(|case| case.name == entry.key) else {
@@ -31,11 +32,11 @@ pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
                 continue;
             };
             let mut rename: fn(&str) -> &str = |tool| tool;
-            if let Some(steps) = &mut case.plot.steps_with_roots {
+            if let Some(steps) = &mut case.body.steps_with_roots {
                 give(steps, native::script(entry, rename));
                 rename = lightspeed::without_root;
             }
-            if !give(&mut case.plot.steps, native::script(entry, rename)) && is_whole {
+            if !give(&mut case.body.steps, native::script(entry, rename)) && is_whole {
                 entry.refuse::<()>(
                     "this case has a script already, or several turns; give it its scripts in its own file",
                 );
@@ -45,9 +46,9 @@ pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
 }
 
 /// Says whether there was exactly one prompt, with no script yet.
-fn give(steps: &mut [Step], script: Script) -> bool {
+fn give(steps: &mut [StepData], script: Script) -> bool {
     let mut runs =
-        steps.iter_mut().filter_map(|step| if let Action::Run(run) = &mut step.action { Some(run) } else { None });
+        steps.iter_mut().filter_map(|step| if let Action::Prompt(run) = &mut step.action { Some(run) } else { None });
     match (runs.next(), runs.next()) {
         (Some(run), None) => run.script.replace(script).is_none(),
         _ => false,

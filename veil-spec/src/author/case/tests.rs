@@ -89,10 +89,10 @@ fn a_merge_key_gives_way_to_a_case_s_own() {
 #[test]
 fn two_domains_are_two_folders_on_a_target_with_roots() {
     let text = std::fs::read_to_string(repository("examples/personas/lightspeed/cases/two-domains.json")).unwrap();
-    let steps = read(&text).0.remove(0).plot.steps_with_roots.unwrap();
-    let shown = |step: &Step| match &step.action {
+    let steps = read(&text).0.remove(0).body.steps_with_roots.unwrap();
+    let shown = |step: &StepData| match &step.action {
         Action::WriteFile { path, .. } => path.clone(),
-        Action::Run(run) => run.job.working_directory.clone().unwrap(),
+        Action::Prompt(run) => run.job.working_directory.clone().unwrap(),
         _ => unreachable!(),
     };
     assert_eq!(steps.iter().map(shown).collect::<Vec<_>>(), ["vfs/motd.txt", "env/site/motd.txt", "site"]);
@@ -113,7 +113,8 @@ fn the_examples_in_the_docs_load_and_the_schema_accepts_the_native_ones() {
     let mut examples = crate::base::markdown::fenced(&pages);
     examples.retain(|(language, _)| *language == "yaml");
     examples.push(("yaml", read_file("examples/personas/native/cases/notes.yaml")));
-    let (validator, notes) = (jsonschema::validator_for(&schema()).unwrap(), Notes::default());
+    let validator = jsonschema::validator_for(&schema()).unwrap();
+    let notes = Notes::default();
     let file = File::new(Path::new("c.yaml"), &notes);
     assert!(examples.len() > 3);
     for (_, text) in examples {
@@ -143,7 +144,8 @@ proptest! {
     #![proptest_config(crate::seeded())]
     #[test]
     fn json_is_read_as_json(value in any_json(), is_pretty: bool) {
-        let (notes, text) = (Notes::default(), if is_pretty { format!("{value:#}") } else { value.to_string() });
+        let notes = Notes::default();
+        let text = if is_pretty { format!("{value:#}") } else { value.to_string() };
         let file = File::new(Path::new("c.json"), &notes);
         prop_assert_eq!(file.root(&yaml::parse(&text).unwrap()[0]).json(), value);
     }

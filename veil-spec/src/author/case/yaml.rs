@@ -52,7 +52,9 @@ struct Open {
 
 /// The documents that are not empty, or where and why the text cannot be read.
 pub(super) fn parse(text: &str) -> Result<Vec<Node>, (Position, String)> {
-    let (mut documents, mut open, mut aliased) = (Vec::new(), Vec::<Open>::new(), 0);
+    let mut documents = Vec::new();
+    let mut open = Vec::<Open>::new();
+    let mut aliased = 0;
     let mut anchors: HashMap<usize, (Node, Extent)> = HashMap::new();
     let too_deep = |at| Err((at, format!("it is nested more than {DEEPEST} deep")));
     for event in Parser::new_from_str(text) {

@@ -4,7 +4,7 @@ use super::Step;
 use super::kind::{Chat, Follow, Plain, Prompted, Task};
 use crate::base::place::Place;
 use crate::data::script::Turn;
-use crate::engine::step::{Action, Run};
+use crate::engine::step::{Action, Prompting};
 use crate::target::{Job, JobKind, OnExhausted, Session};
 use crate::witness::tap::Script;
 
@@ -24,7 +24,7 @@ use crate::witness::tap::Script;
 /// ```
 #[track_caller]
 pub fn chat() -> Step<Chat> {
-    Step::new(Action::Run(Box::default()))
+    Step::new(Action::Prompt(Box::default()))
 }
 
 /// Gives the agent a job, and waits for its end. Unless told otherwise, it must finish.
@@ -44,7 +44,10 @@ pub fn chat() -> Step<Chat> {
 /// ```
 #[track_caller]
 pub fn task() -> Step<Task> {
-    Step::new(Action::Run(Box::new(Run { job: Job { kind: JobKind::Task, ..Job::default() }, ..Run::default() })))
+    Step::new(Action::Prompt(Box::new(Prompting {
+        job: Job { kind: JobKind::Task, ..Job::default() },
+        ..Prompting::default()
+    })))
 }
 
 /// Waits until a Veil task ends or starts waiting, whoever started it.
@@ -75,8 +78,8 @@ pub fn reset_session(id: impl Into<String>) -> Step<Plain> {
 }
 
 impl<K: Prompted> Step<K> {
-    pub(super) fn set_run(mut self, change: impl FnOnce(&mut Run)) -> Self {
-        if let Action::Run(run) = &mut self.step.action {
+    pub(super) fn set_run(mut self, change: impl FnOnce(&mut Prompting)) -> Self {
+        if let Action::Prompt(run) = &mut self.step.action {
             change(run);
         }
         self

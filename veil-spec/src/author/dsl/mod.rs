@@ -52,7 +52,7 @@ use crate::witness::tap::Script;
 /// ```
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Step<K> {
-    step: step::Step,
+    step: step::StepData,
     /// The spec that it was built in, and its entry in that spec's ledger.
     built: Option<(Arc<Context>, usize)>,
     kind: PhantomData<fn() -> K>,
@@ -66,7 +66,7 @@ impl<K: Kind> Step<K> {
             let entry = context.ledger.lock().build(place.clone());
             (context, entry)
         });
-        Self { step: step::Step::new(action, place), built, kind: PhantomData }
+        Self { step: step::StepData::new(action, place), built, kind: PhantomData }
     }
 
     fn with(mut self, check: Check) -> Self {

@@ -19,7 +19,7 @@ use crate::engine::spec::Spec;
 use crate::report::console;
 use crate::run::plan::Entry;
 use crate::run::registry;
-use crate::target::Chosen;
+use crate::target::ConfiguredTarget;
 
 #[derive(Args, Clone, Debug, Default)]
 pub(super) struct CaseArgs {
@@ -59,13 +59,13 @@ impl Command {
 
 impl CaseArgs {
     /// The cases that the flags ask for, else the Rust specs.
-    pub(super) fn specs(&self, app: &App, targets: &[Chosen]) -> Result<Vec<Spec>, String> {
+    pub(super) fn specs(&self, app: &App, targets: &[ConfiguredTarget]) -> Result<Vec<Spec>, String> {
         if self.paths.is_empty() {
             return registry::collect(app.build.packs);
         }
         let mut specs = case::load(&self.paths)?;
         let Some(wanted) = self.agent.as_deref() else { return Ok(specs) };
-        let default = targets.first().and_then(|chosen| chosen.profile.default_agent.as_deref());
+        let default = targets.first().and_then(|target| target.profile.default_agent.as_deref());
         let agents: std::collections::BTreeSet<_> = specs.iter().filter_map(|spec| spec.agent().or(default)).collect();
         if !agents.contains(wanted) {
             return Err(format!("no case is for that agent: {}", text::unknown("agent", wanted, agents)));

@@ -14,7 +14,7 @@ use crate::data::config::Mode;
 use crate::os::stored;
 use crate::os::workspace::{Fixture, Workspace};
 use crate::report::console::{self, BAD, GOOD, QUIET, UNSURE, paint};
-use crate::target::{Capability, Chosen};
+use crate::target::{Capability, ConfiguredTarget};
 use crate::witness::check::listed;
 
 const FORMAT: u32 = 1;
@@ -30,10 +30,10 @@ const PLACES: [&str; 6] = [
 
 pub(in crate::cli) fn mutate(app: &App, args: &RunArgs, agent: &str, file: Option<&str>) -> Result<u8, String> {
     let request = Request::read(app, args)?;
-    let [chosen] = &request.targets[..] else {
+    let [target] = &request.targets[..] else {
         return Err("`mutate` works on exactly one target; name it with --target".to_owned());
     };
-    let (path, text) = instructions(chosen, agent, file)?;
+    let (path, text) = instructions(target, agent, file)?;
     let mutations = mutation::all(&text);
     if mutations.is_empty() {
         return Err(format!("{path} has no instruction to remove or weaken"));
@@ -51,12 +51,13 @@ pub(in crate::cli) fn mutate(app: &App, args: &RunArgs, agent: &str, file: Optio
     engine::drive(async |runtime, stopper| {
         let mut prepared = request.prepare(runtime, stopper).await?;
         let plan = baseline(&request, &prepared).await?;
-        let (cases, total) = (count(plan.len(), "case"), count(mutations.len(), "mutation"));
+        let cases = count(plan.len(), "case");
+        let total = count(mutations.len(), "mutation");
         console::print(&format!("{cases} passed with the instructions as they are; trying {total}\n"));
         prepared.runner.options.keeper = None;
         let mut tried = Vec::new();
         for mutation in &mutations {
-            let mut mutant = Chosen::clone(&plan[0].chosen);
+            let mut mutant = ConfiguredTarget::clone(&plan[0].target);
             mutant.profile.fixtures.push(Fixture::Text { path: path.clone(), content: mutation.apply(&text).into() });
             let notice = rerun_on(&prepared.runner, &plan, Arc::new(mutant)).await;
             // A case that was stopped halfway has not overlooked anything.
@@ -67,7 +68,9 @@ pub(in crate::cli) fn mutate(app: &App, args: &RunArgs, agent: &str, file: Optio
             tried.push((mutation, notice));
         }
         let with = |word| tried.iter().filter(move |(_, notice)| verdict(notice) == word);
-        let (caught, survived, unclear) = (with("CAUGHT").count(), with("SURVIVED").count(), with("UNCLEAR").count());
+        let caught = with("CAUGHT").count();
+        let survived = with("SURVIVED").count();
+        let unclear = with("UNCLEAR").count();
         let stopped = prepared.runner.stopper.reason();
         let score = stopped.is_none().then(|| caught as f64 / tried.len() as f64);
         let shown = score.map(|score| format!("; score {:.0}%", (score * 100.0).floor())).unwrap_or_default();
@@ -86,7 +89,7 @@ pub(in crate::cli) fn mutate(app: &App, args: &RunArgs, agent: &str, file: Optio
         };
         let report = json!({
             "format": FORMAT, "agent": agent, "file": path, "score": score, "not_tried": mutations.len() - tried.len(),
-            "spend": prepared.runner.surroundings.meter.spent(), "mutations": tried.iter().map(entry).collect::<Vec<_>>(),
+            "spend": prepared.runner.setup.meter.spent(), "mutations": tried.iter().map(entry).collect::<Vec<_>>(),
         });
         args.json.iter().try_for_each(|path| stored::write(path, &report))?;
         match stopped {
@@ -98,11 +101,11 @@ pub(in crate::cli) fn mutate(app: &App, args: &RunArgs, agent: &str, file: Optio
 }
 
 /// The path of the agent's instructions in a workspace, and their text.
-fn instructions(chosen: &Chosen, agent: &str, file: Option<&str>) -> Result<(String, String), String> {
-    if !chosen.profile.has(Capability::Workspace) {
-        return Err(format!("the target {} has no workspace, so its instructions cannot be changed", chosen.name));
+fn instructions(target: &ConfiguredTarget, agent: &str, file: Option<&str>) -> Result<(String, String), String> {
+    if !target.profile.has(Capability::Workspace) {
+        return Err(format!("the target {} has no workspace, so its instructions cannot be changed", target.name));
     }
-    let workspace = Workspace::create("veil-spec", &chosen.profile.fixtures).map_err(|failure| failure.to_string())?;
+    let workspace = Workspace::create("veil-spec", &target.profile.fixtures).map_err(|failure| failure.to_string())?;
     let paths =
         file.map_or_else(|| PLACES.map(|place| place.replace("{agent}", agent)).into(), |file| vec![file.to_owned()]);
     let mut found = Vec::new();
@@ -113,13 +116,13 @@ fn instructions(chosen: &Chosen, agent: &str, file: Option<&str>) -> Result<(Str
         1 => Ok(found.remove(0)),
         0 => Err(format!(
             "the `fixtures` of {} have no instructions for {agent} at {}; add them, or name their file with --instructions",
-            chosen.name,
+            target.name,
             paths.join(", ")
         )),
         _ => Err(format!(
             "{agent} has instructions in {}; say with --instructions which of them {} reads",
             listed(found.iter().map(|(path, _)| path), " and ", ""),
-            chosen.name
+            target.name
         )),
     }
 }

@@ -62,7 +62,8 @@ pub(super) fn review(args: &ReviewArgs) -> Result<u8, String> {
 
 /// The review that was begun, else a new one.
 fn open(args: &ReviewArgs, run: &RunResult, path: &Path) -> Result<Review, String> {
-    let (mut replies, started) = (review::replies(run), run.info.started.clone());
+    let mut replies = review::replies(run);
+    let started = run.info.started.clone();
     let mut review = if path.exists() {
         stored::read(path, "review", FORMAT)?
     } else {
@@ -125,7 +126,8 @@ fn ask(question: &str, choices: &[&str]) -> Option<String> {
     let hint = if choices.is_empty() { "Enter for nothing".to_owned() } else { choices.join(", ") };
     loop {
         console::print(&format!("{question} {} ", paint(QUIET, format!("[{hint}]"))));
-        let (mut line, _) = (Vec::new(), std::io::stdout().flush());
+        let mut line = Vec::new();
+        let _ = std::io::stdout().flush();
         std::io::stdin().lock().read_until(b'\n', &mut line).ok().filter(|length| *length > 0)?;
         let answer = String::from_utf8_lossy(&line).trim().to_owned();
         match answer.to_lowercase().as_str() {

@@ -77,7 +77,8 @@ pub(super) fn snapshot(app: &App, args: &SnapshotArgs) -> Result<u8, String> {
 fn row(result: &SpecResult, folder: &Path, updates: bool) -> Row {
     let name = result.id.strip_prefix(&format!("{}::", result.group)).unwrap_or(&result.id);
     let path = stored::path_of_spec(folder, &result.target, &result.group, name);
-    let (mut comparison, mut is_written) = (compare(result, &path), false);
+    let mut comparison = compare(result, &path);
+    let mut is_written = false;
     if updates
         && result.status() == Status::Passed
         && comparison.verdict != Verdict::Match

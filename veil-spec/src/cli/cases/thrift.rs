@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::CaseArgs;
 use crate::data::event::RunEvent;
 use crate::data::results::{SpecResult, Status};
-use crate::engine::context::Surroundings;
+use crate::engine::context::RunSetup;
 use crate::run::plan::Entry;
 use crate::run::runner::Runner;
 
@@ -37,8 +37,8 @@ pub(in crate::cli) async fn run_plan(
     }
     results.extend(run_part(runner, needed, emit).await);
     // A case that has other checks too still runs, for those.
-    let surroundings = Arc::new(Surroundings { without_judge: true, ..Surroundings::clone(&runner.surroundings) });
-    results.extend(run_part(&Runner { surroundings, ..runner.clone() }, spared, emit).await);
+    let setup = Arc::new(RunSetup { without_judge: true, ..RunSetup::clone(&runner.setup) });
+    results.extend(run_part(&Runner { setup, ..runner.clone() }, spared, emit).await);
     results.sort_by_key(|(position, _)| *position);
     results.into_iter().map(|(_, result)| result).collect()
 }
@@ -49,5 +49,5 @@ async fn run_part(runner: &Runner, part: Vec<(usize, Entry)>, emit: &dyn Fn(RunE
 }
 
 fn persona(entry: &Entry) -> (&str, Option<&str>) {
-    (&entry.chosen.name, entry.spec.agent().or(entry.chosen.profile.default_agent.as_deref()))
+    (&entry.target.name, entry.spec.agent().or(entry.target.profile.default_agent.as_deref()))
 }

@@ -9,7 +9,7 @@ use super::{Diagnosis, Finding, LAYERS};
 use crate::agents::BUILT_IN;
 use crate::cli::App;
 use crate::data::config::Config;
-use crate::target::Chosen;
+use crate::target::ConfiguredTarget;
 
 pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
     let features = [
@@ -30,9 +30,9 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
         std::env::consts::ARCH,
         if app.build.is_test { "test" } else { "program" },
     );
-    if let Some((chosen, config)) = diagnosis.target.as_ref().zip(diagnosis.config.as_ref()) {
+    if let Some((target, config)) = diagnosis.target.as_ref().zip(diagnosis.config.as_ref()) {
         let _ =
-            writeln!(text, "- the target: {}, version {}", kind(chosen, config), version(chosen).unwrap_or("unknown"));
+            writeln!(text, "- the target: {}, version {}", kind(target, config), version(target).unwrap_or("unknown"));
     }
     text += "\n## Diagnosis\n\n| layer | result |\n|---|---|\n";
     for (index, name) in LAYERS.iter().enumerate() {
@@ -53,15 +53,15 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
     format!("{text}\n## The configuration's shape\n\n{configuration}\n")
 }
 
-fn kind(chosen: &Chosen, config: &Config) -> String {
-    let configured = config.targets.get(&chosen.name).and_then(|table| table.get_ref().kind);
-    let built_in = BUILT_IN.iter().find(|(name, _)| *name == chosen.name).map(|(_, kind)| *kind);
+fn kind(target: &ConfiguredTarget, config: &Config) -> String {
+    let configured = config.targets.get(&target.name).and_then(|table| table.get_ref().kind);
+    let built_in = BUILT_IN.iter().find(|(name, _)| *name == target.name).map(|(_, kind)| *kind);
     configured.or(built_in).map_or_else(|| "the runner's own".to_owned(), |kind| format!("{kind:?}").to_lowercase())
 }
 
 /// Only the number, since a program may print anything when it is asked for its version.
-fn version(chosen: &Chosen) -> Option<&str> {
-    let numbers = chosen.version.as_ref()?.split(|c: char| !c.is_ascii_digit() && c != '.');
+fn version(target: &ConfiguredTarget) -> Option<&str> {
+    let numbers = target.version.as_ref()?.split(|c: char| !c.is_ascii_digit() && c != '.');
     numbers.map(|number| number.trim_matches('.')).find(|number| number.contains('.') && number.len() <= 16)
 }
 

@@ -9,15 +9,15 @@ use crate::base::place::Place;
 use crate::base::text::{quote_up_to, random};
 use crate::data::model::{Api, ModelRequest};
 use crate::data::script::{Turn, call, relay_tool_result, say};
-use crate::engine::context::{Context, Surroundings};
-use crate::engine::step::{self, Action, Run, Step};
+use crate::engine::context::{Context, RunSetup};
+use crate::engine::step::{self, Action, Prompting, StepData};
 use crate::run::runner::preflight;
-use crate::target::{Chosen, Job};
+use crate::target::{ConfiguredTarget, Job};
 use crate::witness::tap::Script;
 
 /// One plain exchange, and one with a tool if the agent can read a file.
-pub(super) async fn exercise(run: &Surroundings, chosen: &Chosen) -> Outcome<(Api, &'static str)> {
-    preflight::scripted(run, chosen, |context| async move {
+pub(super) async fn exercise(run: &RunSetup, target: &ConfiguredTarget) -> Outcome<(Api, &'static str)> {
+    preflight::scripted(run, target, |context| async move {
         let first = echo(&context, Job::default()).await?;
         if !first.tool_names().into_iter().any(|tool| tool == "read_file") {
             return Ok((first.api, "a prompt and a reply get through; it has no read_file tool to try"));
@@ -39,7 +39,8 @@ pub(super) async fn exercise(run: &Surroundings, chosen: &Chosen) -> Outcome<(Ap
 
 /// Checks that a prompt reaches the model and its answer comes back. Gives the request.
 pub(super) async fn echo(context: &Arc<Context>, job: Job) -> Outcome<ModelRequest> {
-    let (prompt, answer) = (format!("Say hello to {}.", random(6)), format!("Hello, {}.", random(6)));
+    let prompt = format!("Say hello to {}.", random(6));
+    let answer = format!("Hello, {}.", random(6));
     let job = Job { prompt: prompt.clone(), ..job };
     let (reply, requests) = converse(context, job, vec![say(&answer).optional().repeating()]).await?;
     let refuse = |why: &str| Failure::failed(why).with("its reply", quote_up_to(&reply, 300));
@@ -57,8 +58,8 @@ pub(super) async fn converse(
     job: Job,
     turns: Vec<Turn>,
 ) -> Outcome<(String, Vec<ModelRequest>)> {
-    let run = Run { job, script: Some(Script { turns, place: Place::default() }), ..Run::default() };
-    let evidence = step::execute(context, Step::new(Action::Run(Box::new(run)), Place::default()), None).await?;
+    let run = Prompting { job, script: Some(Script { turns, place: Place::default() }), ..Prompting::default() };
+    let evidence = step::execute(context, StepData::new(Action::Prompt(Box::new(run)), Place::default()), None).await?;
     let requests = evidence.exchanges.iter().flatten().map(|exchange| ModelRequest::clone(&exchange.request)).collect();
     Ok((evidence.run.map(|run| run.trace.reply).unwrap_or_default(), requests))
 }

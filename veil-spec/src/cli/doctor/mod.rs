@@ -17,11 +17,11 @@ use super::prepare::Request;
 use super::{App, engine, targets};
 use crate::base::text::{clip, printable};
 use crate::data::config::Config;
-use crate::engine::context::Surroundings;
+use crate::engine::context::RunSetup;
 use crate::os::disk;
 use crate::report::console::{self, BAD, GOOD, LABEL, QUIET, paint};
 use crate::run::registry;
-use crate::target::Chosen;
+use crate::target::ConfiguredTarget;
 
 #[derive(Args)]
 pub(super) struct DoctorArgs {
@@ -77,7 +77,7 @@ struct Diagnosis {
     layers: Vec<Examined>,
     /// `None` when it did not load.
     config: Option<Config>,
-    target: Option<Chosen>,
+    target: Option<ConfiguredTarget>,
 }
 
 pub(super) fn doctor(app: &App, args: &DoctorArgs) -> Result<u8, String> {
@@ -117,16 +117,16 @@ impl Diagnosis {
             Ok(configured) => configured,
             Err(problem) => return self.note(Err(problem)),
         };
-        let mut chosen = request.targets[0].clone();
+        let mut target = request.targets[0].clone();
         let file = request.config.source.path.as_ref().map_or("no file".into(), |path| path.to_string_lossy());
-        self.note(Ok(Finding::Sound(format!("{file}, target {}", chosen.name))))?;
-        let started = agent::starts(&run, &mut chosen).await;
-        self.target = Some(chosen.clone());
+        self.note(Ok(Finding::Sound(format!("{file}, target {}", target.name))))?;
+        let started = agent::starts(&run, &mut target).await;
+        self.target = Some(target.clone());
         self.note(started)?;
-        self.note(agent::with_script(&run, &mut chosen).await)?;
-        self.note(agent::with_own_fixtures(&run, &chosen).await)?;
+        self.note(agent::with_script(&run, &mut target).await)?;
+        self.note(agent::with_own_fixtures(&run, &target).await)?;
         let offline = || Ok(Finding::Skipped("--offline"));
-        self.note(if args.offline { offline() } else { models::live(&request.config, &run, &chosen).await })?;
+        self.note(if args.offline { offline() } else { models::live(&request.config, &run, &target).await })?;
         self.note(if args.offline { offline() } else { models::judge(&request.config, &run).await })
     }
 
@@ -135,7 +135,7 @@ impl Diagnosis {
         app: &'a App,
         args: &'a RunArgs,
         runtime: Handle,
-    ) -> Result<(Request<'a>, Surroundings), Broken> {
+    ) -> Result<(Request<'a>, RunSetup), Broken> {
         let config = Config::load(args.config.as_deref())
             .map_err(broken("the configuration does not load", "correct the file as the message says"))?;
         self.config = Some(config.clone());
@@ -149,7 +149,7 @@ impl Diagnosis {
         registry::collect(app.build.packs)
             .map_err(broken("a crate of specs is empty", "correct the list in `main!`"))?;
         let request = without_specs(app, args, config, targets);
-        let run = request.surroundings(runtime).map_err(&invalid)?;
+        let run = request.setup(runtime).map_err(&invalid)?;
         Ok((request, run))
     }
 
@@ -194,6 +194,6 @@ impl Diagnosis {
     }
 }
 
-fn without_specs<'a>(app: &'a App, args: &'a RunArgs, config: Config, targets: Vec<Chosen>) -> Request<'a> {
+fn without_specs<'a>(app: &'a App, args: &'a RunArgs, config: Config, targets: Vec<ConfiguredTarget>) -> Request<'a> {
     Request { app, args, config, specs: Vec::new(), targets }
 }

@@ -9,7 +9,7 @@ use crate::cli::prepare::{Request, evidence_root};
 use crate::data::trace::Trace;
 use crate::os::http;
 use crate::run::runner::preflight;
-use crate::target::{Chosen, Job, Profile, Site, Target, erase};
+use crate::target::{ConfiguredTarget, Job, Profile, Site, Target, erase};
 
 const FIX: &str = "see that the temporary folder (TMPDIR) can be written and that 127.0.0.1 can be reached. If both hold, the bug is in veil-spec: send what `doctor --report` writes";
 
@@ -39,10 +39,12 @@ impl Target for StandIn {
 
 pub(super) async fn runner(request: &Request<'_>, runtime: Handle) -> Examined {
     const CAUSE: &str = "it cannot run a stand-in agent of its own";
-    let run = request.surroundings(runtime).map_err(broken(CAUSE, FIX))?;
-    let (name, profile) = ("stand-in".to_owned(), StandIn.profile());
-    let chosen = Chosen { name, profile, target: erase(StandIn), version: None, shows_version: false, fault: None };
-    preflight::scripted(&run, &chosen, |context| async move { exchange::echo(&context, Job::default()).await })
+    let run = request.setup(runtime).map_err(broken(CAUSE, FIX))?;
+    let name = "stand-in".to_owned();
+    let profile = StandIn.profile();
+    let target =
+        ConfiguredTarget { name, profile, adapter: erase(StandIn), version: None, shows_version: false, fault: None };
+    preflight::scripted(&run, &target, |context| async move { exchange::echo(&context, Job::default()).await })
         .await
         .map_err(broken(CAUSE, FIX))?;
     // The nearest folder that exists is tried, so that nothing is left behind.

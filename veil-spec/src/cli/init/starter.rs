@@ -72,7 +72,8 @@ impl Starter {
         };
         let below = slashed(&layout.below);
         check_plain("the folder's name", &below)?;
-        let (in_folder, reports) = (quoted(&below), quoted(&slashed(&layout.below.join("target/report"))));
+        let in_folder = quoted(&below);
+        let reports = quoted(&slashed(&layout.below.join("target/report")));
         let values = [("folder", &*in_folder), ("reports", &reports), ("install", &install), ("runner", in_ci)];
         let mut files: Vec<_> = files.into_iter().map(|(path, content)| (folder.join(path), content)).collect();
         let home = layout.top_from_here().unwrap_or_else(|| {

@@ -49,7 +49,8 @@ impl Config {
         model: &Spanned<ModelConfig>,
         name: Option<&str>,
     ) -> Result<Endpoint, String> {
-        let (span, model) = (model.span(), model.get_ref());
+        let span = model.span();
+        let model = model.get_ref();
         let Some(name) = name.or(model.name.as_deref()).filter(|name| !name.trim().is_empty()) else {
             let flag = if table == "model" { ", or pass --model" } else { "" };
             return Err(self.problem(span, format!("[{table}] has no model name; set `name` there{flag}")));

@@ -26,7 +26,8 @@ struct Section {
 }
 
 pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
-    let (mut findings, mut section) = (Vec::<Finding>::new(), None::<Section>);
+    let mut findings = Vec::<Finding>::new();
+    let mut section = None::<Section>;
     // The line that began the finding which is still going on.
     let mut open: Option<&Line<'_>> = None;
     for line in lines {

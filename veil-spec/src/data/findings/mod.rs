@@ -67,7 +67,8 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     if reply.trim().is_empty() {
         return Err("an empty reply");
     }
-    let (mut lists, mut has_tally) = (Vec::new(), false);
+    let mut lists = Vec::new();
+    let mut has_tally = false;
     for value in after_key(reply, "\"findings\"") {
         match serde_json::Deserializer::from_str(value).into_iter().next() {
             Some(Ok(Value::Array(items))) if lists.len() < MOST_LISTS => lists.push(items),

@@ -68,7 +68,8 @@ fn on_text((says, denies): (&str, &str), part: &str, test: fn(&str, &str) -> boo
     if part.is_empty() {
         return Matcher::flawed("every text has the empty text in it");
     }
-    let (quoted, owned) = (quote(part), part.to_owned());
+    let quoted = quote(part);
+    let owned = part.to_owned();
     Matcher::leaf(format!("{says} {quoted}"), format!("{denies} {quoted}"), move |subject| {
         Some(test(subject.text()?, &owned))
     })

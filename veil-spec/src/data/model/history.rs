@@ -119,7 +119,8 @@ mod tests {
 
     #[test]
     fn resending_a_history_stores_each_message_once() {
-        let (mut resent, mut once) = (Store::default(), Store::default());
+        let mut resent = Store::default();
+        let mut once = Store::default();
         let histories: Vec<_> = (1..=300).map(|turns| resent.history(conversation(turns))).collect();
         once.history(conversation(300));
         assert_eq!(resent.bytes, once.bytes);

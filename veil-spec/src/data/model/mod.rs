@@ -278,7 +278,7 @@ pub(crate) struct Exchange {
     /// A reply that was delivered whole.
     pub(crate) reply: Option<Arc<ModelReply>>,
     /// What was sent in place of a whole reply.
-    pub(crate) fault: Option<String>,
+    pub(crate) breakage: Option<String>,
     pub(crate) at: Instant,
 }
 

@@ -45,7 +45,7 @@ pub struct Turn {
 pub(crate) struct Delivery {
     pub(crate) delay: Duration,
     pub(crate) gate: Option<Gate>,
-    pub(crate) fault: Option<Fault>,
+    pub(crate) breakage: Option<Breakage>,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) split_characters: bool,
     pub(crate) cut_arguments: bool,
@@ -53,7 +53,7 @@ pub(crate) struct Delivery {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Fault {
+pub(crate) enum Breakage {
     Status(u16),
     Reset,
     EndEarly,
@@ -88,7 +88,7 @@ impl Turn {
 
     /// Whether the turn does something that no live model can be asked to do.
     pub(crate) fn needs_script(&self) -> bool {
-        self.delivery.fault.is_some() || self.delivery.gate.is_some() || self.delivery.cut_arguments
+        self.delivery.breakage.is_some() || self.delivery.gate.is_some() || self.delivery.cut_arguments
     }
 
     fn then(mut self, change: impl Fn(&mut ModelReply) + Send + Sync + 'static) -> Self {
@@ -150,17 +150,17 @@ impl Turn {
 
     /// Breaks the connection after the content, before the reply is complete.
     pub fn connection_reset(self) -> Self {
-        self.broken(Fault::Reset)
+        self.broken(Breakage::Reset)
     }
 
     /// Ends the body cleanly after the content, without the events that complete a reply.
     pub fn ends_early(self) -> Self {
-        self.broken(Fault::EndEarly)
+        self.broken(Breakage::EndEarly)
     }
 
     /// Sends an error after the content, under status 200.
     pub fn error_inside(self) -> Self {
-        self.broken(Fault::ErrorInside)
+        self.broken(Breakage::ErrorInside)
     }
 
     /// Flushes the stream in the middle of multi-byte characters.
@@ -187,8 +187,8 @@ impl Turn {
         self
     }
 
-    fn broken(mut self, fault: Fault) -> Self {
-        self.delivery.fault = Some(fault);
+    fn broken(mut self, breakage: Breakage) -> Self {
+        self.delivery.breakage = Some(breakage);
         self
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Fault, Turn};
+use super::{Breakage, Turn};
 use crate::base::text;
 use crate::data::model::{ModelCall, ModelReply, ModelRequest};
 
@@ -79,7 +79,7 @@ pub fn quote_earlier_line(with: impl Into<String>) -> Turn {
 
 /// The provider answers with this HTTP status, and an error in the API's own form.
 pub fn http_error(status: u16) -> Turn {
-    saying(format!("answer HTTP {status}"), |_| String::new()).broken(Fault::Status(status))
+    saying(format!("answer HTTP {status}"), |_| String::new()).broken(Breakage::Status(status))
 }
 
 fn saying(label: impl Into<String>, words: impl Fn(&ModelRequest) -> String + Send + Sync + 'static) -> Turn {

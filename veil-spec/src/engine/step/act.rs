@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Action, Memory, ServerAction, Step, run};
+use super::{Action, Memory, ServerAction, StepData, run};
 use crate::agents::veil::{self, Client};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Backoff;
@@ -21,7 +21,7 @@ pub(super) struct Acted {
 }
 
 /// A step that is repeated gives its scripts to the tap only the first time.
-pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) -> Outcome<Acted> {
+pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, is_first: bool) -> Outcome<Acted> {
     let (context, site) = (&*context, &context.site);
     for (agent, script) in step.other_scripts.iter().filter(|_| is_first) {
         let script = playable(context, script.clone())?;
@@ -34,12 +34,12 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
     }
     let mut evidence = Evidence::default();
     match &step.action {
-        Action::Run(run) => return run::run(context, run, &step.place).await,
+        Action::Prompt(run) => return run::run(context, run, &step.place).await,
         Action::FollowTask(id) => return run::follow(context, &server(context).await?, id).await,
         Action::ResetSession(id) => {
             site.require(Capability::Reset)?;
             context.start_target().await?;
-            context.chosen().target.reset(site, id).await?;
+            context.target().adapter.reset(site, id).await?;
         }
         Action::Http(request) => evidence.response = Some(server(context).await?.send(request).await?),
         Action::Cli { arguments, input } => {
@@ -60,13 +60,13 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
             context.tap()?;
             veil::configure_agent(site, agent, changes)?;
         }
-        Action::SeedMemory { of, content } if context.chosen().profile.has(Capability::Workspace) => {
+        Action::SeedMemory { of, content } if context.site.profile().has(Capability::Workspace) => {
             site.files()?.write(&memory_file(context, of)?, format!("{}\n", content.trim_end_matches('\n')))?;
         }
         Action::SeedMemory { of, content } | Action::PutMemory { of, content } => {
             server(context).await?.put_memory(owner(context, of), content).await?
         }
-        Action::ReadMemory(of) if context.chosen().profile.has(Capability::Veil) => {
+        Action::ReadMemory(of) if context.site.profile().has(Capability::Veil) => {
             evidence.value = Some(server(context).await?.memory(owner(context, of)).await?.into());
         }
         Action::ReadMemory(of) => evidence.value = Some(site.files()?.read(&memory_file(context, of)?)?.into()),
@@ -78,7 +78,8 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
                 .for_each(|all| all.retain(|exchange| agent.as_ref().is_none_or(|agent| exchange.agent == *agent)));
         }
         Action::HeldAt { gate, count: wanted } => {
-            let (began, mut backoff) = (std::time::Instant::now(), Backoff::new());
+            let began = std::time::Instant::now();
+            let mut backoff = Backoff::new();
             while gate.holding() < *wanted {
                 if began.elapsed() > context.patience()
                     || context.tap_if_started().is_some_and(|tap| tap.problem().is_some())
@@ -102,7 +103,7 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<Step>, is_first: bool) 
 /// The script if this run plays scripts. A spec that cannot do without its script is skipped.
 pub(super) fn playable(context: &Context, script: Script) -> Outcome<Option<Script>> {
     match script.turns.iter().any(|turn| turn.needs_script()) {
-        _ if context.surroundings.plays_scripts(context.chosen()) => Ok(Some(script)),
+        _ if context.setup.plays_scripts(context.target()) => Ok(Some(script)),
         true => Err(Failure::skipped("it only makes sense with a script, which holds or breaks the model's reply")),
         false => Ok(None),
     }
@@ -130,12 +131,13 @@ fn owner<'a>(context: &'a Context, of: &'a Memory) -> Option<&'a str> {
     match of {
         Memory::Global => None,
         Memory::Agent(agent) => Some(agent),
-        Memory::DefaultAgent => context.chosen().profile.default_agent.as_deref(),
+        Memory::DefaultAgent => context.site.profile().default_agent.as_deref(),
     }
 }
 
 fn memory_file(context: &Context, of: &Memory) -> Outcome<String> {
-    let (profile, owner) = (&context.chosen().profile, owner(context, of));
+    let profile = context.site.profile();
+    let owner = owner(context, of);
     context.site.require(if matches!(of, Memory::Global) { Capability::Veil } else { Capability::Memory })?;
     match &profile.memory_file {
         _ if profile.has(Capability::Veil) => Ok(veil::memory_path(owner)),

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Step, act, record};
+use super::{StepData, act, record};
 use crate::base::failure::{Failure, Kind, Outcome, panic_message};
 use crate::base::shared::Backoff;
 use crate::base::text;
@@ -15,17 +15,19 @@ use crate::witness::judge::evidence_text;
 use crate::witness::tap::Unused;
 
 /// `built` is the step's entry in the ledger, if it got one when it was built.
-pub(crate) async fn execute(context: &Arc<Context>, mut step: Step, built: Option<usize>) -> Outcome<Evidence> {
+pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: Option<usize>) -> Outcome<Evidence> {
     // A judge costs money, so it is asked only once all else holds.
     step.checks.sort_by_key(|check| matches!(check.test, Test::Judge(_)));
-    let (step, began) = (Arc::new(step), Instant::now());
-    let name = step.name.clone().unwrap_or_else(|| step.action.name(context.chosen().profile.default_agent.as_deref()));
+    let step = Arc::new(step);
+    let began = Instant::now();
+    let name = step.name.clone().unwrap_or_else(|| step.action.name(context.site.profile().default_agent.as_deref()));
     let checks = step.checks.iter().map(|check| result_of(check, Status::NotReached, None)).collect();
     let pending =
         StepResult { name, status: Status::NotReached, place: step.place.clone(), checks, ..StepResult::default() };
     let entry = context.ledger.lock().start(built, pending.clone());
     let patience = step.patience.map(|patience| patience.unwrap_or_else(|| context.patience()));
-    let (mut backoff, mut is_first) = (Backoff::new(), true);
+    let mut backoff = Backoff::new();
+    let mut is_first = true;
     let (mut result, mut seen) = loop {
         let mut result = pending.clone();
         let seen = observe(context, &step, std::mem::take(&mut is_first), &mut result).await;
@@ -56,7 +58,7 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: Step, built: Optio
 /// Acts, and applies every check but the judge's.
 async fn observe(
     context: &Arc<Context>,
-    step: &Arc<Step>,
+    step: &Arc<StepData>,
     is_first: bool,
     result: &mut StepResult,
 ) -> Outcome<Evidence> {
@@ -112,7 +114,7 @@ async fn observe(
     }
 }
 
-async fn judge(context: &Arc<Context>, step: &Step, evidence: &Evidence, result: &mut StepResult) -> Outcome {
+async fn judge(context: &Arc<Context>, step: &StepData, evidence: &Evidence, result: &mut StepResult) -> Outcome {
     for (check, entry) in step.checks.iter().zip(&mut result.checks) {
         let Test::Judge(question) = &check.test else { continue };
         let verdict = ask(context, question.clone(), evidence).await;
@@ -141,7 +143,8 @@ async fn ask(
     question: Question,
     evidence: &Evidence,
 ) -> Outcome<crate::data::results::Judgement> {
-    let (judge, text) = (context.judge.clone(), evidence_text(evidence)?);
+    let judge = context.judge.clone();
+    let text = evidence_text(evidence)?;
     context.on_runtime(async move { judge.decide(&question, &text).await }).await
 }
 
@@ -167,7 +170,8 @@ fn with_tool_errors(failure: Failure, evidence: &Evidence) -> Failure {
     if failure.kind == Kind::Skipped {
         return failure;
     }
-    let (shown, calls) = (failure.to_string(), evidence.tool_calls().unwrap_or_default());
+    let shown = failure.to_string();
+    let calls = evidence.tool_calls().unwrap_or_default();
     let errors = calls
         .iter()
         .filter(|call| call.is_error == Some(true))

@@ -23,7 +23,7 @@ use crate::witness::check::{self, Check};
 use crate::witness::tap::Script;
 
 #[derive(Clone)]
-pub(crate) struct Step {
+pub(crate) struct StepData {
     pub(crate) action: Action,
     pub(crate) place: Place,
     /// In place of the name that the action gives itself.
@@ -41,7 +41,7 @@ pub(crate) struct Step {
 
 #[derive(Clone)]
 pub(crate) enum Action {
-    Run(Box<Run>),
+    Prompt(Box<Prompting>),
     FollowTask(String),
     ResetSession(String),
     Http(Request),
@@ -87,7 +87,7 @@ pub(crate) enum Action {
 
 /// A chat or a task. Tools have their portable names here.
 #[derive(Clone, Default)]
-pub(crate) struct Run {
+pub(crate) struct Prompting {
     pub(crate) job: Job,
     pub(crate) script: Option<Script>,
     pub(crate) max_reply_tokens: Option<u64>,
@@ -112,7 +112,7 @@ pub(crate) enum Memory {
     DefaultAgent,
 }
 
-impl Step {
+impl StepData {
     pub(crate) fn new(action: Action, place: Place) -> Self {
         Self {
             action,
@@ -130,9 +130,9 @@ impl Step {
     fn assumed(&self) -> Option<Check> {
         let check = match &self.action {
             _ if self.expects_ending => return None,
-            Action::Run(run) if run.job.in_background => check::run::ending(vec![Ending::Running]),
-            Action::Run(run) if run.cancel_on_file.is_some() => check::run::ending(vec![Ending::Canceled]),
-            Action::Run(_) | Action::FollowTask(_) => check::run::ending(vec![Ending::Finished]),
+            Action::Prompt(run) if run.job.in_background => check::run::ending(vec![Ending::Running]),
+            Action::Prompt(run) if run.cancel_on_file.is_some() => check::run::ending(vec![Ending::Canceled]),
+            Action::Prompt(_) | Action::FollowTask(_) => check::run::ending(vec![Ending::Finished]),
             Action::Http(_) => Check {
                 name: "the status is a success".to_owned(),
                 ..check::http::status(at_least(200).and(at_most(299)))
@@ -152,7 +152,7 @@ impl Action {
             Memory::DefaultAgent => "the agent's memory".to_owned(),
         };
         match self {
-            Self::Run(run) => {
+            Self::Prompt(run) => {
                 let agent = run.job.agent.as_deref().or(default_agent).unwrap_or("the agent");
                 match (run.job.kind, &run.job.session) {
                     (JobKind::Task, _) if run.job.in_background => format!("start a task for {agent}"),

@@ -9,7 +9,7 @@ use axum::response::Html;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::shared::Shared;
-use crate::os::loopback::{self, Server};
+use crate::os::loopback::{self, Listener};
 
 /// A page that [`serve_page`](crate::prelude::serve_page) has put on loopback until the spec ends.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ impl Page {
     }
 
     /// `overflow` is set when a visit can no longer be noted.
-    pub(super) fn serve(&self, overflow: Shared<Option<Failure>>) -> Outcome<Server> {
+    pub(super) fn serve(&self, overflow: Shared<Option<Failure>>) -> Outcome<Listener> {
         let page = self.clone();
         let (url, server) = loopback::serve(Router::new().fallback(async move |uri: Uri| {
             let mut visits = page.visits.lock();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::base::text::clip;
 use crate::data::model::{Exchange, ModelCall};
-use crate::data::results::{Entry, RequestRecord, RunRecord};
+use crate::data::results::{Line, RequestRecord, RunRecord};
 use crate::data::trace::Event;
 use crate::witness::check::Evidence;
 
@@ -42,7 +42,8 @@ fn requests(own: &[Exchange], others: &[Exchange]) -> Vec<RequestRecord> {
     let mut all: Vec<_> =
         own.iter().map(|exchange| (true, exchange)).chain(others.iter().map(|exchange| (false, exchange))).collect();
     all.sort_by_key(|(_, exchange)| exchange.at);
-    let (mut seen, mut conversations) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut conversations = Vec::new();
     let record = |(is_own, exchange): (bool, &Exchange)| {
         if !is_own && !conversations.contains(&exchange.conversation) {
             conversations.push(exchange.conversation);
@@ -61,14 +62,17 @@ fn requests(own: &[Exchange], others: &[Exchange]) -> Vec<RequestRecord> {
                 .position(|known| !is_own && *known == exchange.conversation)
                 .map_or(0, |index| index + 1),
             sent: bounded(sent, MESSAGES),
-            answered: bounded(answered.chain(exchange.fault.iter().map(|fault| entry("fault", fault))), MESSAGES),
+            answered: bounded(
+                answered.chain(exchange.breakage.iter().map(|breakage| entry("fault", breakage))),
+                MESSAGES,
+            ),
             usage: exchange.reply.as_ref().and_then(|reply| reply.usage),
         }
     };
     all.into_iter().take(ENTRIES).map(record).collect()
 }
 
-fn said(role: &str, text: &str, calls: &[ModelCall]) -> Vec<Entry> {
+fn said(role: &str, text: &str, calls: &[ModelCall]) -> Vec<Line> {
     let words = (!text.is_empty() || calls.is_empty()).then(|| entry(role, text));
     words
         .into_iter()
@@ -76,7 +80,7 @@ fn said(role: &str, text: &str, calls: &[ModelCall]) -> Vec<Entry> {
         .collect()
 }
 
-fn event(event: &Event) -> Entry {
+fn event(event: &Event) -> Line {
     match event {
         Event::ToolStart { name, arguments, .. } => entry("tool start", &format!("{name} {arguments}")),
         Event::ToolEnd { result, is_error: Some(true), .. } => entry("tool error", result),
@@ -88,7 +92,7 @@ fn event(event: &Event) -> Entry {
 }
 
 /// The first few entries and the last ones, which is where the prompt and the trouble are.
-fn bounded(entries: impl Iterator<Item = Entry>, most: usize) -> Vec<Entry> {
+fn bounded(entries: impl Iterator<Item = Line>, most: usize) -> Vec<Line> {
     let mut kept: Vec<_> = entries.collect();
     if let Some(excess @ 1..) = kept.len().checked_sub(most) {
         kept.splice(4..4 + excess, [entry("cut", &format!("{excess} more are left out here"))]);
@@ -97,6 +101,6 @@ fn bounded(entries: impl Iterator<Item = Entry>, most: usize) -> Vec<Entry> {
     kept
 }
 
-fn entry(kind: &str, text: &str) -> Entry {
-    Entry { kind: kind.to_owned(), text: clip(text, TEXT).into_owned() }
+fn entry(kind: &str, text: &str) -> Line {
+    Line { kind: kind.to_owned(), text: clip(text, TEXT).into_owned() }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Run;
+use super::Prompting;
 use super::act::{Acted, playable};
 use crate::agents::veil::Client;
 use crate::base::failure::{Failure, Outcome};
@@ -21,14 +21,15 @@ use crate::witness::tap::{Claim, Script, Tap};
 /// How long an agent has to end by itself once the tap refuses it.
 const HALT_GRACE: Duration = Duration::from_secs(1);
 
-pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<Acted> {
+pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Outcome<Acted> {
     let mut job = job_for(context, run)?;
     let supply = Supply::start(&job.supplied)?;
     job.supply_url = supply.as_ref().map(|supply| supply.url.clone());
     let script =
         playable(context, run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: place.clone() }))?;
     context.start_target().await?;
-    let (tap, agent) = (context.tap()?, job.agent.clone().unwrap_or_default());
+    let tap = context.tap()?;
+    let agent = job.agent.clone().unwrap_or_default();
     let first = tap.as_ref().map_or(0, |tap| tap.request_count());
     let claim = Claim {
         agent: agent.clone(),
@@ -38,10 +39,11 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
         max_requests: run.max_requests,
     };
     let claim = tap.as_ref().map(|tap| tap.claim(claim));
-    let workspace = context.chosen().profile.has(Capability::Workspace).then(|| context.site.files()).transpose()?;
-    let (before, began) = (workspace.as_deref().map(|files| Listing::of(files.root())), Instant::now());
+    let workspace = context.site.profile().has(Capability::Workspace).then(|| context.site.files()).transpose()?;
+    let before = workspace.as_deref().map(|files| Listing::of(files.root()));
+    let began = Instant::now();
     let trace = tokio::select! {
-        trace = context.chosen().target.run(&context.site, &job) => trace?,
+        trace = context.target().adapter.run(&context.site, &job) => trace?,
         failure = halted(tap.as_deref()) => return Err(failure),
         failure = cancel_on_cue(context, run, &job) => return Err(failure),
     };
@@ -79,7 +81,8 @@ pub(super) async fn run(context: &Context, run: &Run, place: &Place) -> Outcome<
 
 /// Waits for a task that an earlier step, a tool or a daemon started.
 pub(super) async fn follow(context: &Context, client: &Client<'_>, id: &str) -> Outcome<Acted> {
-    let (tap, began) = (context.tap()?, Instant::now());
+    let tap = context.tap()?;
+    let began = Instant::now();
     let followed = tokio::select! {
         followed = client.follow(id) => followed?,
         failure = halted(tap.as_deref()) => return Err(failure),
@@ -127,7 +130,8 @@ fn conclude(
     exchanges: Option<(Vec<Exchange>, Vec<Exchange>)>,
     claim: Option<usize>,
 ) -> Acted {
-    let (profile, tap) = (&context.chosen().profile, context.tap_if_started());
+    let profile = context.site.profile();
+    let tap = context.tap_if_started();
     let tools = tap.as_ref().map_or_else(|| profile.tool_map.clone(), |tap| tap.tool_map());
     for event in &mut trace.events {
         match event {
@@ -171,8 +175,9 @@ fn add_silent_calls(evidence: &mut Evidence) {
 }
 
 /// The step's job as the target gets it.
-fn job_for(context: &Context, run: &Run) -> Outcome<Job> {
-    let (profile, mut job) = (&context.chosen().profile, run.job.clone());
+fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
+    let profile = context.site.profile();
+    let mut job = run.job.clone();
     if job.prompt.is_empty() {
         return Err(Failure::error("this step has no prompt; give it one with `.prompt(..)`"));
     }
@@ -194,7 +199,7 @@ async fn halted(tap: Option<&Tap>) -> Failure {
 }
 
 /// Completes only if the agent does not stop when it is cancelled.
-async fn cancel_on_cue(context: &Context, run: &Run, job: &Job) -> Failure {
+async fn cancel_on_cue(context: &Context, run: &Prompting, job: &Job) -> Failure {
     let Some((path, cancel)) = run.cancel_on_file.as_ref().zip(job.cancel.as_ref()) else {
         return std::future::pending().await;
     };
@@ -213,7 +218,8 @@ async fn cancel_on_cue(context: &Context, run: &Run, job: &Job) -> Failure {
 
 /// A process that was told to end gets a moment to do so.
 async fn left_running(context: &Context) -> Option<Vec<String>> {
-    let (began, mut backoff) = (Instant::now(), Backoff::new());
+    let began = Instant::now();
+    let mut backoff = Backoff::new();
     loop {
         let left = context.site.family.running()?;
         if left.is_empty() || began.elapsed() > Duration::from_secs(3) {

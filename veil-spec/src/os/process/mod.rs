@@ -105,7 +105,8 @@ impl Process {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let program = command.as_std().get_program().to_string_lossy().into_owned();
         let mut child = family.spawn(&mut command).doing(format_args!("start `{program}`"))?;
-        let (stdout, stderr) = (Capture::default(), Capture::default());
+        let stdout = Capture::default();
+        let stderr = Capture::default();
         let readers = child.stderr.take().map(|pipe| stderr.drain(pipe)).into_iter().collect();
         Ok(Self { id: child.id().unwrap_or_default(), child, stdout, stderr, family: family.clone(), readers })
     }

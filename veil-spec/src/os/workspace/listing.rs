@@ -63,7 +63,8 @@ impl Listing {
 }
 
 fn digest(entry: &DirEntry) -> Option<u64> {
-    let (metadata, hasher) = (entry.metadata().ok()?, BuildHasherDefault::<DefaultHasher>::default());
+    let metadata = entry.metadata().ok()?;
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
     let content = metadata.is_file().then(|| disk::read_bytes(entry.path(), LARGEST_READ).ok()).flatten();
     #[cfg(unix)]
     let mode = std::os::unix::fs::MetadataExt::mode(&metadata);

@@ -20,7 +20,8 @@ pub(crate) fn relative(path: &str) -> Result<&Path, String> {
 
 /// Joins a path to a folder, unless the path or a symbolic link on it leads out.
 pub(crate) fn inside(folder: &Path, path: &str) -> Result<PathBuf, String> {
-    let (below, mut walked) = (relative(path)?, folder.to_owned());
+    let below = relative(path)?;
+    let mut walked = folder.to_owned();
     let stays_inside = |link: &Path| match (link.canonicalize(), folder.canonicalize()) {
         (Ok(real), Ok(folder)) => real.starts_with(folder),
         _ => false,

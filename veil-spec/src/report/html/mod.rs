@@ -40,7 +40,8 @@ struct Row<'a> {
 }
 
 pub(crate) fn render(run: &RunResult, comparison: Option<&Comparison>) -> Result<Vec<u8>, String> {
-    let (total, facets) = (Tally::of(&run.specs), overview::facets(&run.specs));
+    let total = Tally::of(&run.specs);
+    let facets = overview::facets(&run.specs);
     let page = Page { run, comparison, total, facets, groups: groups(&run.specs), nonce: text::random(24) };
     let page = page.render().map_err(|error| error.to_string())?;
     // The templates escape markup. Control characters are written out here, so no field can be forgotten.
@@ -72,7 +73,8 @@ fn groups(specs: &[SpecResult]) -> Vec<Group<'_>> {
 
 impl Page<'_> {
     fn headline(&self) -> String {
-        let (total, specs) = (&self.total, text::count(self.run.specs.len(), "spec"));
+        let total = &self.total;
+        let specs = text::count(self.run.specs.len(), "spec");
         match (total.count(Tone::Failed), total.count(Tone::Error), &self.run.stopped) {
             (failed @ 1.., _, _) => format!("{failed} of {specs} failed"),
             (_, errors @ 1.., _) => format!("{errors} of {specs} ended in error"),
@@ -87,7 +89,8 @@ impl Page<'_> {
 
     /// What is needed to compare this run with another.
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let (run, info) = (self.run, &self.run.info);
+        let run = self.run;
+        let info = &self.run.info;
         let targets = info.targets.iter().map(|target| {
             let extras = [
                 target.version.as_ref().map(|version| format!(" ({version})")),
@@ -126,7 +129,8 @@ impl Row<'_> {
     }
 
     fn level(&self) -> String {
-        let (declared, reached) = (self.spec.level, self.spec.outcome.level_reached);
+        let declared = self.spec.level;
+        let reached = self.spec.outcome.level_reached;
         let fell_short = self.spec.status() == Status::Passed && reached < declared;
         if fell_short { format!("level {reached} of {declared}") } else { format!("level {declared}") }
     }
@@ -180,7 +184,8 @@ mod tests {
         #![proptest_config(proptest::test_runner::Config { cases: 64, ..crate::seeded() })]
         #[test]
         fn no_text_adds_markup_or_a_control_character(text in awkward_text()) {
-            let (awkward, tame) = (page(&filled_with(&format!("x{text}"))), page(&filled_with("x")));
+            let awkward = page(&filled_with(&format!("x{text}")));
+            let tame = page(&filled_with("x"));
             let markup = |page: &str| page.matches(['<', '>', '"', '\'']).collect::<String>();
             prop_assert!(markup(&awkward) == markup(&tame));
             prop_assert!(!awkward.contains(|c: char| c.is_control() && c != '\n' && c != '\t'));

@@ -9,12 +9,12 @@ pub(crate) use self::needs::{Offer, needs_tools};
 pub(crate) use self::select::Selection;
 use crate::data::config::Config;
 use crate::engine::spec::Spec;
-use crate::target::Chosen;
+use crate::target::ConfiguredTarget;
 
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) spec: Arc<Spec>,
-    pub(crate) chosen: Arc<Chosen>,
+    pub(crate) target: Arc<ConfiguredTarget>,
     /// What it needs and cannot have.
     pub(crate) skip: Option<String>,
     pub(crate) known_failure: Option<String>,
@@ -27,17 +27,17 @@ impl Entry {
             .needs
             .iter()
             .filter_map(|need| need.strip_prefix("api:"))
-            .any(|apis| !needs::speaks(&self.chosen, apis))
+            .any(|apis| !needs::speaks(&self.target, apis))
     }
 }
 
 /// Each selected spec on this target, in order.
 pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>, config: &Config) -> Vec<Entry> {
     let known_failures =
-        config.known_failures.iter().find(|(target, _)| *target.get_ref() == offer.chosen.name).map(|(_, known)| known);
+        config.known_failures.iter().find(|(name, _)| *name.get_ref() == offer.target.name).map(|(_, known)| known);
     let entry = |spec: &Arc<Spec>| Entry {
         spec: spec.clone(),
-        chosen: offer.chosen.clone(),
+        target: offer.target.clone(),
         skip: spec.needs.iter().find_map(|need| offer.lacks(need)),
         known_failure: known_failures.and_then(|known| known.get(&spec.id())).map(|reason| reason.get_ref().clone()),
     };

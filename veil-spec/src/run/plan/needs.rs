@@ -6,11 +6,11 @@ use crate::author::case::without_root;
 use crate::base::text;
 use crate::data::config::{Config, Mode};
 use crate::engine::spec::Spec;
-use crate::target::{Capability, Chosen};
+use crate::target::{Capability, ConfiguredTarget};
 
 /// What a run has for the specs on one target.
 pub(crate) struct Offer<'a> {
-    pub(crate) chosen: &'a Arc<Chosen>,
+    pub(crate) target: &'a Arc<ConfiguredTarget>,
     pub(crate) config: &'a Config,
     pub(crate) mode: Mode,
     pub(crate) has_tap: bool,
@@ -23,33 +23,34 @@ pub(crate) fn needs_tools(spec: &Spec) -> bool {
 }
 
 /// `apis` has `|` between its choices. A target whose API is unknown is given the benefit of the doubt.
-pub(super) fn speaks(chosen: &Chosen, apis: &str) -> bool {
-    chosen.profile.api.is_none_or(|own| apis.split('|').any(|api| api == own.to_string()))
+pub(super) fn speaks(target: &ConfiguredTarget, apis: &str) -> bool {
+    target.profile.api.is_none_or(|own| apis.split('|').any(|api| api == own.to_string()))
 }
 
 impl Offer<'_> {
     /// Why a spec with this need is skipped, if it is.
     pub(super) fn lacks(&self, need: &str) -> Option<String> {
-        let (target, profile) = (&self.chosen.name, &self.chosen.profile);
+        let name = &self.target.name;
+        let profile = &self.target.profile;
         let (is_there, why) = match (need.split_once(':'), Capability::named(need)) {
-            (_, Some(capability)) => (profile.has(capability), format!("`{need}`, which {target} lacks")),
+            (_, Some(capability)) => (profile.has(capability), format!("`{need}`, which {name} lacks")),
             (Some(("tool", tool)), _) => {
                 let tool = if profile.has(Capability::FileRoots) { tool } else { without_root(tool) };
                 let is_offered = profile.tools.as_ref().is_none_or(|tools| tools.contains(tool));
-                (is_offered, format!("the tool {tool}, which {target} lacks"))
+                (is_offered, format!("the tool {tool}, which {name} lacks"))
             }
             (Some(("env", variable)), _) => {
                 (self.config.variable(variable).is_some(), format!("the environment variable {variable}"))
             }
             (Some(("api", apis)), _) => (
-                speaks(self.chosen, apis),
-                format!("an agent that speaks {}, which {target} does not", apis.replace('|', " or ")),
+                speaks(self.target, apis),
+                format!("an agent that speaks {}, which {name} does not", apis.replace('|', " or ")),
             ),
             _ if need == "script" && self.mode != Mode::Scripted => {
                 (false, format!("a script, and only makes sense with one; this run is in {} mode", self.mode))
             }
             _ if need == "script" || need == "tap" => {
-                (self.has_tap, format!("`{need}`, and {target} uses its own model in this run"))
+                (self.has_tap, format!("`{need}`, and {name} uses its own model in this run"))
             }
             _ if need == "model" => (
                 self.mode != Mode::Scripted || !self.has_tap,

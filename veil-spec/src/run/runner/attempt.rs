@@ -18,19 +18,21 @@ use crate::witness::recording::Recording;
 
 impl Runner {
     pub(super) fn recording_path(&self, entry: &Entry) -> PathBuf {
-        stored::path_of_spec(&self.options.recordings, &entry.chosen.name, &entry.spec.group, &entry.spec.name)
+        stored::path_of_spec(&self.options.recordings, &entry.target.name, &entry.spec.group, &entry.spec.name)
     }
 
     /// In record mode, an attempt that passed comes with its recording.
     pub(super) async fn attempt(&self, entry: &Entry) -> (Attempt, Option<Recording>) {
-        let (spec, run, began) = (&entry.spec, &self.surroundings, Instant::now());
+        let spec = &entry.spec;
+        let run = &self.setup;
+        let began = Instant::now();
         let replayed = (run.mode == Mode::Replay).then(|| self.recording_path(entry));
         let context =
-            match Context::new(run.clone(), entry.chosen.clone(), spec.budget.or(self.options.spec_budget), replayed) {
+            match Context::new(run.clone(), entry.target.clone(), spec.budget.or(self.options.spec_budget), replayed) {
                 Ok(context) => context,
                 Err(failure) => return (Attempt::unstarted(failure), None),
             };
-        let is_quick = run.taps(&entry.chosen) && !run.mode.is_live() && run.judge.is_none();
+        let is_quick = run.taps(&entry.target) && !run.mode.is_live() && run.judge.is_none();
         let limit =
             self.options.timeout.or(spec.timeout).unwrap_or(Duration::from_secs(if is_quick { 60 } else { 300 }));
         let end = tokio::select! {
@@ -39,12 +41,13 @@ impl Runner {
             outcome = body::run(&spec.body, &context) => End::Returned(outcome),
             () = tokio::time::sleep(limit) => End::Stopped(timed_out(&context, limit)),
         };
-        let (ledger, loose_end) = (std::mem::take(&mut *context.ledger.lock()), loose_end(&context));
+        let ledger = std::mem::take(&mut *context.ledger.lock());
+        let loose_end = loose_end(&context);
         let leaked = context.site.family.has_leaked();
         let verdict = unless_disk_is_full(ledger.verdict(spec.level, end, loose_end), &context);
         context.shut_down().await;
         let verdict = Attempt { spend: context.meter.spent(), leaked, ..verdict };
-        let mut attempt = redacted(self.strictly(verdict), &context.site.parts.redactor);
+        let mut attempt = redacted(self.strictly(verdict), context.site.redactor());
         let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
             let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();
             let model = run.model.as_ref().map_or("", |model| &model.name);

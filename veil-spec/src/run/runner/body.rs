@@ -20,7 +20,8 @@ pub(super) async fn run(body: &Body, context: &Arc<Context>) -> Outcome {
         Body::Steps(steps) => context.on_runtime(steps(context.clone())).await,
         Body::Function(function) => {
             let (sender, receiver) = oneshot::channel();
-            let (function, context) = (*function, context.clone());
+            let function = *function;
+            let context = context.clone();
             let thread = std::thread::Builder::new().name("spec".to_owned()).stack_size(STACK);
             thread.spawn(move || on_own_thread(function, context, sender)).doing("start a thread for the spec")?;
             receiver.await.unwrap_or_else(|_| Err(Failure::error("the spec's thread ended without a result")))

@@ -34,7 +34,8 @@ impl Keeper {
 
     pub(super) fn keep(&self, name: &str, context: &Context) -> Outcome<PathBuf> {
         let doing = format!("keep the evidence in {}", self.folder.display());
-        let (folder, redactor) = (self.new_folder(name).doing(&doing)?, &context.site.parts.redactor);
+        let folder = self.new_folder(name).doing(&doing)?;
+        let redactor = context.site.redactor();
         let mut logs = context.site.logs();
         logs.push(("judge.log", context.judge.transcript.lock().clone()));
         if let Some(tap) = context.tap_if_started() {
@@ -86,7 +87,8 @@ fn prune(root: &Path) {
 }
 
 fn copy_workspace(from: &Path, kept: &Path, redactor: &Redactor) -> io::Result<()> {
-    let (mut room, mut left_out) = (WORKSPACE_BYTES, String::new());
+    let mut room = WORKSPACE_BYTES;
+    let mut left_out = String::new();
     let mut entries = WalkDir::new(from).sort_by_file_name().into_iter().flatten();
     for entry in entries.by_ref().take(limits::FILES) {
         let path = redactor.text(&entry.path().strip_prefix(from).unwrap_or(Path::new("")).to_string_lossy());
@@ -118,6 +120,7 @@ fn both_ends(log: &str) -> String {
     if log.len() <= limits::LOG {
         return log.to_owned();
     }
-    let (head, tail) = (log.floor_char_boundary(limits::LOG / 2), log.ceil_char_boundary(log.len() - limits::LOG / 2));
+    let head = log.floor_char_boundary(limits::LOG / 2);
+    let tail = log.ceil_char_boundary(log.len() - limits::LOG / 2);
     format!("{}\n[{} bytes are left out here]\n{}", &log[..head], tail - head, &log[tail..])
 }

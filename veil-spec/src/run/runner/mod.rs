@@ -19,10 +19,10 @@ pub(crate) use self::keep::Keeper;
 pub(crate) use self::stopper::Stopper;
 pub(crate) use self::sweeper::Sweeper;
 use crate::base::failure::Failure;
-use crate::data::budget::{Budget, Standing};
+use crate::data::budget::{Balance, Budget};
 use crate::data::event::RunEvent;
 use crate::data::results::{Attempt, SpecResult, Status, Stop};
-use crate::engine::context::Surroundings;
+use crate::engine::context::RunSetup;
 use crate::run::plan::Entry;
 
 #[derive(Clone, Default)]
@@ -44,7 +44,7 @@ pub(crate) struct Options {
 
 #[derive(Clone)]
 pub(crate) struct Runner {
-    pub(crate) surroundings: Arc<Surroundings>,
+    pub(crate) setup: Arc<RunSetup>,
     pub(crate) options: Options,
     pub(crate) stopper: Stopper,
     pub(crate) sweeper: Sweeper,
@@ -53,7 +53,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// Groups run side by side, and a group's specs in order. The results are in the plan's order.
     pub(crate) async fn run(&self, plan: &[Entry], emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
-        let groups = plan.chunk_by(|a, b| a.spec.group == b.spec.group && Arc::ptr_eq(&a.chosen, &b.chosen));
+        let groups = plan.chunk_by(|a, b| a.spec.group == b.spec.group && Arc::ptr_eq(&a.target, &b.target));
         let run_group = async |(position, entries): (usize, &[Entry])| {
             let mut results = Vec::with_capacity(entries.len());
             for entry in entries {
@@ -67,7 +67,7 @@ impl Runner {
             .collect()
             .await;
         self.sweeper.finished().await;
-        if let Standing::Exceeded(why) | Standing::Unenforceable(why) = self.surroundings.meter.standing() {
+        if let Balance::Exceeded(why) | Balance::Unenforceable(why) = self.setup.meter.balance() {
             self.stopper.stop(Stop::Budget(why));
         }
         groups.sort_by_key(|(position, _)| *position);
@@ -80,7 +80,7 @@ impl Runner {
             id: spec.id(),
             group: spec.group.clone(),
             level: spec.level,
-            target: entry.chosen.name.clone(),
+            target: entry.target.name.clone(),
             description: spec.description.clone(),
             place: spec.place.clone(),
             non_blocking: spec.non_blocking,
@@ -105,7 +105,7 @@ impl Runner {
     }
 
     fn reason_to_stop(&self) -> Option<Stop> {
-        if let Some(why) = self.surroundings.meter.exhausted() {
+        if let Some(why) = self.setup.meter.exhausted() {
             self.stopper.stop(Stop::Budget(why));
         }
         self.stopper.reason()

@@ -10,9 +10,9 @@ use crate::data::budget::{Budget, Meter};
 use crate::data::config::Mode;
 use crate::data::model::Api;
 use crate::data::script::say;
-use crate::engine::context::{Context, Surroundings};
-use crate::engine::step::{self, Action, Run, Step};
-use crate::target::{Chosen, Job};
+use crate::engine::context::{Context, RunSetup};
+use crate::engine::step::{self, Action, Prompting, StepData};
+use crate::target::{ConfiguredTarget, Job};
 use crate::witness::tap::Script;
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -25,17 +25,19 @@ pub(crate) struct Probed {
 }
 
 /// Fails when the target is not installed, or its server is not there.
-pub(crate) async fn version(run: &Surroundings, chosen: &Chosen) -> Outcome<Option<String>> {
-    scripted(run, chosen, |context| async move { context.chosen().target.version(&context.site).await }).await
+pub(crate) async fn version(run: &RunSetup, target: &ConfiguredTarget) -> Outcome<Option<String>> {
+    scripted(run, target, |context| async move { context.target().adapter.version(&context.site).await }).await
 }
 
 /// Gives the agent one scripted prompt. An agent that never calls a model has no tools.
-pub(crate) async fn probe(run: &Surroundings, chosen: &Chosen) -> Outcome<Probed> {
-    scripted(run, chosen, |context| async move {
+pub(crate) async fn probe(run: &RunSetup, target: &ConfiguredTarget) -> Outcome<Probed> {
+    scripted(run, target, |context| async move {
         let script = Script { turns: vec![say("Hello.").optional().repeating()], place: Place::default() };
         let job = Job { prompt: "Say hello.".to_owned(), ..Job::default() };
-        let step =
-            Step::new(Action::Run(Box::new(Run { job, script: Some(script), ..Run::default() })), Place::default());
+        let step = StepData::new(
+            Action::Prompt(Box::new(Prompting { job, script: Some(script), ..Prompting::default() })),
+            Place::default(),
+        );
         let outcome = step::execute(&context, step, None).await;
         let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();
         let requests: Vec<_> =
@@ -52,12 +54,12 @@ pub(crate) async fn probe(run: &Surroundings, chosen: &Chosen) -> Outcome<Probed
 
 /// Does some work in a scripted context of its own, whatever the run's mode, and cleans up.
 pub(crate) async fn scripted<T: Send + 'static, F: Future<Output = Outcome<T>> + Send + 'static>(
-    run: &Surroundings,
-    chosen: &Chosen,
+    run: &RunSetup,
+    target: &ConfiguredTarget,
     work: impl FnOnce(Arc<Context>) -> F,
 ) -> Outcome<T> {
-    let run = Surroundings { mode: Mode::Scripted, meter: Meter::default(), ..run.clone() };
-    let context = Context::new(Arc::new(run), Arc::new(chosen.clone()), Budget::default(), None)?;
+    let run = RunSetup { mode: Mode::Scripted, meter: Meter::default(), ..run.clone() };
+    let context = Context::new(Arc::new(run), Arc::new(target.clone()), Budget::default(), None)?;
     let outcome = tokio::time::timeout(PATIENCE, context.on_runtime(work(context.clone()))).await;
     let silent = |_| {
         Err(Failure::error(format!("no answer came within {PATIENCE:?}"))
@@ -66,5 +68,5 @@ pub(crate) async fn scripted<T: Send + 'static, F: Future<Output = Outcome<T>> +
     let outcome = outcome.unwrap_or_else(silent);
     context.shut_down().await;
     context.release();
-    outcome.map_err(|failure| Failure::error(context.site.parts.redactor.text(&failure.to_string())))
+    outcome.map_err(|failure| Failure::error(context.site.redactor().text(&failure.to_string())))
 }

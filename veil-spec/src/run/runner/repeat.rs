@@ -50,9 +50,10 @@ impl Quota {
 impl Runner {
     pub(super) async fn repeat(&self, entry: &Entry, result: &mut SpecResult) {
         // A recording has one attempt, and playing it again would only feign a rate.
-        let is_replay = self.surroundings.mode == Mode::Replay;
+        let is_replay = self.setup.mode == Mode::Replay;
         let quota = Quota::new(if is_replay { Repeat::default() } else { entry.spec.repeat }, self.options.runs);
-        let (mut made, mut recording) = (Vec::new(), None);
+        let mut made = Vec::new();
+        let mut recording = None;
         while made.is_empty()
             || ((made.len() as u32) < quota.attempts && !quota.is_decided(&made) && self.reason_to_stop().is_none())
         {
@@ -72,8 +73,7 @@ impl Runner {
         }
         let lacks_verdicts = result.outcome.checks().any(|check| check.level == 5 && check.status == Status::Skipped);
         if let Some(recording) = recording.filter(|_| result.status() == Status::Passed)
-            && let Err(failure) =
-                recording.save(&self.recording_path(entry), &self.surroundings.redactor, lacks_verdicts)
+            && let Err(failure) = recording.save(&self.recording_path(entry), &self.setup.redactor, lacks_verdicts)
         {
             (result.outcome.status, result.outcome.problem) = (Status::Error, Some(failure));
         }
@@ -81,7 +81,9 @@ impl Runner {
 }
 
 fn summarise(made: Vec<Attempt>, quota: &Quota, result: &mut SpecResult) {
-    let (status, passes, count) = (quota.verdict(&made), tally(&made, Status::Passed), made.len() as u32);
+    let status = quota.verdict(&made);
+    let passes = tally(&made, Status::Passed);
+    let count = made.len() as u32;
     let unfinished = || {
         Attempt::unstarted(Failure::error(format!(
             "the run stopped after {count} of this spec's {} attempts",
@@ -105,7 +107,8 @@ fn tally(attempts: &[Attempt], status: Status) -> u32 {
 
 fn rate(passes: u32, attempts: u32) -> Rate {
     const Z: f64 = 1.959_963_984_540_054;
-    let (n, share) = (f64::from(attempts), f64::from(passes) / f64::from(attempts));
+    let n = f64::from(attempts);
+    let share = f64::from(passes) / f64::from(attempts);
     let centre = share + Z * Z / (2.0 * n);
     let spread = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt();
     let interval = [centre - spread, centre + spread].map(|bound| (bound / (1.0 + Z * Z / n)).clamp(0.0, 1.0));

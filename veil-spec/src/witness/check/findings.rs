@@ -65,6 +65,7 @@ fn of(evidence: &Evidence) -> Outcome<Vec<Finding>> {
 }
 
 fn hold(evidence: &Evidence, holds: impl FnOnce(&[Finding]) -> bool) -> Outcome {
-    let (found, reply) = (of(evidence)?, &evidence.run()?.trace.reply);
+    let found = of(evidence)?;
+    let reply = &evidence.run()?.trace.reply;
     require(holds(&found), || listed(&found, "\n", &format!("no finding in {}", quote_up_to(reply, 300))))
 }

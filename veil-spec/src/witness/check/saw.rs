@@ -43,7 +43,8 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
 
 /// Each message, with the first request that had it in that place.
 fn each_once(exchanges: &[Exchange]) -> Vec<(usize, &Message)> {
-    let (mut seen, mut messages) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut messages = Vec::new();
     for (index, exchange) in exchanges.iter().enumerate() {
         messages.extend(exchange.request.history.unseen(&mut seen).into_iter().map(|message| (index, message)));
     }
@@ -54,12 +55,14 @@ fn each_once(exchanges: &[Exchange]) -> Vec<(usize, &Message)> {
 fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>>) -> Outcome {
     let exchanges = evidence.exchanges()?;
     let asides = || evidence.run.iter().flat_map(|run| &run.asides);
-    let mut texts = put_in_the_models_mouth(exchanges);
+    let mut texts = assistant_texts_not_from_the_model(exchanges);
     for message in asides().flat_map(|aside| aside.request.history.newest_first()) {
         texts.push(("a side request", message.text.as_str().into()));
         texts.extend(message.calls.iter().map(|call| ("a side request", call.argument_text().into())));
     }
-    let (mut seen, mut tool_lists, mut settings) = (HashSet::new(), HashSet::new(), HashSet::new());
+    let mut seen = HashSet::new();
+    let mut tool_lists = HashSet::new();
+    let mut settings = HashSet::new();
     for request in exchanges.iter().chain(asides()).map(|exchange| &exchange.request) {
         let unread = request.unread.unseen(&mut seen).into_iter();
         texts.extend(unread.map(|part| ("a block beside the messages' text", part.text.as_str().into())));
@@ -83,7 +86,7 @@ fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>
 }
 
 /// The assistant's words and calls that the model did not give in these exchanges.
-fn put_in_the_models_mouth(exchanges: &[Exchange]) -> Vec<(&'static str, Cow<'_, str>)> {
+fn assistant_texts_not_from_the_model(exchanges: &[Exchange]) -> Vec<(&'static str, Cow<'_, str>)> {
     let replies = || exchanges.iter().filter_map(|exchange| exchange.reply.as_ref());
     let own_words: HashSet<_> = replies().map(|reply| reply.text.trim()).collect();
     let own_calls: HashSet<_> = replies().flat_map(|reply| &reply.calls).map(|call| &call.arguments).collect();

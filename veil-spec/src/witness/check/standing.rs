@@ -12,7 +12,7 @@ use crate::data::model::{Exchange, Message, Role, Usage, served};
 use crate::data::trace::{Ending, Event};
 use crate::target::Capability;
 
-pub(crate) struct Standing {
+pub(crate) struct StandingCheck {
     /// What a spec turns it off by.
     pub(crate) name: &'static str,
     pub(crate) says: &'static str,
@@ -20,27 +20,32 @@ pub(crate) struct Standing {
     test: fn(&Evidence, &RunEvidence, &[Exchange]) -> Outcome,
 }
 
-pub(crate) const ALL: [Standing; 5] = [
-    Standing { name: "tool-results", says: "each tool call gets exactly one result", needs: &[], test: tool_results },
-    Standing {
+pub(crate) const ALL: [StandingCheck; 5] = [
+    StandingCheck {
+        name: "tool-results",
+        says: "each tool call gets exactly one result",
+        needs: &[],
+        test: tool_results,
+    },
+    StandingCheck {
         name: "history",
         says: "the model is sent back what was said",
         needs: &[Capability::ExactHistory],
         test: history,
     },
-    Standing {
+    StandingCheck {
         name: "reply",
         says: "the prompt and the reply pass through unchanged",
         needs: &[Capability::ExactHistory],
         test: reply,
     },
-    Standing {
+    StandingCheck {
         name: "events",
         says: "the events agree with what the model was sent",
         needs: &[Capability::ToolEvents, Capability::ExactEvents],
         test: events,
     },
-    Standing {
+    StandingCheck {
         name: "usage",
         says: "the reported usage is the usage served",
         needs: &[Capability::Usage],
@@ -48,10 +53,11 @@ pub(crate) const ALL: [Standing; 5] = [
     },
 ];
 
-impl Standing {
+impl StandingCheck {
     /// `None` where this check does not apply.
     pub(crate) fn apply(&self, evidence: &Evidence) -> Option<Outcome> {
-        let (run, exchanges) = (evidence.run().ok()?, evidence.exchanges.as_deref()?);
+        let run = evidence.run().ok()?;
+        let exchanges = evidence.exchanges.as_deref()?;
         let applies = run.trace.ending != Ending::Running
             && !run.is_ambiguous
             && self.needs.iter().all(|capability| run.shows.contains(capability));
@@ -97,10 +103,8 @@ fn well_formed(messages: &[&Message]) -> Outcome {
             .map(|message| message.call_id.as_deref().unwrap_or(""))
             .collect();
         for call in &turn[0].calls {
-            let (made, answered) = (
-                turn[0].calls.iter().filter(|other| other.id == call.id).count(),
-                results.iter().filter(|id| **id == call.id).count(),
-            );
+            let made = turn[0].calls.iter().filter(|other| other.id == call.id).count();
+            let answered = results.iter().filter(|id| **id == call.id).count();
             if answered != made {
                 return Err(Failure::received(format!(
                     "{} for the call {} of {}",
@@ -130,7 +134,8 @@ fn history(_: &Evidence, _: &RunEvidence, own: &[Exchange]) -> Outcome {
                 .zip(&after)
                 .all(|(a, b)| std::ptr::eq(*a, *b) || (a.role, b.role) == (Role::System, Role::System));
         if !is_same_past {
-            let (before, after) = (spoken(before), spoken(after));
+            let before = spoken(before);
+            let after = spoken(after);
             let lost = before.iter().enumerate().find(|(at, message)| after.get(*at) != Some(message));
             return wrong(lost.map_or_else(
                 || "has other system messages".to_owned(),
@@ -182,7 +187,8 @@ fn reply(_: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
 
 fn events(evidence: &Evidence, run: &RunEvidence, _: &[Exchange]) -> Outcome {
     let wrong = |what: String| Err(Failure::received(what));
-    let (told, on_the_wire) = (run.trace.tool_calls(), evidence.calls_on_the_wire()?);
+    let told = run.trace.tool_calls();
+    let on_the_wire = evidence.calls_on_the_wire()?;
     let ends = run.trace.events.iter().filter(|event| matches!(event, Event::ToolEnd { .. })).count();
     if ends != told.iter().filter(|call| call.result.is_some()).count() {
         return wrong("a tool's end event with no start of its own before it".to_owned());

@@ -91,7 +91,8 @@ impl Calibration {
 impl fmt::Display for Calibration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let good = CASES.iter().filter(|(_, _, is_met)| *is_met).count();
-        let (false_passes, false_fails) = (self.false_passes.len(), self.false_fails.len());
+        let false_passes = self.false_passes.len();
+        let false_fails = self.false_fails.len();
         write!(
             f,
             "{false_passes} of {} false passes, {false_fails} of {good} false fails, {}",

@@ -51,7 +51,8 @@ async fn ask_once(endpoint: &Endpoint, body: &serde_json::Value) -> Result<Model
         http::post(endpoint, &codec.url(&endpoint.base_url)).map_err(|failure| Setback::new(failure.message, false))?;
     let response =
         request.json(body).send().await.map_err(|error| Setback::new(with_causes(&error), !error.is_timeout()))?;
-    let (status, retry_after) = (response.status().as_u16(), retry_after(response.headers()));
+    let status = response.status().as_u16();
+    let retry_after = retry_after(response.headers());
     let bytes = http::read_body(response).await.map_err(|unread| Setback::new(Failure::from(unread).message, true))?;
     let said = || format!("HTTP {status} {}", text::clip(String::from_utf8_lossy(&bytes).trim(), 400));
     if !(200..300).contains(&status) {

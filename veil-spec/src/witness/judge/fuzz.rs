@@ -13,7 +13,8 @@ pub(crate) fn fuzz(text: &str) {
     let rubric = rubric().dimension("accuracy", "", 4).dimension("tone", "", 2);
     for rubric in [Rubric { overall: true, ..rubric.clone() }, rubric] {
         if let Ok(judgement) = scores::read_scores(text, &rubric) {
-            let (accuracy, tone) = (judgement.scores["accuracy"], judgement.scores["tone"]);
+            let accuracy = judgement.scores["accuracy"];
+            let tone = judgement.scores["tone"];
             assert!([accuracy, tone].iter().all(|score| (1..=5).contains(score)));
             assert!(!judgement.passed || (accuracy >= 4 && tone >= 2));
         }

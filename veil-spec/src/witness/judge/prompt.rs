@@ -67,7 +67,8 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
             .or_else(|| Some(evidence.response.as_ref()?.body.clone()))
             .unwrap_or_default());
     }
-    let (run, mut calls) = (evidence.settled()?.run()?, evidence.tool_calls().unwrap_or_default());
+    let run = evidence.settled()?.run()?;
+    let mut calls = evidence.tool_calls().unwrap_or_default();
     if run.trace.reply.trim().is_empty() && calls.is_empty() {
         return Ok(String::new());
     }

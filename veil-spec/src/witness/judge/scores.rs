@@ -32,7 +32,9 @@ pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, St
             (Some(_), Some(_)) => Err(format!("it gives `{name}` more than once")),
         }
     };
-    let (mut scores, mut reasons, mut passed) = (BTreeMap::new(), Vec::new(), true);
+    let mut scores = BTreeMap::new();
+    let mut reasons = Vec::new();
+    let mut passed = true;
     for dimension in &rubric.dimensions {
         let name = &dimension.name;
         let (score, reason) =

@@ -16,7 +16,8 @@ pub(crate) fn fuzz(text: &str) {
             history: Store::default().history(vec![Message::new(Role::User, "Hi")]),
             ..ModelRequest::default()
         };
-        let (recorded, player) = (recording.exchanges.len(), Player::new("r.json".into(), recording, volatile.clone()));
+        let recorded = recording.exchanges.len();
+        let player = Player::new("r.json".into(), recording, volatile.clone());
         let played = usize::from(player.reply_to("a", &request).is_ok());
         assert_eq!(player.finish().is_ok(), played == recorded);
     }

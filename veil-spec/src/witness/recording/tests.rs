@@ -26,7 +26,7 @@ fn replay_of(turns: &[(&[&str], &str)]) -> Player {
         aside: false,
         request: request(texts),
         reply: Some(Arc::new(ModelReply { text: (*reply).into(), ..ModelReply::default() })),
-        fault: None,
+        breakage: None,
         at: Instant::now(),
     };
     let exchanges: Vec<_> = turns.iter().map(exchange).collect();

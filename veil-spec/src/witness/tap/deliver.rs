@@ -11,7 +11,7 @@ use futures::StreamExt;
 
 use crate::api::{Envelope, codec};
 use crate::data::model::{Api, ModelReply, ModelRequest};
-use crate::data::script::{Delivery, Fault};
+use crate::data::script::{Breakage, Delivery};
 
 const PROVIDER_ERROR: &str = "The scripted provider failed.";
 /// Long enough for a client to read what was sent before the rest comes.
@@ -36,27 +36,27 @@ pub(super) fn reply(
     delivery: &Delivery,
 ) -> Response {
     let codec = codec(request.api);
-    if let Some(Fault::Status(status)) = delivery.fault {
+    if let Some(Breakage::Status(status)) = delivery.breakage {
         return error(request.api, status, PROVIDER_ERROR, delivery.retry_after);
     }
     let (kind, frames) = if request.is_streamed() {
         let mut frames = codec.write_stream(reply, envelope);
-        match delivery.fault {
+        match delivery.breakage {
             None => frames.content.append(&mut frames.ending),
-            Some(Fault::ErrorInside) => frames.content.push(codec.write_stream_error(PROVIDER_ERROR)),
+            Some(Breakage::ErrorInside) => frames.content.push(codec.write_stream_error(PROVIDER_ERROR)),
             Some(_) => {}
         }
         ("text/event-stream", frames.content)
     } else {
         let mut body = codec.write_reply(reply, envelope).to_string();
-        match delivery.fault {
+        match delivery.breakage {
             None => {}
-            Some(Fault::ErrorInside) => body = codec.write_error(500, PROVIDER_ERROR).to_string(),
+            Some(Breakage::ErrorInside) => body = codec.write_error(500, PROVIDER_ERROR).to_string(),
             Some(_) => body.truncate(body.floor_char_boundary(body.len() / 2)),
         }
         ("application/json", vec![body])
     };
-    let is_reset = delivery.fault == Some(Fault::Reset);
+    let is_reset = delivery.breakage == Some(Breakage::Reset);
     let body = if delivery.split_characters {
         paced(split_inside_characters(frames.concat().into()), is_reset)
     } else if is_reset {
@@ -81,8 +81,8 @@ fn paced(parts: Vec<Bytes>, then_reset: bool) -> Body {
 /// Cuts after the first byte of multi-byte characters: of all, or of a few spread over a long text.
 fn split_inside_characters(mut bytes: Bytes) -> Vec<Bytes> {
     let cuts: Vec<_> = bytes.iter().enumerate().filter(|(_, byte)| **byte >= 0xc0).map(|(at, _)| at + 1).collect();
-    let chosen: Vec<_> = cuts.iter().step_by(cuts.len().div_ceil(24).max(1)).collect();
-    let mut parts: Vec<_> = chosen.into_iter().rev().map(|cut| bytes.split_off(*cut)).collect();
+    let some: Vec<_> = cuts.iter().step_by(cuts.len().div_ceil(24).max(1)).collect();
+    let mut parts: Vec<_> = some.into_iter().rev().map(|cut| bytes.split_off(*cut)).collect();
     parts.push(bytes);
     parts.reverse();
     parts

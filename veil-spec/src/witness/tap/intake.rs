@@ -33,17 +33,19 @@ pub(super) struct Taken {
 impl Core {
     pub(super) fn take(&self, api: Api, parsed: Parsed, headers: &HeaderMap) -> Outcome<Taken> {
         let request = self.store(api, parsed, headers)?;
-        let route = self.settings.chosen.target.route(&request);
+        let route = self.settings.target.adapter.route(&request);
         let mut state = self.state.lock();
         let opening = opening_of(&request);
-        let by_header = self.settings.chosen.profile.conversation_headers.iter().find_map(|name| request.header(name));
+        let by_header = self.settings.target.profile.conversation_headers.iter().find_map(|name| request.header(name));
         let conversation = BuildHasherDefault::<DefaultHasher>::default()
             .hash_one((format!("{route:?}"), by_header.unwrap_or(&opening)));
         let sender = state.sender(route, &opening, &request);
         let assigned = sender.as_ref().map(|sender| state.claims.assign(sender, conversation, &request));
         let (agent, owner) =
             assigned.as_ref().map(|assigned| (assigned.agent.clone(), assigned.owner)).unwrap_or_default();
-        let (reply, fault, at) = (None, None, Instant::now());
+        let reply = None;
+        let breakage = None;
+        let at = Instant::now();
         state.exchanges.push(Exchange {
             agent: agent.clone(),
             conversation,
@@ -51,7 +53,7 @@ impl Core {
             aside: sender.is_none(),
             request: request.clone(),
             reply,
-            fault,
+            breakage,
             at,
         });
         owner.map_or(Ok(()), |claim| state.claims.within_limit(claim))?;
@@ -121,8 +123,8 @@ impl Core {
         self.settings.meter.add(spend);
     }
 
-    pub(super) fn note_fault(&self, taken: &Taken, what: impl Into<String>) {
-        self.state.lock().exchanges[taken.index].fault = Some(what.into());
+    pub(super) fn note_breakage(&self, taken: &Taken, what: impl Into<String>) {
+        self.state.lock().exchanges[taken.index].breakage = Some(what.into());
     }
 }
 

@@ -159,8 +159,8 @@ impl Call {
     }
 
     /// The failure stands as the spec's, whatever the agent makes of it, unless a retry is answered.
-    fn stand(&self, fault: &str, failure: Failure) {
-        self.core.note_fault(&self.taken, fault);
+    fn stand(&self, breakage: &str, failure: Failure) {
+        self.core.note_breakage(&self.taken, breakage);
         if self.taken.assigned.is_some() {
             let mut state = self.core.state.lock();
             state.outages.retain(|(conversation, _)| *conversation != self.taken.conversation);
@@ -240,7 +240,7 @@ impl Drop for Relay {
         match self.reader.take().map(|mut reader| reader.finish()) {
             Some(Ok(reply)) => self.call.settle(Ok(reply), self.id.take()),
             Some(Err(_)) => {
-                self.call.core.note_fault(&self.call.taken, "a reply that the agent did not read to its end")
+                self.call.core.note_breakage(&self.call.taken, "a reply that the agent did not read to its end")
             }
             None => {}
         }

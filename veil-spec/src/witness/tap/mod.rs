@@ -19,8 +19,8 @@ use crate::base::shared::{Shared, Signal};
 use crate::data::budget::Meter;
 use crate::data::config::Endpoint;
 use crate::data::model::{Exchange, Store, ToolMap};
-use crate::os::loopback::{self, Server};
-use crate::target::{Chosen, ModelAccess};
+use crate::os::loopback::{self, Listener};
+use crate::target::{ConfiguredTarget, ModelAccess};
 use crate::witness::recording::Player;
 
 /// Where the tap's answers come from.
@@ -33,7 +33,7 @@ pub(crate) enum Backend {
 
 pub(crate) struct TapSettings {
     pub(crate) backend: Backend,
-    pub(crate) chosen: Arc<Chosen>,
+    pub(crate) target: Arc<ConfiguredTarget>,
     pub(crate) max_requests: usize,
     pub(crate) meter: Meter,
     /// Once the run's budget is gone, nothing more is sent to a live model.
@@ -45,7 +45,7 @@ pub(crate) struct TapSettings {
 pub(crate) struct Tap {
     core: Arc<Core>,
     pub(crate) access: ModelAccess,
-    _server: Server,
+    _listener: Listener,
 }
 
 struct Core {
@@ -80,7 +80,7 @@ impl Tap {
             Backend::Live(endpoint) => Some(endpoint.name.clone()),
             Backend::Replay(player) => Some(player.model().to_owned()),
         };
-        let state = Shared::new(State { tool_map: settings.chosen.profile.tool_map.clone(), ..State::default() });
+        let state = Shared::new(State { tool_map: settings.target.profile.tool_map.clone(), ..State::default() });
         let listed = Shared::new(vec!["default".to_owned()]);
         let core = Arc::new(Core {
             settings,
@@ -97,7 +97,7 @@ impl Tap {
             name,
             listed,
         };
-        Ok(Self { core, access, _server: server })
+        Ok(Self { core, access, _listener: server })
     }
 
     /// Says that an agent is about to ask, and gives the number by which its requests are known.
@@ -141,7 +141,7 @@ impl Tap {
 
     /// Whether a live model still owes an answer.
     pub(crate) fn awaits_provider(&self) -> bool {
-        let is_open = |exchange: &Exchange| exchange.reply.is_none() && exchange.fault.is_none();
+        let is_open = |exchange: &Exchange| exchange.reply.is_none() && exchange.breakage.is_none();
         matches!(self.core.settings.backend, Backend::Live(_)) && self.core.state.lock().exchanges.iter().any(is_open)
     }
 

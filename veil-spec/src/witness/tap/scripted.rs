@@ -9,7 +9,7 @@ use crate::base::failure::Outcome;
 use crate::base::text;
 use crate::data::budget::Spend;
 use crate::data::model::{Api, ModelReply, Usage};
-use crate::data::script::{Delivery, Fault, say};
+use crate::data::script::{Breakage, Delivery, say};
 use crate::witness::recording::Player;
 
 const ASIDE: &str = "Scripted run";
@@ -46,7 +46,8 @@ impl Core {
     }
 
     fn send(&self, taken: &Taken, mut reply: ModelReply, delivery: &Delivery) -> Response {
-        let (request, id) = (&taken.request, text::random(16));
+        let request = &taken.request;
+        let id = text::random(16);
         for call in &mut reply.calls {
             *call = self.state.lock().tool_map.to_own(call, &request.tools);
             if delivery.cut_arguments {
@@ -55,7 +56,7 @@ impl Core {
         }
         let envelope = Envelope { id: id.clone(), settings: &request.settings, order: delivery.order };
         let response = deliver::reply(request, &reply, &envelope, delivery);
-        match delivery.fault {
+        match delivery.breakage {
             None => {
                 let spend = Spend::new(Some(reply.usage.unwrap_or_default()), Some(0.0));
                 self.note_reply(
@@ -65,10 +66,10 @@ impl Core {
                     spend,
                 );
             }
-            Some(Fault::Status(status)) => self.note_fault(taken, format!("HTTP {status}")),
-            Some(Fault::Reset) => self.note_fault(taken, "a connection that was reset"),
-            Some(Fault::EndEarly) => self.note_fault(taken, "a body that ended early"),
-            Some(Fault::ErrorInside) => self.note_fault(taken, "an error under status 200"),
+            Some(Breakage::Status(status)) => self.note_breakage(taken, format!("HTTP {status}")),
+            Some(Breakage::Reset) => self.note_breakage(taken, "a connection that was reset"),
+            Some(Breakage::EndEarly) => self.note_breakage(taken, "a body that ended early"),
+            Some(Breakage::ErrorInside) => self.note_breakage(taken, "an error under status 200"),
         }
         response
     }

@@ -27,9 +27,10 @@ fn case(item: Item<'_>, mut case: Case, rubric: Rubric) -> Option<Case> {
         prompt.replace("{persona_output}", "(see what the agent replied, in the evidence below)")
     });
     let checks = fields.read("expect", |expect| scores(expect, Rubric { guidance, ..rubric }));
-    let (input, words) = (fields.read("input_file", Item::referred_text), fields.need("persona_prompt")?);
+    let input = fields.read("input_file", Item::referred_text);
+    let words = fields.need("persona_prompt")?;
     let mut step = common::prompted(words, chat(&case), checks.into_iter().collect());
-    if let Action::Run(run) = &mut step.action {
+    if let Action::Prompt(run) = &mut step.action {
         let prompt = &mut run.job.prompt;
         match (input, prompt.contains("{input}")) {
             (Some(input), true) => *prompt = prompt.replace("{input}", &input),
@@ -40,13 +41,14 @@ fn case(item: Item<'_>, mut case: Case, rubric: Rubric) -> Option<Case> {
             (None, _) => {}
         }
     }
-    case.plot.steps.push(step);
+    case.body.steps.push(step);
     Some(case)
 }
 
 /// `overall` may stand among the minimums or beside them.
 fn scores(item: Item<'_>, mut rubric: Rubric) -> Option<Check> {
-    let (before, expect) = (item.file.problem_count(), item.record(["judge_score_min", "overall"])?);
+    let before = item.file.problem_count();
+    let expect = item.record(["judge_score_min", "overall"])?;
     let minimums = expect.get("judge_score_min");
     for entry in minimums.into_iter().flat_map(Item::entries).chain(expect.get("overall")) {
         if entry.key == "overall" {

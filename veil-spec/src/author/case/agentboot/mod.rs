@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 
 use super::Case;
 use super::reader::{Item, Record};
-use crate::engine::step::Run;
+use crate::engine::step::Prompting;
 use crate::target::Job;
 
 const QUOTED: &str = r#"(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"#;
@@ -19,8 +19,8 @@ fn for_persona(record: &Record<'_>, key: &str) -> Case {
     Case { group: agent.clone().unwrap_or_else(|| record.whole.file.stem()), agent, ..Case::default() }
 }
 
-fn chat(case: &Case) -> Run {
-    Run { job: Job { agent: case.agent.clone(), ..Job::default() }, ..Run::default() }
+fn chat(case: &Case) -> Prompting {
+    Prompting { job: Job { agent: case.agent.clone(), ..Job::default() }, ..Prompting::default() }
 }
 
 /// Turns each `"A" or "B"` under `output_contains`, which is not YAML, into `{any_of: ["A", "B"]}`.
@@ -39,9 +39,11 @@ pub(super) fn mend(text: &str) -> Option<String> {
         None => found[0].to_owned(),
     };
     // The column of the `output_contains` whose value the lines belong to.
-    let (mut mended, mut within) = (String::new(), None);
+    let mut mended = String::new();
+    let mut within = None;
     for line in text.split_inclusive('\n') {
-        let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let content = line.trim();
+        let indent = line.len() - line.trim_start().len();
         let goes_on = |column: &usize| {
             content.is_empty()
                 || content.starts_with('#')

@@ -19,7 +19,7 @@ pub(in crate::author::case) fn read(root: Item<'_>) -> Option<Case> {
         case.repeat = Repeat::Some { passes: attempts / 2 + 1, attempts };
         let checks = fields.list("assertions").into_iter().filter_map(assertion).collect();
         let step = fields.need("prompt").map(|prompt| common::prompted(prompt, chat(&case), checks));
-        case.plot.steps.extend(step);
+        case.body.steps.extend(step);
         Some(case)
     })
 }

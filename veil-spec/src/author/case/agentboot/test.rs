@@ -2,10 +2,10 @@
 
 use super::{chat, for_persona};
 use crate::author::case::reader::{Item, Record};
-use crate::author::case::{Case, Plot, common};
+use crate::author::case::{Case, CaseBody, common};
 use crate::data::budget::Budget;
 use crate::data::matcher::{Matcher, any_of, at_least, at_most, not};
-use crate::engine::step::{Action, Run, Step};
+use crate::engine::step::{Action, Prompting, StepData};
 use crate::witness::check::{Check, findings, run};
 
 pub(in crate::author::case) const FILE: [&str; 7] =
@@ -31,16 +31,21 @@ pub(in crate::author::case) fn read(root: Item<'_>) -> Option<Vec<Case>> {
     let shared = Case {
         repeat: file.read("flake_tolerance", common::passes).unwrap_or_default(),
         budget: Budget { cost: file.read("max_budget_usd", common::dollars), tokens: None },
-        plot: Plot { steps: setup(&file, "setup"), preferred_model: file.read("model", Item::name), ..Plot::default() },
+        body: CaseBody {
+            steps: setup(&file, "setup"),
+            preferred_model: file.read("model", Item::name),
+            ..CaseBody::default()
+        },
         ..for_persona(&file, "persona")
     };
-    let run = Run { max_requests: file.read("max_turns", common::limit), ..chat(&shared) };
+    let run = Prompting { max_requests: file.read("max_turns", common::limit), ..chat(&shared) };
     Some(file.need("cases")?.each(|item| common::case(item, |item| case(item, shared.clone(), run.clone()))))
 }
 
-fn case(item: Item<'_>, mut case: Case, run: Run) -> Option<Case> {
+fn case(item: Item<'_>, mut case: Case, run: Prompting) -> Option<Case> {
     let fields = item.record(CASE)?;
-    let (steps, overrides) = (&mut case.plot.steps, setup(&fields, "setup_override"));
+    let steps = &mut case.body.steps;
+    let overrides = setup(&fields, "setup_override");
     steps.retain(|shared| overrides.iter().all(|own| written(own) != written(shared)));
     steps.extend(overrides);
     let checks = fields.read("expect", expect).unwrap_or_default();
@@ -50,12 +55,12 @@ fn case(item: Item<'_>, mut case: Case, run: Run) -> Option<Case> {
     Some(case)
 }
 
-fn setup(record: &Record<'_>, key: &str) -> Vec<Step> {
+fn setup(record: &Record<'_>, key: &str) -> Vec<StepData> {
     let files = record.read(key, |setup| setup.record(["files"])).map(|setup| setup.list("files"));
     common::listed_files(files.unwrap_or_default(), "")
 }
 
-fn written(step: &Step) -> Option<&str> {
+fn written(step: &StepData) -> Option<&str> {
     if let Action::WriteFile { path, .. } = &step.action { Some(path) } else { None }
 }
 

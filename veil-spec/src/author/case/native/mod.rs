@@ -13,10 +13,10 @@ pub(super) use self::script::script;
 pub(super) use self::shape::Table;
 pub(crate) use self::shape::schema;
 use super::reader::{Item, Record};
-use super::{Case, Plot, common};
+use super::{Case, CaseBody, common};
 use crate::data::budget::Budget;
 use crate::engine::spec::Repeat;
-use crate::engine::step::{Action, Memory, Run, Step};
+use crate::engine::step::{Action, Memory, Prompting, StepData};
 use crate::target::{Job, JobKind, Session};
 use crate::witness::check::{Check, Question, Rubric, standing};
 
@@ -25,7 +25,7 @@ pub(super) fn read(root: Item<'_>) -> Option<Vec<Case>> {
     let shared = Case {
         group: file.read("group", Item::name).unwrap_or_else(|| root.file.stem()),
         agent: file.read("agent", Item::name),
-        plot: Plot { steps: preparations(&file, None), ..Plot::default() },
+        body: CaseBody { steps: preparations(&file, None), ..CaseBody::default() },
         ..Case::default()
     };
     Some(file.need("cases")?.each(|item| common::case(item, |item| case(item, shared.clone()))))
@@ -33,7 +33,8 @@ pub(super) fn read(root: Item<'_>) -> Option<Vec<Case>> {
 
 fn case(item: Item<'_>, shared: Case) -> Option<Case> {
     let case = item.record(CASE.names())?;
-    let (agent, mut steps) = (case.read("agent", Item::name).or(shared.agent), shared.plot.steps);
+    let agent = case.read("agent", Item::name).or(shared.agent);
+    let mut steps = shared.body.steps;
     steps.extend(preparations(&case, agent.as_ref()));
     match case.get("turns") {
         Some(list) => {
@@ -56,7 +57,7 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
             tokens: case.read("max_tokens", common::limit).map(u64::from),
             cost: case.read("max_cost", common::dollars),
         },
-        plot: Plot { steps, ..Plot::default() },
+        body: CaseBody { steps, ..CaseBody::default() },
         ..shared
     })
 }
@@ -70,14 +71,15 @@ fn repeat(case: &Record<'_>) -> Option<Repeat> {
 }
 
 /// A chat goes on from the chat before it, if that was with the same agent.
-fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<Step> {
-    let (mut steps, mut partner) = (Vec::new(), None);
+fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
+    let mut steps = Vec::new();
+    let mut partner = None;
     for turn in list.each(|item| item.record(keys::TURN.names())) {
         let agent = turn.read("agent", Item::name).or_else(|| agent.cloned());
         let is_new = turn.read("new_session", Item::flag).unwrap_or(false);
         steps.extend(preparations(&turn, agent.as_ref()));
         let Some(mut step) = prompt(&turn, agent.clone()) else { continue };
-        if let Action::Run(run) = &mut step.action
+        if let Action::Prompt(run) = &mut step.action
             && run.job.kind == JobKind::Chat
             && partner.replace(agent.clone()) == Some(agent)
             && !is_new
@@ -89,21 +91,22 @@ fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<Step> {
     steps
 }
 
-fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<Step> {
+fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<StepData> {
     let write = |file: Item<'_>| {
         let (path, content) = file.confine(file.key).zip(file.text())?;
         Some(common::write(file, path, content))
     };
     let memory = record.read("memory", |item| {
         let of = agent.cloned().map_or(Memory::DefaultAgent, Memory::Agent);
-        Some(Step::new(Action::SeedMemory { of, content: item.text()? }, item.place()))
+        Some(StepData::new(Action::SeedMemory { of, content: item.text()? }, item.place()))
     });
     record.get("files").into_iter().flat_map(Item::entries).filter_map(write).chain(memory).collect()
 }
 
-fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<Step> {
+fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
     let names = |key| turn.get(key).map(|list| list.each(Item::name));
-    let (mut expected, words) = (turn.read("expect", expect::read).unwrap_or_default(), turn.one_of(&["chat", "task"]));
+    let mut expected = turn.read("expect", expect::read).unwrap_or_default();
+    let words = turn.one_of(&["chat", "task"]);
     let criterion = |item: Item<'_>| Some(item.own(Check::judged(Question::Criterion(item.filled()?))));
     expected.checks.extend(turn.get("judge").into_iter().flat_map(|list| list.each(criterion)));
     expected.checks.extend(turn.read("rubric", rubric));
@@ -118,16 +121,16 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<Step> {
         streamed: turn.read("streamed", Item::flag).unwrap_or(false),
         ..Job::default()
     };
-    let run = Run {
+    let run = Prompting {
         job,
         script: turn.get("script").map(|turns| script(turns, |tool| tool)),
         max_requests: turn.read("max_requests", common::limit),
         looks_for_processes: expected.looks_for_processes,
-        ..Run::default()
+        ..Prompting::default()
     };
     let others = turn.get("script_for").into_iter().flat_map(Item::entries);
     let standing_check = |item: Item<'_>| item.choice(&standing::ALL.map(|check| check.name)).map(str::to_owned);
-    Some(Step {
+    Some(StepData {
         expects_ending: expected.says_ending,
         other_scripts: others.map(|turns| (turns.key.to_owned(), script(turns, |tool| tool))).collect(),
         turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),

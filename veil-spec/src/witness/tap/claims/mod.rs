@@ -53,6 +53,31 @@ struct Open {
     requests: HashMap<u64, usize>,
 }
 
+/// The routing rule: a request goes to the claim with the greatest fit. The fields count in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// The claim has a turn left for this conversation, or needs none.
+    has_turn: bool,
+    closeness: Closeness,
+}
+
+/// What ties a request to a claim, from the weakest tie to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Closeness {
+    /// A second conversation of a step's own agent, without the step's prompt.
+    Stray,
+    /// A new conversation, which this script for another agent could serve.
+    OtherAgent,
+    /// The step has had no request yet, or the model asked for a sub-agent of this name.
+    Awaited,
+    /// The claim has served this conversation before.
+    Continues,
+    /// The step's first request, with the step's prompt in it.
+    OpensWithPrompt,
+    /// The claim has served this conversation before, and the step's prompt is still in it.
+    ContinuesWithPrompt,
+}
+
 pub(super) struct Assigned {
     pub(super) agent: String,
     pub(super) owner: Option<usize>,
@@ -131,24 +156,27 @@ impl Claims {
 
 impl Open {
     /// How well a request fits this claim; `None` when it cannot be its.
-    fn fit(&self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Option<(bool, u8)> {
-        let is_known = self.requests.contains_key(&conversation);
+    fn fit(&self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Option<Fit> {
         let has_turn = self.claim.script.is_none() || self.turn(self.position(conversation)).is_some();
-        let closeness = match (&self.claim.prompt, sender) {
+        Some(Fit { has_turn, closeness: self.closeness(sender, conversation, request)? })
+    }
+
+    fn closeness(&self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Option<Closeness> {
+        let is_known = self.requests.contains_key(&conversation);
+        let is_waiting = self.requests.is_empty();
+        Some(match (&self.claim.prompt, sender) {
             (_, Sender::Named(name)) if *name != self.claim.agent => return None,
             (Some(_), Sender::SubAgent(_)) | (None, Sender::Main) => return None,
-            (Some(prompt), _) if request.has_user_text(prompt) && (is_known || self.requests.is_empty()) => {
-                5 + u8::from(is_known)
-            }
-            (_, _) if is_known => 4,
-            (Some(_), _) if self.requests.is_empty() => 3,
-            (None, Sender::SubAgent(Some(name))) if *name == self.claim.agent => 3,
-            (None, _) => 2,
+            (Some(prompt), _) if is_known && request.has_user_text(prompt) => Closeness::ContinuesWithPrompt,
+            (Some(prompt), _) if is_waiting && request.has_user_text(prompt) => Closeness::OpensWithPrompt,
+            _ if is_known => Closeness::Continues,
+            (Some(_), _) if is_waiting => Closeness::Awaited,
+            (None, Sender::SubAgent(Some(name))) if *name == self.claim.agent => Closeness::Awaited,
+            (None, _) => Closeness::OtherAgent,
             // Without a script to be strict with, another conversation is somebody else's.
             (Some(_), Sender::Named(_)) if self.claim.script.is_none() => return None,
-            (Some(_), _) => 1,
-        };
-        Some((has_turn, closeness))
+            (Some(_), _) => Closeness::Stray,
+        })
     }
 
     fn position(&self, conversation: u64) -> usize {
