@@ -33,6 +33,9 @@
 
 #![forbid(unsafe_code)]
 
+// For the `command` target, which is written as if it were outside.
+extern crate self as veil_spec;
+
 // The layers. docs/architecture.md has their order.
 mod agents;
 mod analysis;
@@ -79,8 +82,8 @@ pub mod fuzz;
 /// | `crate = path` | Where this crate is, if it was renamed or re-exported. |
 pub use veil_spec_macros::veil_spec;
 
-pub use crate::agents::Veil;
-pub use crate::author::dsl::{Run, ServerInfo, Step, kind};
+pub use crate::agents::veil::{TaskInfo, Veil};
+pub use crate::author::dsl::{Run, ServerInfo, Step};
 pub use crate::base::failure::{Failure, Outcome};
 pub use crate::cli::App;
 pub use crate::data::matcher::Matcher;
@@ -89,20 +92,30 @@ pub use crate::data::response::Response;
 pub use crate::data::script::{Gate, Turn};
 pub use crate::data::trace::{Ending, ToolCall, Trace};
 pub use crate::engine::step::Page;
-pub use crate::os::process::Output;
+pub use crate::os::process::{Output, Process};
+pub use crate::target::Program;
+pub use crate::target::service::Service;
 pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, SuppliedTool, Target};
+pub use crate::witness::check::Rubric;
 pub use crate::witness::check::tool::ToolMatch;
-pub use crate::witness::check::{Rubric, TaskInfo};
+
+/// The kinds of [`Step`]. They keep `file(..).expect_tool(..)` from compiling.
+pub mod kind {
+    pub use crate::agents::veil::steps::Tasks;
+    pub use crate::author::dsl::kind::*;
+}
 
 /// All that a spec needs: `use veil_spec::prelude::*;`.
 pub mod prelude {
     pub use serde_json::{Value, json};
 
+    pub use crate::agents::veil::steps::{
+        configure_agent, follow_task, global_memory, messages, put_global_memory, put_memory, seed_global_memory, tasks,
+    };
     pub use crate::author::dsl::{
-        all_model_requests, chat, cli, configure_agent, delete, eventually, file, follow_task, get, global_memory,
-        held_at, marker, memory, messages, model_requests, post, put, put_global_memory, put_memory, reset_session,
-        restart_server, seed_default_memory, seed_global_memory, seed_memory, serve_page, server, start_server,
-        supplied_tool, task, tasks, verify, write_file,
+        all_model_requests, chat, cli, delete, eventually, file, get, held_at, marker, memory, model_requests, post,
+        put, reset_session, restart_server, seed_default_memory, seed_memory, serve_page, server, start_server,
+        supplied_tool, task, verify, write_file,
     };
     pub use crate::data::matcher::{
         about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,

@@ -1,42 +1,46 @@
 //! `kind = "command"`: any program, with no adapter of its own.
+//!
+//! It uses only the public API, as a target outside this crate would. A test compiles it there.
 
-use super::{Program, point_at_tap};
-use crate::base::failure::{Failure, Outcome};
-use crate::data::trace::Trace;
-use crate::os::process::find_program;
-use crate::target::{Capability, Job, Profile, Site, Target};
+use veil_spec::{Capability, Failure, Job, Outcome, Profile, Program, Site, Target, Trace};
 
-pub(super) struct AnyCommand(pub(super) Program);
+pub(super) struct AnyCommand {
+    program: Program,
+    /// With their placeholders.
+    arguments: Vec<String>,
+}
+
+impl AnyCommand {
+    pub(super) fn new(words: Vec<String>) -> Self {
+        let mut words = words.into_iter();
+        Self { program: Program::new(words.next()), arguments: words.collect() }
+    }
+
+    fn uses(&self, placeholder: &str) -> bool {
+        self.arguments.iter().any(|argument| argument.contains(placeholder))
+    }
+}
 
 impl Target for AnyCommand {
     fn profile(&self) -> Profile {
-        let is_used = |placeholder| self.0.arguments.iter().any(|argument| argument.contains(placeholder));
-        Profile::new().can(SETTINGS.into_iter().filter_map(|(placeholder, can)| is_used(placeholder).then_some(can)))
+        let declared = SETTINGS.into_iter().filter(|(placeholder, _)| self.uses(placeholder));
+        Profile::new().can(declared.map(|(_, capability)| capability))
     }
 
     /// It is not asked for a version, since it might take `--version` for a prompt.
     async fn version(&self, _: &Site) -> Outcome<Option<String>> {
-        find_program(&self.0.name).map(|_| None)
+        self.program.ensure_installed().map(|()| None)
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
-        let Program { name, arguments } = &self.0;
-        let filled = arguments.iter().map(|argument| fill(argument, job)).collect::<Outcome<Vec<_>>>()?;
-        let mut command = site.command(find_program(name)?)?;
-        command.args(filled.into_iter().flatten());
-        point_at_tap(&mut command, site);
-        let takes_prompt = arguments.iter().any(|argument| argument.contains("{prompt}"));
-        let output = site.spawn(command, if takes_prompt { "" } else { &job.prompt }, "target.log")?.finish().await?;
-        let ended = if output.succeeded() {
-            Trace::default()
-        } else {
-            Trace { whole_error: Some(output.whole_error()), ..Trace::failed(output.summary()) }
-        };
-        let reply = output
-            .stdout
-            .strip_suffix('\n')
-            .map_or(output.stdout.as_str(), |line| line.strip_suffix('\r').unwrap_or(line));
-        Ok(Trace { reply: reply.to_owned(), cut: output.cut_notice(), ..ended })
+        let filled = self.arguments.iter().map(|argument| fill(argument, job)).collect::<Outcome<Vec<_>>>()?;
+        let mut command = self.program.command(site, filled.into_iter().flatten())?;
+        command.envs(site.model().iter().flat_map(|model| model.variables()));
+        let input = if self.uses("{prompt}") { "" } else { &job.prompt };
+        let output = site.spawn(command, input)?.finish().await?;
+        let printed = output.stdout.as_str();
+        let reply = printed.strip_suffix("\r\n").or(printed.strip_suffix('\n')).unwrap_or(printed);
+        Ok(Trace::of_program(&output, reply))
     }
 }
 
@@ -49,7 +53,7 @@ const SETTINGS: [(&str, Capability); 3] = [
 
 /// One pass, so that a prompt which has `{agent}` in it stays as it is. An argument with a setting
 /// that the step does not make is left out.
-fn fill(argument: &str, job: &Job) -> Outcome<Option<String>> {
+pub(super) fn fill(argument: &str, job: &Job) -> Outcome<Option<String>> {
     let mut filled = String::new();
     for piece in argument.split_inclusive('}') {
         let (before, placeholder) = piece.split_at(piece.rfind('{').unwrap_or(0));
@@ -68,29 +72,4 @@ fn fill(argument: &str, job: &Job) -> Outcome<Option<String>> {
         filled.extend([before, &value]);
     }
     Ok(Some(filled))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    #[test]
-    fn an_argument_goes_with_its_setting() {
-        let job = Job { max_turns: Some(3), ..Job::default() };
-        assert_eq!(fill("--turns={max_turns}", &job).unwrap().unwrap(), "--turns=3");
-        assert_eq!(fill("--model={model}", &job).unwrap(), None);
-        assert!(fill("{agent}", &job).is_err());
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-        #[test]
-        fn a_prompt_is_never_expanded(prompt in r"(\{agent\}|\{prompt\}|\$\(x\)|.){0,8}", around in "[{}é ]{0,4}") {
-            let job = Job { prompt: prompt.clone(), agent: Some("a".into()), ..Job::default() };
-            let filled = fill(&format!("{around}{{agent}}={{prompt}}{around}"), &job).unwrap();
-            prop_assert_eq!(filled, Some(format!("{around}a={prompt}{around}")));
-        }
-    }
 }

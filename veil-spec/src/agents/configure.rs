@@ -49,14 +49,15 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
             .map(|variable| config.secret(variable.get_ref(), "`secret_env`", variable.span()));
         return Ok(erase(Veil::attached(url.get_ref(), secret.transpose()?)));
     }
-    let program = match (&settings.command, BUILT_IN.iter().find(|(_, known)| *known == kind)) {
+    let words = match (&settings.command, BUILT_IN.iter().find(|(_, known)| *known == kind)) {
         (Some(command), _) if command.get_ref().first().is_none_or(String::is_empty) => {
             return Err(config.problem(command.span(), "`command` needs at least a program"));
         }
         (Some(command), _) => anchored(command.get_ref(), &config.folder()),
-        (None, Some((program, _))) => Program::new([*program]),
+        (None, Some((program, _))) => vec![(*program).to_owned()],
         (None, None) => return Err(refuse("needs a `command`, such as [\"python3\", \"agent.py\", \"{prompt}\"]")),
     };
+    let program = Program::new(&words);
     Ok(match kind {
         TargetKind::Claude => erase(Claude(program)),
         TargetKind::Codex => erase(Codex(program)),
@@ -68,19 +69,20 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
         TargetKind::Acp | TargetKind::Opencode => {
             return Err(format!("the target {name} needs the `acp` feature of veil-spec, which this build leaves out"));
         }
-        TargetKind::Command => erase(AnyCommand(program)),
+        TargetKind::Command => erase(AnyCommand::new(words)),
         TargetKind::Veil => erase(Veil::in_project(program, config.folder())),
     })
 }
 
 /// The program runs in a workspace, so a word that names a file beside the configuration is made
 /// absolute. A bare word with no dot, such as a subcommand, is left alone.
-fn anchored(words: &[String], folder: &Path) -> Program {
-    Program::new(words.iter().enumerate().map(|(index, word)| {
+fn anchored(words: &[String], folder: &Path) -> Vec<String> {
+    let anchor = |(index, word): (usize, &String)| {
         let looks_like_path = word.contains('/') || (index > 0 && word.contains('.'));
         let path = folder.join(word);
         if looks_like_path && path.is_file() { path.to_string_lossy().into_owned() } else { word.clone() }
-    }))
+    };
+    words.iter().enumerate().map(anchor).collect()
 }
 
 /// Lays `[targets.NAME]` over what a target declares.

@@ -18,9 +18,9 @@ pub(super) type Reader = fn(&[Value]) -> Trace;
 
 /// The prompt goes to standard input, where it has no size limit and cannot be taken for a flag.
 pub(super) async fn run(site: &Site, job: &Job, command: Command, read: Reader) -> Outcome<Trace> {
-    let mut process = site.spawn(command, &job.prompt, "target.log")?;
+    let mut process = site.spawn(command, &job.prompt)?;
     let was_canceled = tokio::select! {
-        _ = process.child.wait() => false,
+        () = process.ended() => false,
         () = job.canceled() => true,
     };
     if was_canceled {
@@ -42,8 +42,7 @@ fn conclude(output: &Output, was_canceled: bool, read: Reader) -> Outcome<Trace>
             return Err(Failure::error(why).with("its last output", output.summary()));
         }
         Ending::Running | Ending::Finished if !output.succeeded() && !was_canceled => {
-            (trace.ending, trace.error) = (Ending::Failed, Some(output.summary()));
-            trace.whole_error = Some(output.whole_error());
+            trace.fail_with(output);
         }
         _ => {}
     }

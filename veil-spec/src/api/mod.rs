@@ -8,6 +8,8 @@ mod unread;
 use serde_json::Value;
 
 pub(crate) use self::unread::texts_in;
+use crate::base::failure::Outcome;
+use crate::data::config::Endpoint;
 use crate::data::model::{Api, Message, ModelReply, OfferedTool};
 use crate::data::script::CallOrder;
 use crate::os::sse;
@@ -67,6 +69,19 @@ pub(crate) fn codec(api: Api) -> &'static dyn Codec {
         Api::OpenAiResponses => &responses::Responses,
         Api::Anthropic => &anthropic::Anthropic,
     }
+}
+
+/// A request to a model, with its key.
+pub(crate) fn post(endpoint: &Endpoint, url: &str) -> Outcome<reqwest::RequestBuilder> {
+    let request = crate::os::http::client(url)?.post(url);
+    Ok(match (endpoint.api, &endpoint.key) {
+        (Api::Anthropic, key) => {
+            let request = request.header("anthropic-version", "2023-06-01");
+            key.iter().fold(request, |request, key| request.header("x-api-key", key))
+        }
+        (_, Some(key)) => request.bearer_auth(key),
+        (_, None) => request,
+    })
 }
 
 const INCOMPLETE: &str = "the stream ended before the reply was complete";

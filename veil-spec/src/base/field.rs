@@ -16,8 +16,11 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    /// Replaces each `@name` in a path with its spelling.
+    /// Replaces each `@name` in a path with its spelling. Where no name is assumed, `@` is only a character.
     pub(crate) fn spell(&self, path: &str) -> Outcome<String> {
+        if self.spellings.is_empty() {
+            return Ok(path.to_owned());
+        }
         let mut spelled = String::new();
         let mut rest = path;
         while let Some((before, name, after)) = next_name(rest) {
@@ -55,7 +58,7 @@ impl Names {
     pub(crate) fn hint(&self, path: &str) -> String {
         let names = std::iter::successors(next_name(path), |(_, _, after)| next_name(after));
         let keys: Vec<_> = names.map(|(_, name, _)| format!("`{name}`")).collect();
-        if keys.is_empty() {
+        if keys.is_empty() || self.spellings.is_empty() {
             return String::new();
         }
         format!(

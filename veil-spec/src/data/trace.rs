@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::data::model::Usage;
 use crate::data::response::Response;
+use crate::os::process::Output;
 
 /// What a runtime says of one run.
 ///
@@ -141,6 +142,22 @@ impl Trace {
         Self { ending: Ending::Failed, error: Some(error.into()), ..Self::default() }
     }
 
+    /// The run of a program that gave this reply. It failed unless the program exited with 0, and is
+    /// incomplete if the program's output was cut.
+    pub fn of_program(output: &Output, reply: impl Into<String>) -> Self {
+        let mut trace = Self { cut: output.cut_notice(), ..Self::finished(reply) };
+        if !output.succeeded() {
+            trace.fail_with(output);
+        }
+        trace
+    }
+
+    pub(crate) fn fail_with(&mut self, output: &Output) {
+        self.ending = Ending::Failed;
+        self.error = Some(output.summary());
+        self.whole_error = Some(output.whole_error());
+    }
+
     /// Records that a tool began to run. Use the target's own names; they are made portable later.
     pub fn tool_started(&mut self, id: impl Into<String>, name: impl Into<String>, arguments: Value) {
         self.events.push(Event::ToolStart { id: id.into(), name: name.into(), arguments });
@@ -156,8 +173,28 @@ impl Trace {
         self.events.push(Event::ToolDenied { name: name.into() });
     }
 
+    /// Records one piece of a streamed reply, for a target with [`Capability::Stream`](crate::Capability::Stream).
+    pub fn chunk_received(&mut self, text: impl Into<String>) {
+        self.chunks.get_or_insert_default().push(text.into());
+    }
+
+    /// Records that a task's status changed.
+    pub fn status_changed(&mut self, from: impl Into<String>, to: impl Into<String>) {
+        self.events.push(Event::Status { from: from.into(), to: to.into() });
+    }
+
+    /// Records a line that the agent wrote to its log.
+    pub fn logged(&mut self, line: impl Into<String>) {
+        self.events.push(Event::Log(line.into()));
+    }
+
+    /// Says that part of what the runtime reported is missing, so that no check passes on the rest.
+    pub fn mark_incomplete(&mut self, why: impl Into<String>) {
+        self.cut = Some(why.into());
+    }
+
     /// The tool calls, in the order in which they started.
-    pub(crate) fn tool_calls(&self) -> Vec<ToolCall> {
+    pub fn tool_calls(&self) -> Vec<ToolCall> {
         let mut calls: Vec<ToolCall> = Vec::new();
         let mut running: HashMap<&str, VecDeque<usize>> = HashMap::new();
         for event in &self.events {

@@ -17,9 +17,12 @@ use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
 use crate::engine::ledger::Ledger;
 use crate::os::loopback::Listener;
+use crate::target::Capability;
+use crate::target::service::Client;
 use crate::target::{ConfiguredTarget, Site, SiteParts};
 use crate::witness::judge::{self, Judge};
 use crate::witness::recording::{Player, Volatile};
+use crate::witness::tap::Script;
 use crate::witness::tap::{Backend, Tap, TapSettings};
 
 /// What all the specs of a run share.
@@ -201,6 +204,22 @@ impl Context {
         self.started.get_or_init(start).await.clone()
     }
 
+    /// The script if this run plays scripts. A spec that cannot do without its script is skipped.
+    pub(crate) fn playable(&self, script: Script) -> Outcome<Option<Script>> {
+        match script.turns.iter().any(|turn| turn.needs_script()) {
+            _ if self.setup.plays_scripts(self.target()) => Ok(Some(script)),
+            true => Err(Failure::skipped("it only makes sense with a script, which holds or breaks the model's reply")),
+            false => Ok(None),
+        }
+    }
+
+    /// The target's HTTP service, started when first needed.
+    pub(crate) async fn service(&self) -> Outcome<Client<'_>> {
+        self.site.require(Capability::HttpService)?;
+        self.start_target().await?;
+        Client::of(&self.site)
+    }
+
     pub(crate) fn is_stuck_starting(&self) -> bool {
         self.is_starting.load(Ordering::Relaxed) && !self.started.initialized()
     }
@@ -212,7 +231,8 @@ impl Context {
             let context = self.clone();
             let stop = self.on_runtime(async move {
                 context.target().adapter.stop(&context.site).await;
-                Ok(())
+                // Whatever this leaves is killed with the spec's other processes.
+                Client::of(&context.site)?.end().await
             });
             let _ = tokio::time::timeout(Duration::from_secs(5), stop).await;
         }

@@ -1,21 +1,19 @@
 //! HTTP clients, and bounded reading.
 
+use std::net::IpAddr;
 use std::sync::OnceLock;
 
-use reqwest::{Client, RequestBuilder};
+use reqwest::{Client, Url};
 
 use crate::base::failure::{Doing, Failure, Outcome, with_causes};
 use crate::base::limits;
-use crate::data::config::Endpoint;
-use crate::data::model::Api;
 
 /// A shared client for this URL. It follows no redirect, which could carry a key elsewhere.
 pub(crate) fn client(url: &str) -> Outcome<Client> {
     static CLIENTS: [OnceLock<Client>; 4] = [const { OnceLock::new() }; 4];
-    let secure = url.starts_with("https");
-    let host = url.split("://").nth(1).unwrap_or_default();
-    let local = ["127.", "localhost:", "localhost/", "[::1]"].iter().any(|start| host.starts_with(start))
-        || host == "localhost";
+    let url = Url::parse(url).doing("read a URL")?;
+    let secure = url.scheme() == "https";
+    let local = is_loopback(&url);
     let slot = &CLIENTS[usize::from(secure) * 2 + usize::from(local)];
     if let Some(client) = slot.get() {
         return Ok(client.clone());
@@ -41,17 +39,9 @@ fn builder(secure: bool, local: bool) -> reqwest::ClientBuilder {
     if local { builder.no_proxy() } else { builder }
 }
 
-/// A request to a model, with its key.
-pub(crate) fn post(endpoint: &Endpoint, url: &str) -> Outcome<RequestBuilder> {
-    let request = client(url)?.post(url);
-    Ok(match (endpoint.api, &endpoint.key) {
-        (Api::Anthropic, key) => {
-            let request = request.header("anthropic-version", "2023-06-01");
-            key.iter().fold(request, |request, key| request.header("x-api-key", key))
-        }
-        (_, Some(key)) => request.bearer_auth(key),
-        (_, None) => request,
-    })
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// Why a body could not be read whole.
@@ -78,4 +68,16 @@ pub(crate) async fn read_body(mut response: reqwest::Response) -> Result<Vec<u8>
         body.extend_from_slice(&chunk);
     }
     Ok(body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_machine_is_loopback() {
+        let urls =
+            ["HTTP://LocalHost", "http://127.0.0.9:1/", "https://[::1]", "http://127.example.com", "http://10.0.0.1"];
+        assert_eq!(urls.map(|url| is_loopback(&Url::parse(url).unwrap())), [true, true, true, false, false]);
+    }
 }

@@ -25,6 +25,7 @@ macro_rules! capabilities {
 
 capabilities! {
     Veil "veil" "it has the routes of the Veil runtime.",
+    HttpService "http-service" "it is a [`Service`](crate::Service), whose routes a spec can call.",
     Workspace "workspace" "it works in the spec's workspace. Every target but an attached server does.",
     Control "control" "its server can be stopped and started, and its command line run.",
     Stream "stream" "it gives its reply in pieces.",
@@ -44,6 +45,7 @@ capabilities! {
     SuppliedTools "supplied-tools" "it can take tools from a spec, over MCP.",
     FileRoots "file-roots" "it has the two named file roots `vfs` and `env`.",
     ToolEvents "tool-events" "its trace has each tool's start and end.",
+    StatusEvents "status-events" "its trace has a task's changes of status and its log.",
     Denials "denials" "its trace shows a denied tool.",
     ExactEvents "exact-events" "its tool events have the model's own call ids, and the very results that the model is sent.",
     ExactHistory "exact-history" "it sends each conversation back to the model unchanged.",

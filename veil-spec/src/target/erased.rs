@@ -16,6 +16,8 @@ pub(crate) trait AnyTarget: Send + Sync {
     fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome>;
     fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()>;
     fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome>;
+    fn read_memory<'a>(&'a self, site: &'a Site, agent: Option<&'a str>) -> BoxFuture<'a, Outcome<Option<String>>>;
+    fn write_memory<'a>(&'a self, site: &'a Site, agent: Option<&'a str>, content: &'a str) -> BoxFuture<'a, Outcome>;
     fn route(&self, request: &ModelRequest) -> Route;
 }
 
@@ -68,6 +70,14 @@ impl<T: Target> AnyTarget for Erased<T> {
 
     fn reset<'a>(&'a self, site: &'a Site, session_id: &'a str) -> BoxFuture<'a, Outcome> {
         self.boxed(async move { self.target.reset(site, session_id).await })
+    }
+
+    fn read_memory<'a>(&'a self, site: &'a Site, agent: Option<&'a str>) -> BoxFuture<'a, Outcome<Option<String>>> {
+        self.boxed(async move { self.target.read_memory(site, agent).await })
+    }
+
+    fn write_memory<'a>(&'a self, site: &'a Site, agent: Option<&'a str>, content: &'a str) -> BoxFuture<'a, Outcome> {
+        self.boxed(async move { self.target.write_memory(site, agent, content).await })
     }
 
     fn route(&self, request: &ModelRequest) -> Route {

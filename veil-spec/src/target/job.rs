@@ -33,11 +33,15 @@ pub struct Job {
     pub model: Option<String>,
     /// Where the agent starts in the file root `env`, as a path relative to that root.
     pub working_directory: Option<String>,
+    /// The reply is wanted in pieces, each reported with [`Trace::chunk_received`](crate::Trace::chunk_received).
+    pub streamed: bool,
+    /// The run is only to be started, and reported as [`Ending::Running`](crate::Ending::Running).
+    pub in_background: bool,
+    /// The message must go through the service's command line, and not over HTTP.
+    pub through_cli: bool,
+    /// At its turn limit a task must wait for an answer, or with `false` fail. `None` leaves it to the agent.
+    pub waits_when_exhausted: Option<bool>,
     pub(crate) kind: JobKind,
-    pub(crate) streamed: bool,
-    pub(crate) in_background: bool,
-    pub(crate) through_cli: bool,
-    pub(crate) on_exhausted: Option<OnExhausted>,
     pub(crate) supplied: Vec<SuppliedTool>,
     pub(crate) supply_url: Option<String>,
     pub(crate) cancel: Option<Signal>,
@@ -63,12 +67,6 @@ pub(crate) enum JobKind {
     Task,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum OnExhausted {
-    Fail,
-    Wait,
-}
-
 impl Job {
     /// Completes when the spec cancels this job, which may be never.
     pub async fn canceled(&self) {
@@ -81,6 +79,16 @@ impl Job {
     /// The URL of the MCP server, over streamable HTTP, that has the tools which the spec supplies.
     pub fn mcp_url(&self) -> Option<&str> {
         self.supply_url.as_deref()
+    }
+
+    /// The names of the tools at [`mcp_url`](Self::mcp_url).
+    pub fn supplied_tools(&self) -> impl Iterator<Item = &str> {
+        self.supplied.iter().map(|tool| tool.name.as_str())
+    }
+
+    /// Whether it comes from `task()`, and not from `chat()`.
+    pub fn is_task(&self) -> bool {
+        self.kind == JobKind::Task
     }
 
     pub(crate) fn supplies(&self, tool: &str) -> bool {
@@ -102,7 +110,6 @@ impl Job {
             (self.model.is_some(), Capability::ModelSwitch),
             (self.working_directory.is_some(), Capability::FileRoots),
             (self.streamed, Capability::Stream),
-            (self.in_background || self.on_exhausted.is_some(), Capability::Veil),
             (self.through_cli, Capability::Control),
             (!self.supplied.is_empty(), Capability::SuppliedTools),
             (self.cancel.is_some(), Capability::Cancel),

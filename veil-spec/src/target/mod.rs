@@ -4,14 +4,17 @@ mod capability;
 mod erased;
 mod job;
 mod profile;
+mod program;
+pub(crate) mod service;
 mod site;
 mod supplied;
 
 pub use self::capability::Capability;
 pub(crate) use self::erased::{AnyTarget, erase, erase_blocking};
+pub(crate) use self::job::JobKind;
 pub use self::job::{Job, Session};
-pub(crate) use self::job::{JobKind, OnExhausted};
 pub use self::profile::Profile;
+pub use self::program::Program;
 pub(crate) use self::site::SiteParts;
 pub use self::site::{ModelAccess, Site};
 pub use self::supplied::SuppliedTool;
@@ -72,6 +75,18 @@ pub trait Target: Send + Sync + 'static {
     fn reset(&self, site: &Site, session_id: &str) -> impl Future<Output = Outcome> + Send {
         let _ = (site, session_id);
         async { Err(Failure::error("the target declares `reset`, and does not implement it")) }
+    }
+
+    /// Reads an agent's memory, or with `None` the one that all agents share. By default that is the
+    /// file which [`Profile::memory_file`] names.
+    fn read_memory(&self, site: &Site, agent: Option<&str>) -> impl Future<Output = Outcome<Option<String>>> + Send {
+        async move { site.files()?.read(&site.memory_file(agent)?) }
+    }
+
+    /// Replaces a memory through the running agent, for a target whose files are out of reach.
+    fn write_memory(&self, site: &Site, agent: Option<&str>, content: &str) -> impl Future<Output = Outcome> + Send {
+        let _ = (site, agent, content);
+        async { Err(Failure::error("the target has no way to be given a memory but its files")) }
     }
 
     /// Says whose request this is, so that the tap answers it from the right script.

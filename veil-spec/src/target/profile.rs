@@ -32,6 +32,13 @@ pub struct Profile {
     pub(crate) default_agent: Option<String>,
     /// `{agent}` stands for the agent's name.
     pub(crate) memory_file: Option<String>,
+    /// The file of the memory that all of its agents share.
+    pub(crate) shared_memory_file: Option<String>,
+    pub(crate) state_folders: Vec<String>,
+    /// The ends of the paths at which it serves a history, which is deeper evidence than another body.
+    pub(crate) history_routes: Vec<&'static str>,
+    /// What people call its command line, where that is not the target's name.
+    pub(crate) command_name: Option<&'static str>,
     pub(crate) fixtures: Vec<Fixture>,
     /// Names and descriptions.
     pub(crate) faults: Vec<(String, String)>,
@@ -65,6 +72,10 @@ impl Profile {
             tools: None,
             default_agent: None,
             memory_file: None,
+            shared_memory_file: None,
+            state_folders: Vec::new(),
+            history_routes: Vec::new(),
+            command_name: None,
             fixtures: Vec::new(),
             faults: Vec::new(),
             conversation_headers: Vec::new(),
@@ -145,8 +156,47 @@ impl Profile {
     }
 
     /// An argument that the agent requires, and that a portable script does not give.
-    pub(crate) fn default_argument(mut self, tool: &str, name: &str, value: impl Into<serde_json::Value>) -> Self {
+    pub fn default_argument(mut self, tool: &str, name: &str, value: impl Into<serde_json::Value>) -> Self {
         self.tool_map.alias(tool).defaults.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Takes capabilities away.
+    pub fn cannot(mut self, capabilities: impl IntoIterator<Item = Capability>) -> Self {
+        for capability in capabilities {
+            self.capabilities.remove(&capability);
+        }
+        self
+    }
+
+    /// What the agent puts before the name of a tool that it got over MCP, beside `mcp__SERVER__`.
+    pub fn mcp_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.tool_map.prefixes.push(prefix.into());
+        self
+    }
+
+    /// A header whose value is the same for all the requests of one conversation. Of several, the first
+    /// that a request has counts.
+    pub fn conversation_header(mut self, name: &'static str) -> Self {
+        self.conversation_headers.push(name);
+        self
+    }
+
+    /// A regular expression for a part of its requests that differs between a recording and its replay.
+    pub fn volatile(mut self, pattern: &'static str) -> Self {
+        self.volatile.push(pattern);
+        self
+    }
+
+    /// Some of its tools leave no event, so their calls are taken from the tap.
+    pub fn with_silent_tools(mut self) -> Self {
+        self.has_silent_tools = true;
+        self
+    }
+
+    /// A folder at the top of the workspace that holds the runtime's own state, so no change in it counts.
+    pub fn state_folder(mut self, name: impl Into<String>) -> Self {
+        self.state_folders.push(name.into());
         self
     }
 

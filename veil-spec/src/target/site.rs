@@ -13,7 +13,7 @@ use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::redact::Redactor;
 use crate::base::shared::Shared;
-use crate::os::process::{Capture, Family, Process, run_tag};
+use crate::os::process::{Capture, Family, Port, Process, run_tag};
 use crate::os::workspace::Workspace;
 
 /// What stays of a cleared environment. The last three are for Windows.
@@ -60,6 +60,27 @@ pub struct ModelAccess {
     pub name: Option<String>,
     /// The model names that the tap lists.
     pub(crate) listed: Shared<Vec<String>>,
+}
+
+impl ModelAccess {
+    /// The environment variables by which the providers' own clients find the tap.
+    pub fn variables(&self) -> Vec<(&'static str, &str)> {
+        vec![
+            ("OPENAI_BASE_URL", &self.openai_url),
+            ("OPENAI_API_BASE", &self.openai_url),
+            ("OPENAI_API_KEY", &self.api_key),
+            ("ANTHROPIC_BASE_URL", &self.anthropic_url),
+            ("ANTHROPIC_API_KEY", &self.api_key),
+        ]
+    }
+
+    /// Adds a name to the models that the tap lists.
+    pub fn list_model(&self, name: &str) {
+        let mut listed = self.listed.lock();
+        if !listed.iter().any(|known| known == name) {
+            listed.push(name.to_owned());
+        }
+    }
 }
 
 impl Site {
@@ -130,13 +151,48 @@ impl Site {
     }
 
     /// Starts a program whose output goes to a log, so that it is there even after a time-out.
-    pub(crate) fn spawn(&self, command: Command, input: &str, log: &'static str) -> Outcome<Process> {
+    /// It is given `input`, and whatever it leaves running is ended with the spec.
+    pub fn spawn(&self, command: Command, input: &str) -> Outcome<Process> {
+        self.spawn_logged(command, input, "target.log")
+    }
+
+    /// Like [`spawn`](Self::spawn), for a program that is talked to through [`Process::take_pipes`].
+    pub fn spawn_piped(&self, command: Command) -> Outcome<Process> {
+        let process = Process::spawn_piped(command, &self.family)?;
+        self.log_output("target.log", &process);
+        Ok(process)
+    }
+
+    /// A free port on loopback, which nothing else of ours takes until the spec ends.
+    pub fn reserve_port(&self) -> Outcome<u16> {
+        let port = Port::reserve()?;
+        let number = port.number;
+        self.state::<Shared<Vec<Port>>>().lock().push(port);
+        Ok(number)
+    }
+
+    /// Keeps a key out of every report and log.
+    pub fn keep_secret(&self, secret: &str) {
+        self.redactor().add(secret);
+    }
+
+    /// Where an agent's memory is in the workspace, or with `None` the one that all agents share.
+    pub(crate) fn memory_file(&self, agent: Option<&str>) -> Outcome<String> {
+        self.require(super::Capability::Memory)?;
+        let profile = self.profile();
+        let shared = profile.shared_memory_file.as_ref().filter(|_| agent.is_none());
+        let file = shared.or(profile.memory_file.as_ref());
+        let file = file.ok_or_else(|| Failure::error("the target declares `memory`, and no memory file"))?;
+        Ok(file.replace("{agent}", agent.unwrap_or_default()))
+    }
+
+    pub(super) fn spawn_logged(&self, command: Command, input: &str, log: &'static str) -> Outcome<Process> {
         let process = Process::spawn(command, input, &self.family)?;
         self.log_output(log, &process);
         Ok(process)
     }
 
-    pub(crate) fn log_output(&self, file: &'static str, process: &Process) {
+    fn log_output(&self, file: &'static str, process: &Process) {
         let mut logs = self.logs.lock();
         let children = &mut logs.entry(file).or_default().children;
         // The latest four programs, so that a spec which starts thousands stays small.
@@ -185,7 +241,7 @@ impl Site {
     }
 
     /// A command that runs in the workspace, with the environment that this run allows an agent.
-    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Outcome<Command> {
+    pub(super) fn command(&self, program: impl AsRef<OsStr>) -> Outcome<Command> {
         let workspace = self.files()?;
         let profile = &self.parts.target.profile;
         let mut command = Command::new(program);
@@ -208,7 +264,7 @@ impl Site {
     }
 
     /// Sets those of these variables that the target's `env` does not.
-    pub(crate) fn default_variables<'a>(
+    pub fn default_variables<'a>(
         &self,
         command: &mut Command,
         variables: impl IntoIterator<Item = (&'a str, &'a str)>,

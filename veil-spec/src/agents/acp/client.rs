@@ -22,7 +22,6 @@ use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::shared::{Shared, Signal};
 use crate::data::trace::{Ending, Trace};
-use crate::os::process::Process;
 use crate::target::{Capability, Job, Session, Site};
 
 /// What to select in the session before the prompt.
@@ -32,10 +31,9 @@ pub(super) struct Choices {
 }
 
 pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choices) -> Outcome<Trace> {
-    let mut process = Process::spawn_piped(command, &site.family)?;
-    site.log_output("target.log", &process);
-    let pipes = process.child.stdin.take().zip(process.child.stdout.take());
-    let (stdin, stdout) = pipes.ok_or_else(|| Failure::error("the agent has no standard input or output"))?;
+    let mut process = site.spawn_piped(command)?;
+    let (stdin, stdout) =
+        process.take_pipes().ok_or_else(|| Failure::error("the agent has no standard input or output"))?;
     let log = process.stdout.clone();
     let incoming = FramedRead::new(stdout, LinesCodec::new_with_max_length(limits::EVENT))
         .inspect_ok(move |line| log.push(format!("{line}\n").as_bytes(), limits::LOG))
@@ -63,8 +61,8 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         });
     let ended = talk.await.unwrap_or_else(|error| Err(Unanswered::Refused(error)));
     // The end of its input tells it to go. The rest of its group is left, for a spec to find.
-    if tokio::time::timeout(Duration::from_secs(3), process.child.wait()).await.is_err() {
-        let _ = process.child.start_kill();
+    if tokio::time::timeout(Duration::from_secs(3), process.ended()).await.is_err() {
+        process.kill();
     }
     let output = process.finish().await?;
     let trace = std::mem::take(&mut *updates.lock()).into_trace();

@@ -5,10 +5,9 @@ mod opencode;
 pub(super) mod updates;
 
 pub(super) use self::opencode::Opencode;
-use super::{Program, point_at_tap};
+use super::Program;
 use crate::base::failure::Outcome;
 use crate::data::trace::Trace;
-use crate::os::process::find_program;
 use crate::target::{Capability, Job, Profile, Site, Target};
 
 pub(super) struct Acp(pub(super) Program);
@@ -21,13 +20,13 @@ impl Target for Acp {
     }
 
     async fn version(&self, _: &Site) -> Outcome<Option<String>> {
-        find_program(&self.0.name).map(|_| None)
+        self.0.ensure_installed().map(|()| None)
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
         super::refuse_agent(job, "an ACP agent")?;
         let mut command = self.0.command(site, None::<&str>)?;
-        point_at_tap(&mut command, site);
+        command.envs(site.model().iter().flat_map(|model| model.variables()));
         client::run(site, job, command, &client::Choices { mode: job.permission_mode.clone(), model: None }).await
     }
 }

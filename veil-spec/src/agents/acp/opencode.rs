@@ -53,12 +53,10 @@ impl Target for Opencode {
             .default_argument("agent_spawn", "description", "Delegated work")
             .memory_file("AGENTS.md")
             .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
-            .can([C::AllowList, C::DenyList, C::TurnLimit, C::ToolEvents]);
-        let mut profile =
-            ARGUMENTS.into_iter().fold(profile, |profile, (tool, portable, own)| profile.argument(tool, portable, own));
-        profile.tool_map.prefixes.push(format!("{SUPPLY_SERVER}_"));
-        profile.conversation_headers = vec!["x-opencode-session-id"];
-        profile
+            .can([C::AllowList, C::DenyList, C::TurnLimit, C::ToolEvents])
+            .mcp_prefix(format!("{SUPPLY_SERVER}_"))
+            .conversation_header("x-opencode-session-id");
+        ARGUMENTS.into_iter().fold(profile, |profile, (tool, portable, own)| profile.argument(tool, portable, own))
     }
 
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {

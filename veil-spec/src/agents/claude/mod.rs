@@ -31,7 +31,7 @@ pub(super) struct Claude(pub(super) Program);
 impl Target for Claude {
     fn profile(&self) -> Profile {
         use Capability as C;
-        let mut profile = Profile::new()
+        Profile::new()
             .api(Api::Anthropic)
             .own_tools(&TOOLS)
             .argument("agent_spawn", "agent", "subagent_type")
@@ -43,10 +43,12 @@ impl Target for Claude {
             .memory_file("CLAUDE.md")
             .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
             .can([C::AllowList, C::DenyList, C::Hook, C::PermissionMode, C::TurnLimit, C::CostLimit])
-            .can([C::ToolEvents, C::Denials, C::Usage, C::CachedUsage, C::TotalUsage, C::Cost]);
-        profile.conversation_headers = vec!["x-claude-code-agent-id", "x-claude-code-session-id"];
-        profile.volatile = vec![r"x-anthropic-billing-header:.*", r"OS Version: .*", r"duration_ms: \d+"];
-        profile
+            .can([C::ToolEvents, C::Denials, C::Usage, C::CachedUsage, C::TotalUsage, C::Cost])
+            .conversation_header("x-claude-code-agent-id")
+            .conversation_header("x-claude-code-session-id")
+            .volatile(r"x-anthropic-billing-header:.*")
+            .volatile(r"OS Version: .*")
+            .volatile(r"duration_ms: \d+")
     }
 
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {
@@ -87,7 +89,7 @@ fn flags(job: &Job) -> Vec<String> {
     let supplied = |name: &str| format!("mcp__{SUPPLY_SERVER}__{name}");
     let spelled = |name: &String| if job.supplies(name) { supplied(name) } else { name.clone() };
     let listed = |names: Vec<String>| Some(names.join(",")).filter(|list| !list.is_empty());
-    let supplied_names = || job.supplied.iter().map(|tool| tool.name.clone());
+    let supplied_names = || job.supplied_tools().map(str::to_owned);
     // Nobody is there to approve a call, so all is approved unless the step tests just that.
     let approved = match (&job.allowed_tools, &job.permission_mode) {
         (Some(allowed), _) => allowed.clone(),

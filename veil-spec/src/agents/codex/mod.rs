@@ -18,17 +18,18 @@ pub(super) struct Codex(pub(super) Program);
 impl Target for Codex {
     fn profile(&self) -> Profile {
         use Capability as C;
-        let mut profile = Profile::new()
+        Profile::new()
             .api(Api::OpenAiResponses)
             .own_tools(&[("bash", "exec_command")])
             .argument("bash", "command", "cmd")
             .memory_file("AGENTS.md")
             .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::PermissionMode, C::SuppliedTools])
-            .can([C::ToolEvents, C::Usage, C::CachedUsage]);
-        profile.has_silent_tools = true;
-        profile.conversation_headers = vec!["thread-id"];
-        profile.volatile = vec![r"Chunk ID: \w+", r"Wall time: [\d.]+", r"<timezone>[^<]*"];
-        profile
+            .can([C::ToolEvents, C::Usage, C::CachedUsage])
+            .with_silent_tools()
+            .conversation_header("thread-id")
+            .volatile(r"Chunk ID: \w+")
+            .volatile(r"Wall time: [\d.]+")
+            .volatile(r"<timezone>[^<]*")
     }
 
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {

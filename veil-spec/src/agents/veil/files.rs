@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::client::segment;
-use super::{Client, DEFAULT_MODEL, Request};
+use super::DEFAULT_MODEL;
+use super::routes::segment;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::merge;
 use crate::os::disk;
+use crate::target::service::{Client, HttpRequest};
 use crate::target::{Job, JobKind, Site};
 
 const SETTINGS: &str = ".veil/settings.json";
@@ -58,7 +59,7 @@ pub(super) fn write_settings(site: &Site, port: u16, secret: &str, project: Opti
 
 /// Merges changes into an agent's `agent.json`, making it if need be. The agent's model is named
 /// after the agent, which is how the tap knows whose request it has.
-pub(crate) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outcome {
+pub(super) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outcome {
     let files = site.files()?;
     let names = &site.profile().names;
     let path = agent_file(agent, "agent.json");
@@ -66,17 +67,9 @@ pub(crate) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outc
     merge(&mut config, names.spell_keys(changes)?);
     if let Some(model) = site.model() {
         merge(&mut config, names.spell_keys(&json!({ "@agent_model": format!("{PROVIDER}/{agent}") }))?);
-        let mut listed = model.listed.lock();
-        if !listed.iter().any(|known| known == agent) {
-            listed.push(agent.to_owned());
-        }
+        model.list_model(agent);
     }
     files.renew(&path, format!("{config:#}\n"))
-}
-
-/// The file of an agent's memory, or with `None` that of the global one.
-pub(crate) fn memory_path(agent: Option<&str>) -> String {
-    agent.map_or_else(|| ".veil/memory/MEMORY.md".to_owned(), |agent| format!(".veil/memory/agents/{agent}/MEMORY.md"))
 }
 
 fn agent_file(agent: &str, file: &str) -> String {
@@ -92,7 +85,7 @@ fn parse(path: &str, text: &str) -> Outcome<Value> {
 /// In `auth.json` every string counts as a key, except those that plainly describe one.
 fn note_keys(site: &Site, json: &Value, is_secret: bool) {
     match json {
-        Value::String(text) if is_secret => site.redactor().add(text),
+        Value::String(text) if is_secret => site.keep_secret(text),
         Value::Array(items) => items.iter().for_each(|item| note_keys(site, item, is_secret)),
         Value::Object(fields) => {
             for (key, value) in
@@ -112,48 +105,43 @@ fn note_keys(site: &Site, json: &Value, is_secret: bool) {
 /// An agent's files as they were before a step changed them.
 pub(super) type Originals = Vec<(String, String)>;
 
-impl Client<'_> {
-    /// Veil takes these settings from an agent's files, not from the request.
-    pub(super) async fn apply_settings(&self, agent: &str, job: &Job) -> Outcome<Originals> {
-        let chat_limit = job.max_turns.filter(|_| job.kind == JobKind::Chat);
-        if job.instructions.is_none()
-            && job.allowed_tools.is_none()
-            && job.denied_tools.is_empty()
-            && chat_limit.is_none()
-        {
-            return Ok(Vec::new());
-        }
-        let files = self.site.files()?;
-        let config_path = agent_file(agent, "agent.json");
-        let notes_path = agent_file(agent, "AGENT.md");
-        let config = files.read(&config_path)?.ok_or_else(|| Failure::error(format!("there is no {config_path}")))?;
-        let notes = files.read(&notes_path)?.unwrap_or_default();
-        let mode = if job.kind == JobKind::Chat { "chat" } else { "task" };
-        let mut denied =
-            parse(&config_path, &config)?["modes"][mode]["disallowedTools"].as_array().cloned().unwrap_or_default();
-        denied.extend(job.denied_tools.iter().map(|tool| json!(tool)));
-        let changes = [
-            ("disallowedTools", Some(json!(denied))),
-            ("tools", job.allowed_tools.as_ref().map(|tools| json!(tools))),
-            ("maxIterations", chat_limit.map(Value::from)),
-        ];
-        let changes: Value = changes.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-        configure_agent(self.site, agent, &json!({ "modes": { mode: changes } }))?;
-        if let Some(instructions) = &job.instructions {
-            files.write(&notes_path, format!("{notes}\n{instructions}\n"))?;
-        }
-        self.reload(agent).await?;
-        Ok(vec![(config_path, config), (notes_path, notes)])
+/// Veil takes these settings from an agent's files, not from the request.
+pub(super) async fn apply_settings(client: &Client<'_>, agent: &str, job: &Job) -> Outcome<Originals> {
+    let chat_limit = job.max_turns.filter(|_| job.kind == JobKind::Chat);
+    if job.instructions.is_none() && job.allowed_tools.is_none() && job.denied_tools.is_empty() && chat_limit.is_none()
+    {
+        return Ok(Vec::new());
     }
+    let files = client.site.files()?;
+    let config_path = agent_file(agent, "agent.json");
+    let notes_path = agent_file(agent, "AGENT.md");
+    let config = files.read(&config_path)?.ok_or_else(|| Failure::error(format!("there is no {config_path}")))?;
+    let notes = files.read(&notes_path)?.unwrap_or_default();
+    let mode = if job.kind == JobKind::Chat { "chat" } else { "task" };
+    let mut denied =
+        parse(&config_path, &config)?["modes"][mode]["disallowedTools"].as_array().cloned().unwrap_or_default();
+    denied.extend(job.denied_tools.iter().map(|tool| json!(tool)));
+    let changes = [
+        ("disallowedTools", Some(json!(denied))),
+        ("tools", job.allowed_tools.as_ref().map(|tools| json!(tools))),
+        ("maxIterations", chat_limit.map(Value::from)),
+    ];
+    let changes: Value = changes.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+    configure_agent(client.site, agent, &json!({ "modes": { mode: changes } }))?;
+    if let Some(instructions) = &job.instructions {
+        files.write(&notes_path, format!("{notes}\n{instructions}\n"))?;
+    }
+    reload(client, agent).await?;
+    Ok(vec![(config_path, config), (notes_path, notes)])
+}
 
-    pub(super) async fn restore(&self, agent: &str, originals: Originals) -> Outcome {
-        for (path, content) in &originals {
-            self.site.files()?.write(path, content)?;
-        }
-        if originals.is_empty() { Ok(()) } else { self.reload(agent).await }
+pub(super) async fn restore(client: &Client<'_>, agent: &str, originals: Originals) -> Outcome {
+    for (path, content) in &originals {
+        client.site.files()?.write(path, content)?;
     }
+    if originals.is_empty() { Ok(()) } else { reload(client, agent).await }
+}
 
-    async fn reload(&self, agent: &str) -> Outcome {
-        self.ask(Request::post(format!("/agents/{}/reload", segment(agent)))).await.map(drop)
-    }
+async fn reload(client: &Client<'_>, agent: &str) -> Outcome {
+    client.ask(HttpRequest::post(format!("/agents/{}/reload", segment(agent)))).await.map(drop)
 }

@@ -1,25 +1,32 @@
 //! The Veil runtime as a target. Whatever is particular to it is in this folder.
 
 mod chat;
-mod client;
 mod files;
 mod names;
-mod server;
+mod routes;
+pub(crate) mod steps;
 mod task;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use self::client::{Client, Request, Secret};
-use self::server::Server;
-use super::Program;
+use reqwest::Method;
+use serde_json::json;
+
+use self::routes::segment;
+pub use self::task::TaskInfo;
 use crate::base::failure::{Failure, Outcome};
+use crate::base::text;
 use crate::data::model::{Api, ModelRequest, PORTABLE_TOOLS};
 use crate::data::trace::Trace;
+use crate::target::Program;
+use crate::target::service::{Client, HttpRequest, Service};
 use crate::target::{Capability, Job, JobKind, Profile, Route, Site, Target};
 
 /// The model of an agent that has none of its own. Every other agent's model is its own name.
 const DEFAULT_MODEL: &str = "default";
+
+const SECRET_HEADER: &str = "X-Veil-Secret";
 
 /// A runtime that keeps the Veil contract, as a [`Target`].
 ///
@@ -71,14 +78,21 @@ impl Veil {
 
     fn new(launch: Launch) -> Self {
         use Capability as C;
-        let mut profile = Profile::new().api(Api::OpenAiChat).tools(PORTABLE_TOOLS.map(|(name, _)| name));
-        profile = profile.can([C::Veil, C::Stream, C::Resume, C::Reset, C::Memory, C::TurnLimit]);
-        profile = profile.can([C::ToolEvents, C::Denials, C::ExactEvents, C::ExactHistory, C::Usage, C::Cost]);
+        let mut profile = Profile::new()
+            .api(Api::OpenAiChat)
+            .tools(PORTABLE_TOOLS.map(|(name, _)| name))
+            .memory_file(".veil/memory/agents/{agent}/MEMORY.md")
+            .state_folder(".veil")
+            .can([C::Veil, C::HttpService, C::Stream, C::Resume, C::Reset, C::TurnLimit, C::StatusEvents])
+            .can([C::ToolEvents, C::Denials, C::ExactEvents, C::ExactHistory, C::Usage, C::Cost]);
         profile.names = Arc::new(names::assumed());
-        match launch {
-            Launch::Start { .. } => profile = profile.can([C::Control, C::Instructions, C::AllowList, C::DenyList]),
-            Launch::Attach { .. } => drop(profile.capabilities.remove(&C::Workspace)),
-        }
+        profile.shared_memory_file = Some(".veil/memory/MEMORY.md".to_owned());
+        profile.history_routes = vec!["/messages", "/events"];
+        profile.command_name = Some("veil");
+        let profile = match launch {
+            Launch::Start { .. } => profile.can([C::Control, C::Instructions, C::AllowList, C::DenyList]),
+            Launch::Attach { .. } => profile.cannot([C::Workspace]),
+        };
         Self { launch, profile }
     }
 }
@@ -99,7 +113,22 @@ impl Target for Veil {
     }
 
     async fn start(&self, site: &Site) -> Outcome {
-        Server::set_up(site, &self.launch).await
+        let service = match &self.launch {
+            Launch::Attach { url, secret: None } => Service::attached(url),
+            Launch::Attach { url, secret: Some(secret) } => Service::attached(url).secret(SECRET_HEADER, secret),
+            Launch::Start { program, project } => {
+                let port = site.reserve_port()?;
+                let secret = text::random(32);
+                files::write_settings(site, port, &secret, project.as_deref())?;
+                let fault = site.fault().into_iter().flat_map(|fault| ["--fault", fault]);
+                Service::managed(program.clone().with(fault), port)
+                    .start_with(["start"])
+                    .stop_with(["stop"])
+                    .secret(SECRET_HEADER, secret)
+                    .pid_file(".veil/runtime.pid")
+            }
+        };
+        service.open(site).await
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
@@ -108,26 +137,28 @@ impl Target for Veil {
             Failure::error("this step names no agent, and the target has no default")
                 .with("hint", "name one in the step, or set `agent` on the target in veil-spec.toml")
         })?;
-        let originals = client.apply_settings(agent, job).await?;
+        let originals = files::apply_settings(&client, agent, job).await?;
         let trace = match job.kind {
-            JobKind::Chat => client.chat(agent, job).await,
-            JobKind::Task => client.task(agent, job).await,
+            JobKind::Chat => chat::chat(&client, agent, job).await,
+            JobKind::Task => task::task(&client, agent, job).await,
         }?;
         if !job.in_background {
-            client.restore(agent, originals).await?;
+            files::restore(&client, agent, originals).await?;
         }
         Ok(trace)
     }
 
     async fn reset(&self, site: &Site, session_id: &str) -> Outcome {
-        Client::of(site)?.ask(Request::post(format!("/sessions/{}/reset", client::segment(session_id)))).await.map(drop)
+        Client::of(site)?.ask(HttpRequest::post(format!("/sessions/{}/reset", segment(session_id)))).await.map(drop)
     }
 
-    async fn stop(&self, site: &Site) {
-        if let (Launch::Start { .. }, Ok(client)) = (&self.launch, Client::of(site)) {
-            // Whatever is left is killed with the spec's other processes.
-            let _ = client.end_server().await;
-        }
+    async fn read_memory(&self, site: &Site, agent: Option<&str>) -> Outcome<Option<String>> {
+        Client::of(site)?.ask(HttpRequest::get(memory_route(agent))).await?.field("@memory_content").map(Some)
+    }
+
+    async fn write_memory(&self, site: &Site, agent: Option<&str>, content: &str) -> Outcome {
+        let request = HttpRequest::new(Method::PUT, memory_route(agent)).json(json!({ "@memory_content": content }));
+        Client::of(site)?.ask(request).await.map(drop)
     }
 
     fn route(&self, request: &ModelRequest) -> Route {
@@ -138,4 +169,6 @@ impl Target for Veil {
     }
 }
 
-pub(crate) use self::files::{configure_agent, memory_path};
+fn memory_route(agent: Option<&str>) -> String {
+    format!("{}/memory/@memory_file", agent.map(|agent| format!("/agents/{}", segment(agent))).unwrap_or_default())
+}

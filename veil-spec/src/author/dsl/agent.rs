@@ -1,11 +1,11 @@
 //! Giving an agent a prompt: `chat()` and `task()`.
 
 use super::Step;
-use super::kind::{Chat, Follow, Plain, Prompted, Task};
+use super::kind::{Chat, Plain, Prompted, Task};
 use crate::base::place::Place;
 use crate::data::script::Turn;
 use crate::engine::step::{Action, Prompting};
-use crate::target::{Job, JobKind, OnExhausted, Session};
+use crate::target::{Job, JobKind, Session};
 use crate::witness::tap::Script;
 
 /// Sends the agent a message, and waits for its reply. Unless told otherwise, it must finish.
@@ -29,7 +29,7 @@ pub fn chat() -> Step<Chat> {
 
 /// Gives the agent a job, and waits for its end. Unless told otherwise, it must finish.
 ///
-/// On Veil this is a task; on a target with no tasks it is a new conversation.
+/// On a target that has no tasks of its own, it is a new conversation.
 ///
 /// ```no_run
 /// # use veil_spec::prelude::*;
@@ -48,20 +48,6 @@ pub fn task() -> Step<Task> {
         job: Job { kind: JobKind::Task, ..Job::default() },
         ..Prompting::default()
     })))
-}
-
-/// Waits until a Veil task ends or starts waiting, whoever started it.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec() -> Outcome {
-/// let started = task().prompt("Say hello.").script([say("Hello.")]).in_background().await?;
-/// follow_task(started.task_id()?).expect_reply("Hello.").await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn follow_task(id: impl Into<String>) -> Step<Follow> {
-    Step::new(Action::FollowTask(id.into()))
 }
 
 /// Empties a conversation, and keeps its id.
@@ -85,7 +71,7 @@ impl<K: Prompted> Step<K> {
         self
     }
 
-    fn set(self, change: impl FnOnce(&mut Job)) -> Self {
+    pub(crate) fn set(self, change: impl FnOnce(&mut Job)) -> Self {
         self.set_run(|run| change(&mut run.job))
     }
 
@@ -175,7 +161,7 @@ impl Step<Chat> {
         self.set(|job| job.streamed = true)
     }
 
-    /// Pipes the message to `veil chat`, in place of the HTTP route. Needs `control`.
+    /// Sends the message through the service's command line, in place of its HTTP route. Needs `control`.
     pub fn through_cli(self) -> Self {
         self.set(|job| job.through_cli = true)
     }
@@ -184,22 +170,5 @@ impl Step<Chat> {
     #[track_caller]
     pub fn expect_chunks_join_to_reply(self) -> Self {
         self.with(crate::witness::check::run::chunks_join())
-    }
-}
-
-impl Step<Task> {
-    /// Returns once the task is accepted. [`follow_task`] waits for it later. Needs `veil`.
-    pub fn in_background(self) -> Self {
-        self.set(|job| job.in_background = true)
-    }
-
-    /// At its turn limit, the task must wait for an answer. Needs `veil`.
-    pub fn wait_when_exhausted(self) -> Self {
-        self.set(|job| job.on_exhausted = Some(OnExhausted::Wait))
-    }
-
-    /// At its turn limit, the task must fail. Needs `veil`.
-    pub fn fail_when_exhausted(self) -> Self {
-        self.set(|job| job.on_exhausted = Some(OnExhausted::Fail))
     }
 }

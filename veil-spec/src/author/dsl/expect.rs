@@ -121,7 +121,7 @@ impl<K: WithRun> Step<K> {
 
     /// The run makes, changes or removes these files and no others (level 4).
     ///
-    /// A change of permissions counts. Empty folders, and all that is in `.git` and `.veil`, do not.
+    /// A change of permissions counts. Empty folders, and all that is in `.git` and in the runtime's own folder, such as `.veil`, do not.
     #[track_caller]
     pub fn expect_changed_files<const N: usize>(self, paths: [&str; N]) -> Self {
         self.with(file::only_changed(paths.map(str::to_owned).into()))

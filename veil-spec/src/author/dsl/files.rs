@@ -1,7 +1,5 @@
 //! What an agent finds around it: files, and a web page.
 
-use serde_json::Value;
-
 use super::Step;
 use super::kind::{Plain, Served, Text};
 use crate::data::matcher::Matcher;
@@ -32,20 +30,6 @@ pub fn write_file(path: impl Into<String>, content: impl Into<String>) -> Step<P
 #[track_caller]
 pub fn file(path: impl Into<String>) -> Step<Text> {
     Step::new(Action::ReadFile(path.into()))
-}
-
-/// Merges changes into a Veil agent's `agent.json`, or makes one. A running server needs a reload.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec() -> Outcome {
-/// configure_agent("worker", json!({ "temperature": 0.9 })).await?;
-/// post("/agents/worker/reload").await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn configure_agent(agent: impl Into<String>, changes: Value) -> Step<Plain> {
-    Step::new(Action::ConfigureAgent { agent: agent.into(), changes })
 }
 
 /// Serves a web page on loopback until the spec ends.

@@ -1,13 +1,13 @@
-//! Calling a Veil server's routes.
+//! Calling a service's routes.
 
 use reqwest::Method;
 use serde_json::Value;
 
 use super::Step;
 use super::kind::{Http, WithResponse};
-use crate::agents::veil::{Request, Secret};
 use crate::data::matcher::Matcher;
 use crate::engine::step::Action;
+use crate::target::service::{HttpRequest, Secret};
 use crate::witness::check::{Check, http};
 
 /// Gets a path from the target's server. Unless told otherwise, the status must be a success.
@@ -24,7 +24,7 @@ use crate::witness::check::{Check, http};
 /// ```
 #[track_caller]
 pub fn get(path: impl Into<String>) -> Step<Http> {
-    Step::new(Action::Http(Request::new(Method::GET, path)))
+    Step::new(Action::Http(HttpRequest::new(Method::GET, path)))
 }
 
 /// Posts to a path, as [`get`] gets one.
@@ -37,7 +37,7 @@ pub fn get(path: impl Into<String>) -> Step<Http> {
 /// ```
 #[track_caller]
 pub fn post(path: impl Into<String>) -> Step<Http> {
-    Step::new(Action::Http(Request::new(Method::POST, path)))
+    Step::new(Action::Http(HttpRequest::new(Method::POST, path)))
 }
 
 /// Puts to a path, as [`get`] gets one.
@@ -50,7 +50,7 @@ pub fn post(path: impl Into<String>) -> Step<Http> {
 /// ```
 #[track_caller]
 pub fn put(path: impl Into<String>) -> Step<Http> {
-    Step::new(Action::Http(Request::new(Method::PUT, path)))
+    Step::new(Action::Http(HttpRequest::new(Method::PUT, path)))
 }
 
 /// Deletes a path, as [`get`] gets one.
@@ -63,24 +63,11 @@ pub fn put(path: impl Into<String>) -> Step<Http> {
 /// ```
 #[track_caller]
 pub fn delete(path: impl Into<String>) -> Step<Http> {
-    Step::new(Action::Http(Request::new(Method::DELETE, path)))
-}
-
-/// Gets a session's stored messages. Checks on them are level 3.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec(run: Run) -> Outcome {
-/// messages(run.session_id()?).expect_field("@messages[*].role", json!(["user", "assistant"])).await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn messages(session_id: &str) -> Step<Http> {
-    get(format!("/sessions/{session_id}/messages")).named("read the session's messages")
+    Step::new(Action::Http(HttpRequest::new(Method::DELETE, path)))
 }
 
 impl Step<Http> {
-    fn set_request(mut self, change: impl FnOnce(&mut Request)) -> Self {
+    fn set_request(mut self, change: impl FnOnce(&mut HttpRequest)) -> Self {
         if let Action::Http(request) = &mut self.step.action {
             change(request);
         }
@@ -113,7 +100,7 @@ impl Step<Http> {
     }
 }
 
-/// For a Veil chat these look at its response, and for a task at its record.
+/// For a chat with a service these look at its response, and for a task at its record.
 impl<K: WithResponse> Step<K> {
     /// The status matches (level 1). On an HTTP step this takes the place of the assumed success.
     #[track_caller]
@@ -151,15 +138,11 @@ impl<K: WithResponse> Step<K> {
 
     /// A value in a message history or an event list is deeper evidence than one in another body.
     fn on_body(self, mut check: Check) -> Self {
-        if let Action::Http(request) = &self.step.action
-            && check.level == 2
-            && request
-                .path
-                .split('?')
-                .next()
-                .is_some_and(|path| path.ends_with("/messages") || path.ends_with("/events"))
-        {
-            check.level = 3;
+        if let (Action::Http(request), Some((context, _))) = (&self.step.action, &self.built) {
+            let path = request.path.split('?').next().unwrap_or_default();
+            if check.level == 2 && context.site.profile().history_routes.iter().any(|end| path.ends_with(end)) {
+                check.level = 3;
+            }
         }
         self.with(check)
     }

@@ -7,13 +7,13 @@ use crate::data::model::ModelRequest;
 use crate::data::response::Response;
 use crate::engine::step::{Action, Page};
 use crate::os::process::Output;
-use crate::witness::check::{Evidence, TaskInfo};
+use crate::witness::check::Evidence;
 
-pub(super) use self::sealed::Seen;
+pub(crate) use self::sealed::Seen;
 
 mod sealed {
     /// Nobody outside can name this, so nobody outside can implement `Kind`.
-    pub struct Seen(pub(in crate::author::dsl) super::Evidence, pub(in crate::author::dsl) super::Action);
+    pub struct Seen(pub(crate) super::Evidence, pub(crate) super::Action);
 }
 
 /// A kind of step.
@@ -64,7 +64,7 @@ kinds! {
     Chat: [Prompted, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
     /// From [`task`](super::task).
     Task: [Prompted, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
-    /// From [`follow_task`](super::follow_task).
+    /// From [`follow_task`](crate::prelude::follow_task).
     Follow: [Observation, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
     /// From [`get`](super::get), [`post`](super::post) and the like.
     Http: [Observation, WithResponse] -> Response = |evidence, _| evidence.response.unwrap_or_default();
@@ -72,8 +72,6 @@ kinds! {
     Cli: [Observation] -> Output = |evidence, _| evidence.output.unwrap_or_default();
     /// From [`file`](super::file()) and [`memory`](super::memory()).
     Text: [Observation] -> String = |evidence, _| evidence.value.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
-    /// From [`tasks`](super::tasks).
-    Tasks: [Observation] -> Vec<TaskInfo> = |evidence, _| evidence.tasks.unwrap_or_default();
     /// From [`model_requests`](super::model_requests).
     Requests: [Observation, WithRequests] -> Vec<ModelRequest> =
         |evidence, _| evidence.exchanges.into_iter().flatten().map(|exchange| exchange.request).collect();

@@ -32,45 +32,6 @@ pub fn seed_default_memory(content: impl Into<String>) -> Step<Plain> {
     Step::new(Action::SeedMemory { of: Memory::DefaultAgent, content: content.into() })
 }
 
-/// Like [`seed_memory`], for the memory that all of a Veil runtime's agents share.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec() -> Outcome {
-/// seed_global_memory("This project is called Lighthouse.").await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn seed_global_memory(content: impl Into<String>) -> Step<Plain> {
-    Step::new(Action::SeedMemory { of: Memory::Global, content: content.into() })
-}
-
-/// Replaces a Veil agent's memory through the API.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec() -> Outcome {
-/// put_memory("memory-agent", "A note.").await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn put_memory(agent: impl Into<String>, content: impl Into<String>) -> Step<Plain> {
-    Step::new(Action::PutMemory { of: Memory::Agent(agent.into()), content: content.into() })
-}
-
-/// Replaces a Veil runtime's global memory through the API.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec() -> Outcome {
-/// put_global_memory("A note for all.").await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn put_global_memory(content: impl Into<String>) -> Step<Plain> {
-    Step::new(Action::PutMemory { of: Memory::Global, content: content.into() })
-}
-
 /// Reads an agent's memory: on Veil through the API, and elsewhere from its file.
 ///
 /// ```no_run
@@ -82,17 +43,4 @@ pub fn put_global_memory(content: impl Into<String>) -> Step<Plain> {
 #[track_caller]
 pub fn memory(agent: impl Into<String>) -> Step<Text> {
     Step::new(Action::ReadMemory(Memory::Agent(agent.into())))
-}
-
-/// Reads a Veil runtime's global memory through the API.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec() -> Outcome {
-/// global_memory().expect(not(contains("tea"))).await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn global_memory() -> Step<Text> {
-    Step::new(Action::ReadMemory(Memory::Global))
 }

@@ -29,9 +29,11 @@ pub use self::server::*;
 pub use self::supply::*;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
+use crate::data::matcher::Matcher;
 use crate::data::script::Turn;
 use crate::engine::context::Context;
-use crate::engine::step::{self, Action};
+use crate::engine::step::{self, Action, OwnAction};
+use crate::target::Capability;
 use crate::witness::check::{Check, Question, Rubric, proves_nothing};
 use crate::witness::tap::Script;
 
@@ -60,7 +62,7 @@ pub struct Step<K> {
 
 impl<K: Kind> Step<K> {
     #[track_caller]
-    fn new(action: Action) -> Self {
+    pub(crate) fn new(action: Action) -> Self {
         let place = Place::caller();
         let built = Context::current().map(|context| {
             let entry = context.ledger.lock().build(place.clone());
@@ -69,7 +71,24 @@ impl<K: Kind> Step<K> {
         Self { step: step::StepData::new(action, place), built, kind: PhantomData }
     }
 
-    fn with(mut self, check: Check) -> Self {
+    /// The step is an error on a target that lacks this.
+    pub(crate) fn needing(mut self, capability: Capability) -> Self {
+        self.step.needs.push(capability);
+        self
+    }
+
+    /// Changes an action that an adapter brought.
+    pub(crate) fn set_own<A: OwnAction + Clone>(mut self, change: impl FnOnce(&mut A)) -> Self {
+        if let Action::Own(own) = &self.step.action
+            && let Some(mut own) = (&**own as &dyn std::any::Any).downcast_ref::<A>().cloned()
+        {
+            change(&mut own);
+            self.step.action = Action::own(own);
+        }
+        self
+    }
+
+    pub(crate) fn with(mut self, check: Check) -> Self {
         self.step.checks.push(check);
         self
     }
@@ -212,7 +231,7 @@ pub fn marker(prefix: &str) -> String {
 pub fn verify(
     label: impl Into<String>,
     value: impl Into<serde_json::Value>,
-    wanted: impl Into<crate::Matcher>,
+    wanted: impl Into<Matcher>,
 ) -> Step<kind::Plain> {
     Step::new(Action::Value { label: label.into(), value: value.into() }).with(crate::witness::check::value::matches(
         "it",

@@ -44,7 +44,7 @@ impl Run {
         self.trace.session_id.as_deref().ok_or_else(|| Failure::failed("the runtime gave no session id"))
     }
 
-    /// The id to [follow](super::follow_task) the task by.
+    /// The id to [follow](crate::prelude::follow_task) the task by.
     pub fn task_id(&self) -> Outcome<&str> {
         self.trace.task_id.as_deref().ok_or_else(|| Failure::failed("the runtime gave no task id"))
     }

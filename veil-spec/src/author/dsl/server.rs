@@ -1,13 +1,13 @@
-//! A Veil server's process, its command line and its list of tasks.
+//! A service's process and its command line.
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Step;
-use super::kind::{Cli, Server, Tasks};
+use super::kind::{Cli, Server};
 use crate::data::matcher::Matcher;
 use crate::engine::step::{Action, ServerAction};
-use crate::witness::check::{self, command, value};
+use crate::witness::check::{command, value};
 
 /// Where a server runs, as far as is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ use crate::witness::check::{self, command, value};
 pub struct ServerInfo {
     /// The port that it was given.
     pub port: Option<u16>,
-    /// The process id in `.veil/runtime.pid`.
+    /// The process id in its pid file.
     pub pid: Option<u32>,
 }
 
@@ -65,7 +65,7 @@ pub fn restart_server() -> Step<Server> {
     Step::new(Action::Server(ServerAction::Restart))
 }
 
-/// Runs the `veil` command in the workspace. Unless told otherwise, it must exit 0. Needs `control`.
+/// Runs the service's program, such as `veil`, in the workspace. Unless told otherwise, it must exit 0. Needs `control`.
 ///
 /// ```no_run
 /// # use veil_spec::prelude::*;
@@ -76,19 +76,6 @@ pub fn restart_server() -> Step<Server> {
 #[track_caller]
 pub fn cli(arguments: impl IntoIterator<Item = impl Into<String>>) -> Step<Cli> {
     Step::new(Action::Cli { arguments: arguments.into_iter().map(Into::into).collect(), input: String::new() })
-}
-
-/// Lists a Veil runtime's tasks.
-///
-/// ```no_run
-/// # use veil_spec::prelude::*;
-/// # async fn spec(parent: Run) -> Outcome {
-/// let workers = eventually(tasks().children_of(parent.task_id()?).expect_count(2).expect_each_status("finished")).await?;
-/// # Ok(()) }
-/// ```
-#[track_caller]
-pub fn tasks() -> Step<Tasks> {
-    Step::new(Action::Tasks { agent: None, parent: None })
 }
 
 impl Step<Server> {
@@ -124,35 +111,5 @@ impl Step<Cli> {
     #[track_caller]
     pub fn expect_output(self, wanted: impl Into<Matcher>) -> Self {
         self.with(command::stdout(wanted.into()))
-    }
-}
-
-impl Step<Tasks> {
-    /// Only the tasks of this agent.
-    pub fn of_agent(mut self, name: impl Into<String>) -> Self {
-        if let Action::Tasks { agent, .. } = &mut self.step.action {
-            *agent = Some(name.into());
-        }
-        self
-    }
-
-    /// Only the tasks that this task started.
-    pub fn children_of(mut self, task_id: impl Into<String>) -> Self {
-        if let Action::Tasks { parent, .. } = &mut self.step.action {
-            *parent = Some(task_id.into());
-        }
-        self
-    }
-
-    /// Their number matches (level 4).
-    #[track_caller]
-    pub fn expect_count(self, wanted: impl Into<Matcher>) -> Self {
-        self.with(check::tasks::count(wanted.into()))
-    }
-
-    /// There is at least one, and the status of each matches (level 4).
-    #[track_caller]
-    pub fn expect_each_status(self, wanted: impl Into<Matcher>) -> Self {
-        self.with(check::tasks::statuses(wanted.into()))
     }
 }

@@ -22,9 +22,9 @@ impl Target for StandIn {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
-        let mut command = site.command(std::env::current_exe().doing("find this binary")?)?;
-        command.arg("--version");
-        let output = site.spawn(command, "", "target.log")?.finish().await?;
+        let this_binary = std::env::current_exe().doing("find this binary")?;
+        let command = crate::target::Program::new([this_binary.to_string_lossy()]).command(site, ["--version"])?;
+        let output = site.spawn(command, "")?.finish().await?;
         if !output.succeeded() {
             return Err(Failure::error("a child process failed").with("received", output.summary()));
         }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{StepData, act, record};
+use super::{Acted, StepData, act, record};
 use crate::base::failure::{Failure, Kind, Outcome, panic_message};
 use crate::base::shared::Backoff;
 use crate::base::text;
@@ -20,7 +20,7 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
     step.checks.sort_by_key(|check| matches!(check.test, Test::Judge(_)));
     let step = Arc::new(step);
     let began = Instant::now();
-    let name = step.name.clone().unwrap_or_else(|| step.action.name(context.site.profile().default_agent.as_deref()));
+    let name = step.name.clone().unwrap_or_else(|| step.action.name(context.target()));
     let checks = step.checks.iter().map(|check| result_of(check, Status::NotReached, None)).collect();
     let pending =
         StepResult { name, status: Status::NotReached, place: step.place.clone(), checks, ..StepResult::default() };
@@ -68,7 +68,7 @@ async fn observe(
     }
     // What the tap saw go wrong is the cause of whatever else did.
     let cause = context.tap_if_started().and_then(|tap| tap.problem()).or_else(|| context.meter.verify().err());
-    let act::Acted { evidence, unused } = match (acted, cause) {
+    let Acted { evidence, unused } = match (acted, cause) {
         (Ok(acted), None) => acted,
         (_, Some(failure)) | (Err(failure), None) => return Err(result.problem.insert(failure).clone()),
     };

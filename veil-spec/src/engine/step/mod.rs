@@ -1,24 +1,32 @@
 //! Steps as data, and their one executor. The DSL and the case files both only make these.
 
 mod act;
+mod acted;
 mod execute;
 mod page;
 mod record;
 mod run;
 
+use std::any::Any;
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use serde_json::Value;
 
+pub(crate) use self::acted::Acted;
 pub(crate) use self::execute::execute;
 pub use self::page::Page;
-use crate::agents::veil::Request;
+pub(crate) use self::run::{Followed, follow};
+use super::context::Context;
+use crate::base::failure::Outcome;
 use crate::base::place::Place;
 use crate::base::text::quote;
 use crate::data::matcher::{at_least, at_most};
 use crate::data::script::Gate;
 use crate::data::trace::Ending;
-use crate::target::{Job, JobKind, Session};
+use crate::target::service::HttpRequest;
+use crate::target::{Capability, ConfiguredTarget, Job, JobKind, Session};
 use crate::witness::check::{self, Check};
 use crate::witness::tap::Script;
 
@@ -29,6 +37,8 @@ pub(crate) struct StepData {
     /// In place of the name that the action gives itself.
     pub(crate) name: Option<String>,
     pub(crate) checks: Vec<Check>,
+    /// What the target must have, beside what the action itself needs.
+    pub(crate) needs: Vec<Capability>,
     /// The step says itself how the action must end, so success is not assumed.
     pub(crate) expects_ending: bool,
     /// Scripts for agents other than the step's own. They last until the spec ends.
@@ -42,16 +52,11 @@ pub(crate) struct StepData {
 #[derive(Clone)]
 pub(crate) enum Action {
     Prompt(Box<Prompting>),
-    FollowTask(String),
     ResetSession(String),
-    Http(Request),
+    Http(HttpRequest),
     Cli {
         arguments: Vec<String>,
         input: String,
-    },
-    Tasks {
-        agent: Option<String>,
-        parent: Option<String>,
     },
     Server(ServerAction),
     WriteFile {
@@ -59,10 +64,6 @@ pub(crate) enum Action {
         content: String,
     },
     ReadFile(String),
-    ConfigureAgent {
-        agent: String,
-        changes: Value,
-    },
     SeedMemory {
         of: Memory,
         content: String,
@@ -83,6 +84,20 @@ pub(crate) enum Action {
         label: String,
         value: Value,
     },
+    Own(Arc<dyn OwnAction>),
+}
+
+/// An action that only one kind of agent has, and that its adapter brings.
+pub(crate) trait OwnAction: Any + Send + Sync {
+    /// How a report names the step.
+    fn name(&self) -> String;
+
+    /// What must hold although nobody asked.
+    fn assumed(&self) -> Option<Check> {
+        None
+    }
+
+    fn perform<'a>(&'a self, context: &'a Context) -> BoxFuture<'a, Outcome<Acted>>;
 }
 
 /// A chat or a task. Tools have their portable names here.
@@ -119,6 +134,7 @@ impl StepData {
             place,
             name: None,
             checks: Vec::new(),
+            needs: Vec::new(),
             expects_ending: false,
             other_scripts: Vec::new(),
             turned_off: Vec::new(),
@@ -132,7 +148,8 @@ impl StepData {
             _ if self.expects_ending => return None,
             Action::Prompt(run) if run.job.in_background => check::run::ending(vec![Ending::Running]),
             Action::Prompt(run) if run.cancel_on_file.is_some() => check::run::ending(vec![Ending::Canceled]),
-            Action::Prompt(_) | Action::FollowTask(_) => check::run::ending(vec![Ending::Finished]),
+            Action::Own(own) => own.assumed()?,
+            Action::Prompt(_) => check::run::ending(vec![Ending::Finished]),
             Action::Http(_) => Check {
                 name: "the status is a success".to_owned(),
                 ..check::http::status(at_least(200).and(at_most(299)))
@@ -145,7 +162,12 @@ impl StepData {
 }
 
 impl Action {
-    fn name(&self, default_agent: Option<&str>) -> String {
+    pub(crate) fn own(action: impl OwnAction) -> Self {
+        Self::Own(Arc::new(action))
+    }
+
+    fn name(&self, target: &ConfiguredTarget) -> String {
+        let default_agent = target.profile.default_agent.as_deref();
         let memory = |of: &Memory| match of {
             Memory::Global => "the global memory".to_owned(),
             Memory::Agent(agent) => format!("the memory of {agent}"),
@@ -163,23 +185,17 @@ impl Action {
                     _ => format!("chat with {agent}"),
                 }
             }
-            Self::FollowTask(id) => format!("follow the task {}", crate::base::text::clip(id, 40)),
+            Self::Own(own) => own.name(),
             Self::ResetSession(_) => "reset the session".to_owned(),
             Self::Http(request) => format!("{} {}", request.method, request.path),
-            Self::Cli { arguments, .. } => format!("veil {}", arguments.join(" ")),
-            Self::Tasks { agent, parent } => {
-                format!(
-                    "list the {}tasks{}",
-                    if parent.is_some() { "child " } else { "" },
-                    agent.as_ref().map(|agent| format!(" of {agent}")).unwrap_or_default()
-                )
+            Self::Cli { arguments, .. } => {
+                format!("{} {}", target.profile.command_name.unwrap_or(&target.name), arguments.join(" "))
             }
             Self::Server(ServerAction::Look) => "look at the server".to_owned(),
             Self::Server(ServerAction::Start) => "start the server".to_owned(),
             Self::Server(ServerAction::Restart) => "restart the server".to_owned(),
             Self::WriteFile { path, .. } => format!("write {path}"),
             Self::ReadFile(path) => format!("read {path}"),
-            Self::ConfigureAgent { agent, .. } => format!("change the agent.json of {agent}"),
             Self::SeedMemory { of, .. } => format!("seed {}", memory(of)),
             Self::PutMemory { of, .. } => format!("put {} through the API", memory(of)),
             Self::ReadMemory(of) => format!("read {}", memory(of)),

@@ -3,8 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Prompting;
-use super::act::{Acted, playable};
-use crate::agents::veil::Client;
+use super::acted::Acted;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
 use crate::base::shared::{Backoff, Signal};
@@ -26,7 +25,7 @@ pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Ou
     let supply = Supply::start(&job.supplied)?;
     job.supply_url = supply.as_ref().map(|supply| supply.url.clone());
     let script =
-        playable(context, run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: place.clone() }))?;
+        context.playable(run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: place.clone() }))?;
     context.start_target().await?;
     let tap = context.tap()?;
     let agent = job.agent.clone().unwrap_or_default();
@@ -40,7 +39,7 @@ pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Ou
     };
     let claim = tap.as_ref().map(|tap| tap.claim(claim));
     let workspace = context.site.profile().has(Capability::Workspace).then(|| context.site.files()).transpose()?;
-    let before = workspace.as_deref().map(|files| Listing::of(files.root()));
+    let before = workspace.as_deref().map(|files| Listing::of(files.root(), &context.site.profile().state_folders));
     let began = Instant::now();
     let trace = tokio::select! {
         trace = context.target().adapter.run(&context.site, &job) => trace?,
@@ -50,7 +49,7 @@ pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Ou
     supply.map_or(Ok(()), Supply::finish)?;
     let mut seen = RunEvidence { agent, prompt: job.prompt, duration: began.elapsed(), ..RunEvidence::default() };
     if let Some((workspace, before)) = workspace.as_deref().zip(before) {
-        let after = Listing::of(workspace.root());
+        let after = Listing::of(workspace.root(), &context.site.profile().state_folders);
         seen.files_changed = after.changes_since(&before);
         seen.unlisted = after.cut.or(before.cut);
     }
@@ -79,12 +78,23 @@ pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Ou
     Ok(conclude(context, seen, trace, exchanges, claim))
 }
 
+/// A task that has come to rest.
+pub(crate) struct Followed {
+    pub(crate) agent: String,
+    pub(crate) input: String,
+    pub(crate) trace: Trace,
+}
+
 /// Waits for a task that an earlier step, a tool or a daemon started.
-pub(super) async fn follow(context: &Context, client: &Client<'_>, id: &str) -> Outcome<Acted> {
+pub(crate) async fn follow(
+    context: &Context,
+    id: &str,
+    task: impl Future<Output = Outcome<Followed>>,
+) -> Outcome<Acted> {
     let tap = context.tap()?;
     let began = Instant::now();
     let followed = tokio::select! {
-        followed = client.follow(id) => followed?,
+        followed = task => followed?,
         failure = halted(tap.as_deref()) => return Err(failure),
     };
     let claim = context.open_tasks.lock().get(id).copied();

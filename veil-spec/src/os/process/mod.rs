@@ -11,7 +11,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 pub(crate) use self::capture::Capture;
 pub(crate) use self::family::{Family, run_tag};
@@ -25,9 +25,9 @@ use crate::base::{limits, text};
 /// How long a pipe is still read after its process has gone. Only a leftover child keeps it open.
 const PIPE_GRACE: Duration = Duration::from_millis(500);
 
-/// A running child, whose output is being drained.
-pub(crate) struct Process {
-    pub(crate) child: Child,
+/// A running program, from [`Site::spawn`](crate::Site::spawn). It cannot outlive its spec.
+pub struct Process {
+    child: Child,
     pub(crate) stdout: Capture,
     pub(crate) stderr: Capture,
     id: u32,
@@ -52,12 +52,13 @@ pub struct Output {
 }
 
 impl Output {
-    pub(crate) fn succeeded(&self) -> bool {
+    /// Whether it exited with 0.
+    pub fn succeeded(&self) -> bool {
         self.code == Some(0)
     }
 
     /// How it ended, and its last words.
-    pub(crate) fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         format!("{}\n{}", self.status, text::last_lines(self.complaint(), 12)).trim_end().to_owned()
     }
 
@@ -112,7 +113,7 @@ impl Process {
     }
 
     /// Waits for the program to end. What it left running lives on until the spec ends.
-    pub(crate) async fn finish(&mut self) -> Outcome<Output> {
+    pub async fn finish(&mut self) -> Outcome<Output> {
         let status = self.child.wait().await.doing("wait for a child process")?;
         let drained = futures::future::join_all(
             self.readers.iter_mut().filter(|reader| !reader.0.is_finished()).map(|reader| &mut reader.0),
@@ -121,6 +122,16 @@ impl Process {
         self.family.keep_draining(std::mem::take(&mut self.readers));
         self.family.forget_if_empty(self.id);
         Ok(self.output(Some(status)))
+    }
+
+    /// Its standard input and output, once, if it came from [`Site::spawn_piped`](crate::Site::spawn_piped).
+    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
+        self.child.stdin.take().zip(self.child.stdout.take())
+    }
+
+    /// Completes when the program has ended. Unlike [`finish`](Self::finish), it can be raced in a `select!`.
+    pub async fn ended(&mut self) {
+        let _ = self.child.wait().await;
     }
 
     /// How the program ended, if it has.
@@ -141,14 +152,19 @@ impl Process {
     }
 
     /// Sends the program alone what Ctrl-C would, so that stopping its children is left to it.
-    pub(crate) fn interrupt(&mut self) {
+    pub fn interrupt(&mut self) {
         if self.status().is_none() {
             signal(self.id, Signal::Interrupt);
         }
     }
 
+    /// Ends the program alone, at once.
+    pub fn kill(&mut self) {
+        let _ = self.child.start_kill();
+    }
+
     /// Asks the program's group to end, and insists after `patience`.
-    pub(crate) async fn stop(&mut self, patience: Duration) -> Outcome<Output> {
+    pub async fn stop(&mut self, patience: Duration) -> Outcome<Output> {
         if self.status().is_none() {
             signal_group(self.id, Signal::Terminate);
             if tokio::time::timeout(patience, self.child.wait()).await.is_err() {

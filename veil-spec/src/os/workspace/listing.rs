@@ -12,7 +12,7 @@ use crate::os::disk;
 /// A larger file is known by its size and its time.
 const LARGEST_READ: usize = 256 * 1024;
 
-/// A digest of each of the agent's files: all but the runtime's own state and git's.
+/// A digest of each of the agent's files: all but git's, and those in the folders that are left out.
 pub(crate) struct Listing {
     files: BTreeMap<PathBuf, u64>,
     /// Why some are missing.
@@ -20,13 +20,14 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub(crate) fn of(root: &Path) -> Self {
-        Self::up_to(limits::FILES, root)
+    /// `left_out` names folders at the top, in which a runtime keeps its own state.
+    pub(crate) fn of(root: &Path, left_out: &[String]) -> Self {
+        Self::up_to(limits::FILES, root, left_out)
     }
 
-    fn up_to(most: usize, root: &Path) -> Self {
-        let is_own =
-            |entry: &DirEntry| entry.depth() == 1 && [".veil", ".git"].iter().any(|name| entry.file_name() == *name);
+    fn up_to(most: usize, root: &Path, left_out: &[String]) -> Self {
+        let left_out = || left_out.iter().map(String::as_str).chain([".git"]);
+        let is_own = |entry: &DirEntry| entry.depth() == 1 && left_out().any(|name| entry.file_name() == name);
         let mut listing = Self { files: BTreeMap::new(), cut: None };
         for entry in WalkDir::new(root).into_iter().filter_entry(|entry| !is_own(entry)) {
             match entry {
@@ -83,10 +84,10 @@ mod tests {
     fn a_change_of_the_same_length_is_noticed() {
         let workspace = Workspace::create("test", &[]).unwrap();
         workspace.write("a/b.txt", "one").unwrap();
-        let before = Listing::of(workspace.root());
+        let before = Listing::of(workspace.root(), &[]);
         workspace.write("a/b.txt", "two").unwrap();
         workspace.write("a.txt", "").unwrap();
-        assert_eq!(Listing::of(workspace.root()).changes_since(&before), ["+a.txt", "~a/b.txt"]);
-        assert_eq!([2, 1].map(|most| Listing::up_to(most, workspace.root()).cut.is_some()), [false, true]);
+        assert_eq!(Listing::of(workspace.root(), &[]).changes_since(&before), ["+a.txt", "~a/b.txt"]);
+        assert_eq!([2, 1].map(|most| Listing::up_to(most, workspace.root(), &[]).cut.is_some()), [false, true]);
     }
 }

@@ -25,7 +25,6 @@ pub(crate) struct Evidence {
     pub(crate) others: Vec<Exchange>,
     pub(crate) workspace: Option<Arc<Workspace>>,
     pub(crate) output: Option<Output>,
-    pub(crate) tasks: Option<Vec<TaskInfo>>,
     /// A file's text, a memory, or a value of the spec's own.
     pub(crate) value: Option<Value>,
 }
@@ -52,20 +51,6 @@ pub(crate) struct RunEvidence {
     pub(crate) is_ambiguous: bool,
     /// The commands that were still running afterwards, where that was looked for and can be told.
     pub(crate) left_running: Option<Vec<String>>,
-}
-
-/// One task in a runtime's list.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct TaskInfo {
-    /// Its id.
-    pub id: String,
-    /// The agent that runs it.
-    pub agent: String,
-    /// Its status, such as `finished`.
-    pub status: String,
-    /// The task that started it.
-    pub parent: Option<String>,
 }
 
 impl Evidence {

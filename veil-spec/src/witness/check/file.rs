@@ -13,7 +13,7 @@ pub(crate) fn content(path: String, wanted: Matcher) -> Check {
         match workspace.read(&path)? {
             Some(content) => wanted.verify(Subject::Text(&content), ""),
             None => Err(Failure::received("no such file")
-                .with("files", listed(Listing::of(workspace.root()).paths(), ", ", "none"))),
+                .with("files", listed(Listing::of(workspace.root(), &[]).paths(), ", ", "none"))),
         }
     })
 }

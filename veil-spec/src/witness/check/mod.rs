@@ -11,13 +11,11 @@ pub(crate) mod run;
 mod saw;
 pub(crate) mod standing;
 pub(crate) mod structure;
-pub(crate) mod tasks;
 pub(crate) mod tool;
 pub(crate) mod value;
 
 use std::sync::Arc;
 
-pub use self::evidence::TaskInfo;
 pub(crate) use self::evidence::{Evidence, RunEvidence};
 pub use self::rubric::{Rubric, rubric};
 pub(crate) use self::saw::saw;

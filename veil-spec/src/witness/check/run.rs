@@ -96,10 +96,9 @@ pub(crate) fn log(wanted: Matcher) -> Check {
     })
 }
 
-/// Only a Veil task has status and log events.
 fn events(evidence: &Evidence) -> Outcome<&[Event]> {
     let run = evidence.run()?;
-    run.must_show(Capability::Veil, "status and log events")?;
+    run.must_show(Capability::StatusEvents, "status and log events")?;
     run.must_show(Capability::ToolEvents, "events")?;
     Ok(&run.trace.events)
 }

@@ -47,8 +47,8 @@ pub(super) async fn ask(endpoint: &Endpoint, model: &str, prompt: &Prompt) -> Ou
 
 async fn ask_once(endpoint: &Endpoint, body: &serde_json::Value) -> Result<ModelReply, Setback> {
     let codec = codec(endpoint.api);
-    let request =
-        http::post(endpoint, &codec.url(&endpoint.base_url)).map_err(|failure| Setback::new(failure.message, false))?;
+    let request = crate::api::post(endpoint, &codec.url(&endpoint.base_url))
+        .map_err(|failure| Setback::new(failure.message, false))?;
     let response =
         request.json(body).send().await.map_err(|error| Setback::new(with_causes(&error), !error.is_timeout()))?;
     let status = response.status().as_u16();

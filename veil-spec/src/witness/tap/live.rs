@@ -42,7 +42,8 @@ impl Core {
         let url = codec(api).url(&endpoint.base_url)
             + &parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
         let passed = parts.headers.iter().filter(|(name, _)| REQUEST_HEADERS.contains(&name.as_str()));
-        let request = passed.fold(http::post(endpoint, &url)?, |request, (name, value)| request.header(name, value));
+        let request =
+            passed.fold(crate::api::post(endpoint, &url)?, |request, (name, value)| request.header(name, value));
         let call = Call { core: self.clone(), endpoint: endpoint.clone(), taken };
         let upstream = match call.within_time(request.json(&body).send()).await {
             Ok(upstream) => upstream,

@@ -1,0 +1,39 @@
+//! What all of Veil's routes have in common.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::base::failure::Outcome;
+use crate::base::field::Names;
+use crate::data::response::Response;
+use crate::data::trace::Trace;
+
+/// A name or an id as one segment of a path.
+pub(super) fn segment(text: &str) -> PercentEncode<'_> {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED)
+}
+
+/// A 400 may mean that the server spells the request's assumed field differently.
+pub(super) fn refused(response: Response, assumed: &str) -> Trace {
+    let hint = if [400, 422].contains(&response.status) { response.names.hint(assumed) } else { String::new() };
+    let error = format!("{}\n{hint}", response.summary()).trim_end().to_owned();
+    let whole_error = Some(Ok(format!("{} {}", response.status, response.body.trim())));
+    Trace { response: Some(response), whole_error, ..Trace::failed(error) }
+}
+
+/// An id, which a server may give as a number.
+pub(super) fn id_at(names: &Names, json: &Value, path: &str) -> Outcome<String> {
+    match names.require(json, path)? {
+        Value::String(id) if !id.is_empty() => Ok(id),
+        Value::Number(id) => Ok(id.to_string()),
+        _ => Err(names.missing(json, path)),
+    }
+}
+
+pub(super) fn text_at(names: &Names, json: &Value, path: &str) -> Outcome<String> {
+    match names.require(json, path)? {
+        Value::String(text) => Ok(text),
+        _ => Err(names.missing(json, path)),
+    }
+}

@@ -1,0 +1,56 @@
+//! A request to a service.
+
+use reqwest::Method;
+use serde_json::Value;
+
+/// A request whose path and body may use `@names`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HttpRequest {
+    pub(crate) method: Method,
+    pub(crate) path: String,
+    pub(crate) body: Option<Value>,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) secret: Secret,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Secret {
+    #[default]
+    Right,
+    Absent,
+    /// The right one with its last character changed, which a sloppy comparison lets through.
+    Wrong,
+    /// Only the first half of the right one.
+    Partial,
+}
+
+impl HttpRequest {
+    pub(crate) fn new(method: Method, path: impl Into<String>) -> Self {
+        Self { method, path: path.into(), ..Self::default() }
+    }
+
+    pub(crate) fn get(path: impl Into<String>) -> Self {
+        Self::new(Method::GET, path)
+    }
+
+    pub(crate) fn post(path: impl Into<String>) -> Self {
+        Self::new(Method::POST, path)
+    }
+
+    pub(crate) fn json(self, body: Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+}
+
+impl Secret {
+    /// What is sent in the place of the right secret.
+    pub(super) fn in_place_of(&self, right: &str) -> Option<String> {
+        let start = |length: usize| &right[..right.floor_char_boundary(length)];
+        match self {
+            Self::Right => Some(right.to_owned()),
+            Self::Absent => None,
+            Self::Wrong => Some(format!("{}~", start(right.len().saturating_sub(1)))),
+            Self::Partial => Some(start(right.len() / 2).to_owned()),
+        }
+    }
+}
