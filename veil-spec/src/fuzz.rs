@@ -43,7 +43,9 @@ fn field_path(text: &str) {
     let json: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
     let spellings = [("list", ""), ("text", "body.text")].map(|(name, spelling)| (name.into(), spelling.into()));
     let names = Names { table: "t".into(), spellings: spellings.into() };
-    assert_eq!(names.require(&json, path).ok(), names.find(&json, path).ok().flatten());
+    // One level deeper, the path with one more step before it leads to the same place.
+    let wrapped = serde_json::json!({ "outer": json });
+    assert_eq!(names.find(&wrapped, &format!("outer.{path}")).ok(), names.find(&json, path).ok());
     assert!(names.spell_keys(&json).is_ok());
     let there = has_field(path, present());
     assert!(!(there.accepts(json.clone()) && not(there).accepts(json)));

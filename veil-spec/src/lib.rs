@@ -85,7 +85,6 @@ pub use veil_spec_macros::veil_spec;
 pub use crate::agents::veil::{TaskInfo, Veil};
 pub use crate::author::dsl::{Run, ServerInfo, Step};
 pub use crate::base::failure::{Failure, Outcome};
-pub use crate::cli::App;
 pub use crate::data::matcher::Matcher;
 pub use crate::data::model::{Api, Message, ModelCall, ModelRequest, Role, Usage};
 pub use crate::data::response::Response;
@@ -93,6 +92,7 @@ pub use crate::data::script::{Gate, Turn};
 pub use crate::data::trace::{Ending, ToolCall, Trace};
 pub use crate::engine::step::Page;
 pub use crate::os::process::{Output, Process};
+pub use crate::run::app::App;
 pub use crate::target::Program;
 pub use crate::target::service::Service;
 pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, SuppliedTool, Target};
@@ -175,7 +175,8 @@ macro_rules! main {
 pub mod __private {
     pub use inventory;
 
-    pub use crate::cli::{Build, main};
+    pub use crate::cli::main;
+    pub use crate::run::app::Build;
     pub use crate::run::registry::Registration;
 
     pub fn boxed(

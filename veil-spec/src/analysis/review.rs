@@ -1,12 +1,16 @@
 //! A person's review of the replies in a stored run.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
+use crate::base::text;
 use crate::data::results::{Attempt, RunResult, SpecResult};
+use crate::os::stored;
 
-pub(crate) const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Review {
     pub(crate) format: u32,
     /// When the run started.
@@ -41,9 +45,35 @@ pub(crate) struct Agreement {
     pub(crate) judge_too_strict: usize,
 }
 
+/// The name of a review's file, unless the person gives one.
+pub(crate) fn file_name(run: &RunResult, agent: Option<&str>) -> String {
+    let started: String = run.info.started.chars().filter(char::is_ascii_alphanumeric).collect();
+    let of_agent = agent.map(|agent| format!("-{}", text::file_name(agent))).unwrap_or_default();
+    format!("review-{started}{of_agent}.json")
+}
+
 impl Review {
+    /// The review that was begun in this file, else a new one.
+    pub(crate) fn open(path: &Path, run: &RunResult) -> Result<Self, String> {
+        if !path.exists() {
+            return Ok(Self { format: FORMAT, run: run.info.started.clone(), ..Self::default() });
+        }
+        let review: Self = stored::read(path, "review", FORMAT)?;
+        let replies = replies(run);
+        let is_in_run = |sample: &Sample| replies.iter().any(|reply| sample.is_of(reply));
+        if review.run != run.info.started || !review.samples.iter().all(is_in_run) {
+            return Err(format!("{} is the review of another run; name a new file with --out", path.display()));
+        }
+        Ok(review)
+    }
+
+    pub(crate) fn save(&mut self, path: &Path) -> Result<(), String> {
+        self.count_agreement();
+        stored::write(path, self)
+    }
+
     /// A reply is accurate only if the person said yes.
-    pub(crate) fn count_agreement(&mut self) {
+    fn count_agreement(&mut self) {
         self.agreement = Agreement::default();
         for sample in &self.samples {
             match sample.judge_passed.zip(sample.accurate.as_deref().map(|answer| answer == "yes")) {
@@ -56,7 +86,11 @@ impl Review {
     }
 
     /// Draws from the replies until there are `size` samples. Those that are there stay.
-    pub(crate) fn draw(&mut self, mut replies: Vec<Sample>, size: usize) {
+    /// Says whether there was any reply to draw from.
+    pub(crate) fn draw(&mut self, run: &RunResult, agent: Option<&str>, size: usize) -> bool {
+        let mut replies = replies(run);
+        replies.retain(|reply| agent.is_none_or(|agent| reply.agent == agent));
+        let has_replies = !replies.is_empty();
         let seed = self.run.bytes().fold(0_u64, |seed, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));
         fastrand::Rng::with_seed(seed).shuffle(&mut replies);
         for reply in replies {
@@ -64,18 +98,19 @@ impl Review {
                 self.samples.push(reply);
             }
         }
+        has_replies
     }
 }
 
 impl Sample {
-    pub(crate) fn is_of(&self, other: &Self) -> bool {
+    fn is_of(&self, other: &Self) -> bool {
         (&self.spec, &self.target, &self.prompt, &self.reply)
             == (&other.spec, &other.target, &other.prompt, &other.reply)
     }
 }
 
 /// Every reply of every attempt.
-pub(crate) fn replies(run: &RunResult) -> Vec<Sample> {
+fn replies(run: &RunResult) -> Vec<Sample> {
     let of_spec = |spec: &SpecResult| {
         let attempts = if spec.attempts.is_empty() { std::slice::from_ref(&spec.outcome) } else { &spec.attempts };
         attempts.iter().flat_map(|attempt| of_attempt(spec, attempt)).collect::<Vec<_>>()

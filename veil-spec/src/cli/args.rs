@@ -6,6 +6,9 @@ use std::time::Duration;
 use clap::{Args, ColorChoice, value_parser};
 
 use crate::data::config::Mode;
+use crate::run::app::App;
+use crate::run::plan::Selection;
+use crate::run::settings::Settings;
 
 /// The flags of a run, which most subcommands share.
 #[derive(Args, Clone, Debug, Default)]
@@ -25,8 +28,15 @@ pub(super) struct RunArgs {
     /// Leave out the specs whose id has this in it
     #[arg(long = "skip", value_name = "FILTER", help_heading = "Selection")]
     pub(super) skips: Vec<String>,
-    #[command(flatten)]
-    pub(super) cases: super::cases::CaseArgs,
+    /// Run the cases in this file or folder, in place of the Rust specs; may be repeated
+    #[arg(long = "cases", value_name = "PATH", help_heading = "Selection")]
+    pub(super) case_paths: Vec<PathBuf>,
+    /// Run the cases of this agent; with `mutate`, mutate its instructions
+    #[arg(long, value_name = "NAME", requires = "case_paths", help_heading = "Selection")]
+    pub(super) agent: Option<String>,
+    /// Skip an agent's judged cases when its other cases passed
+    #[arg(long, conflicts_with_all = ["strict", "no_judge"], help_heading = "Target and model")]
+    pub(super) judge_if_needed: bool,
     /// Print the plan, and start nothing
     #[arg(long, help_heading = "Selection")]
     pub(super) list: bool,
@@ -97,6 +107,39 @@ pub(super) struct RunArgs {
 
     #[command(flatten)]
     pub(super) harness: HarnessArgs,
+}
+
+impl RunArgs {
+    pub(super) fn settings(&self, app: &App) -> Settings {
+        let selection = Selection {
+            filters: self.filters.clone(),
+            exact: self.harness.exact,
+            skips: self.skips.clone(),
+            groups: self.groups.clone(),
+            level: self.level,
+            max_level: self.max_level,
+            may_be_empty: app.build.is_test,
+        };
+        Settings {
+            selection,
+            case_paths: self.case_paths.clone(),
+            agent: self.agent.clone(),
+            targets: self.targets.clone(),
+            config_file: self.config.clone(),
+            mode: self.mode,
+            model: self.model.clone(),
+            no_judge: self.no_judge,
+            judge_if_needed: self.judge_if_needed,
+            fault: self.fault.clone(),
+            jobs: self.jobs.map(usize::from),
+            timeout: self.timeout,
+            runs: self.runs,
+            max_budget: self.max_budget,
+            strict: self.strict,
+            fail_fast: self.fail_fast,
+            keeps_passed: self.keep,
+        }
+    }
 }
 
 /// What `cargo test` and cargo-nextest send.

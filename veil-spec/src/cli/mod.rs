@@ -1,35 +1,29 @@
-//! The command line: parsing it, and wiring the rest together.
+//! The command line: it parses flags, calls the layers below, and prints.
 
-mod app;
 mod args;
-mod cases;
 mod ci;
 mod doctor;
-mod engine;
-mod failed;
 mod init;
 mod list;
 mod mutate;
-mod prepare;
 mod reports;
 mod rerun;
+mod review;
 mod run;
-mod secrets;
-mod targets;
-mod vetting;
+mod snapshot;
+mod start;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use self::app::{App, Build};
 use self::args::RunArgs;
+use crate::author::case;
+use crate::data::results::TROUBLE;
 use crate::os::process;
 use crate::report::console;
-
-/// The exit code for bad usage or input, and for anything else that is neither a pass nor a failure.
-const TROUBLE: u8 = 2;
+use crate::run::app::{App, Build};
 
 /// Runs specs on an AI agent.
 ///
@@ -55,8 +49,12 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Measure what the specs catch, with each of the target's faults, or each change to an agent's instructions
     Mutate(Box<mutate::MutateArgs>),
-    #[command(flatten)]
-    Cases(cases::Command),
+    /// Run, and compare the structure of each run with its snapshot
+    Snapshot(Box<snapshot::SnapshotArgs>),
+    /// Go through a sample of a stored run's replies, and save what you think of them
+    Review(review::ReviewArgs),
+    /// Print the JSON Schema of a case file
+    Schema,
 }
 
 /// What `main!` expands to.
@@ -74,11 +72,7 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
     process::arm_watchdog();
     let outcome = match parse(&app, words) {
         Ok(Cli { command: None, run, reports }) => run::run(&app, &run, &reports),
-        Ok(Cli { command: Some(Command::Init(args)), .. }) => init::init(&args),
-        Ok(Cli { command: Some(Command::Doctor(args)), .. }) => doctor::doctor(&app, &args),
-        Ok(Cli { command: Some(Command::Completions { shell }), .. }) => Ok(completions(&app, shell)),
-        Ok(Cli { command: Some(Command::Mutate(args)), .. }) => mutate::mutate(&app, &args),
-        Ok(Cli { command: Some(Command::Cases(command)), .. }) => command.run(&app),
+        Ok(Cli { command: Some(command), .. }) => dispatch(&app, command),
         Err(usage) => {
             let _ = usage.print();
             Ok(if usage.use_stderr() { TROUBLE } else { 0 })
@@ -90,6 +84,21 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
     });
     let lost_output = console::lost_output().inspect(|problem| console::complain(problem));
     ExitCode::from(if code == 0 && lost_output.is_some() { TROUBLE } else { code })
+}
+
+fn dispatch(app: &App, command: Command) -> Result<u8, String> {
+    match command {
+        Command::Init(args) => init::init(&args),
+        Command::Doctor(args) => doctor::doctor(app, &args),
+        Command::Completions { shell } => Ok(completions(app, shell)),
+        Command::Mutate(args) => mutate::mutate(app, &args),
+        Command::Snapshot(args) => snapshot::snapshot(app, &args),
+        Command::Review(args) => review::review(&args),
+        Command::Schema => {
+            console::print(&format!("{:#}\n", case::schema()));
+            Ok(0)
+        }
+    }
 }
 
 fn parse(app: &App, words: Vec<OsString>) -> Result<Cli, clap::Error> {

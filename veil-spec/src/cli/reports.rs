@@ -99,7 +99,7 @@ impl<'a> Reports<'a> {
 
 /// The [`identity`] of each file that the run reads.
 fn inputs(run: &RunArgs, specs: &[Arc<Spec>]) -> BTreeSet<PathBuf> {
-    let named = run.cases.paths.iter().chain(&run.config).map(PathBuf::as_path);
+    let named = run.case_paths.iter().chain(&run.config).map(PathBuf::as_path);
     let sources: BTreeSet<_> = specs.iter().map(|spec| Path::new(&*spec.place.file)).collect();
     named.chain(sources).chain([Path::new(config::FILE_NAME)]).map(identity).collect()
 }

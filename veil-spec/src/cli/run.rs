@@ -4,36 +4,38 @@ use std::time::Instant;
 
 use super::args::RunArgs;
 use super::ci::{Workflow, is_under_nextest};
-use super::prepare::{Prepared, Request};
 use super::reports::{ReportArgs, Reports};
-use super::{App, TROUBLE, engine, failed, list};
-use crate::data::results::{REPORT_FORMAT, RunResult, SpecResult, exit_code};
+use super::{list, rerun, start};
+use crate::data::results::{REPORT_FORMAT, RunResult, SpecResult, TROUBLE, exit_code};
 use crate::report::console::{self, Console};
+use crate::run::app::App;
+use crate::run::draft::Draft;
+use crate::run::{failed_list, prepare, runtimes};
 
 pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result<u8, String> {
-    let mut request = Request::read(app, args)?;
+    let mut draft = Draft::read(app, args.settings(app))?;
     if report_args.rerun_failed {
-        failed::select(&mut request)?;
+        failed_list::select(&mut draft)?;
     }
     if args.list {
-        return list::list(request);
+        return list::list(draft, &args.harness);
     }
-    if request.specs.is_empty() && is_under_nextest() {
+    if draft.specs.is_empty() && is_under_nextest() {
         return Err(format!("nextest asked for `{}`, and there is no such spec", args.filters.join(" ")));
     }
     // Only under `cargo test`, whose filters and `--ignored` are meant for every test binary at once.
-    if request.specs.is_empty() || (args.harness.ignored && app.build.is_test && !args.harness.exact) {
+    if draft.specs.is_empty() || (args.harness.ignored && app.build.is_test && !args.harness.exact) {
         console::print("running 0 specs\n");
         return Ok(0);
     }
-    let reports = Reports::prepare(args, report_args, &request.specs)?;
-    if let [only] = request.targets.as_mut_slice() {
+    let reports = Reports::prepare(args, report_args, &draft.specs)?;
+    if let [only] = draft.targets.as_mut_slice() {
         only.shows_version = reports.has_files();
     }
-    engine::drive(async |runtime, stopper| {
+    runtimes::drive(async |runtime, stopper| {
         let began = Instant::now();
         let workflow = Workflow::detect();
-        let Prepared { runner, plan, mut info } = match request.prepare(runtime, stopper).await {
+        let mut prepared = match start::prepare(&draft, runtime, stopper).await {
             Ok(prepared) => prepared,
             Err(problem) => {
                 let Some(workflow) = workflow else { return Err(problem) };
@@ -43,23 +45,23 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
             }
         };
         if reports.has_files() {
-            info.git_revision = git_revision();
+            prepared.info.git_revision = prepare::git_revision();
         }
-        let rerun = |id: &str, target: &str| request.rerun_command(id, target);
-        let console = Console::start(&info, plan.len(), &rerun, args.quiet);
-        let mut specs = super::cases::run_plan(&args.cases, &runner, &plan, &|event| console.show(event)).await;
+        let rerun = |id: &str, target: &str| rerun::command(&draft, id, target);
+        let console = Console::start(&prepared.info, prepared.plan.len(), &rerun, args.quiet);
+        let mut specs = prepared.run(&|event| console.show(event)).await;
         let needs_a_look = |result: &SpecResult| {
             result.status().is_bad() || result.flaky || result.attempts.iter().any(|attempt| attempt.status.is_bad())
         };
         for result in specs.iter_mut().filter(|result| needs_a_look(result)) {
             result.rerun = Some(rerun(&result.id, &result.target));
         }
-        let stopped = runner.stopper.reason();
+        let stopped = prepared.runner.stopper.reason();
         let run = RunResult {
             format: REPORT_FORMAT,
-            info: info.clone(),
+            info: prepared.info.clone(),
             duration_ms: began.elapsed().as_millis() as u64,
-            spend: runner.setup.meter.spent(),
+            spend: prepared.runner.setup.meter.spent(),
             exit_code: exit_code(&specs, stopped.as_ref()),
             stopped,
             specs,
@@ -68,7 +70,8 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         // Before the console's last lines, which a stuck reader of the pipe could hold up.
         let unwritten = reports.write(&run, comparison.as_ref());
         // nextest's processes would race for the file, and it has a rerun of its own.
-        let unnoted = (!is_under_nextest()).then(|| failed::note(&request, report_args.rerun_failed, &run.specs).err());
+        let unnoted =
+            (!is_under_nextest()).then(|| failed_list::note(&draft, report_args.rerun_failed, &run.specs).err());
         console.finish(&run);
         comparison.iter().for_each(|comparison| console::print(&console::render_changes(comparison)));
         unwritten.iter().chain(&unnoted.flatten()).for_each(|problem| console::complain(problem));
@@ -77,13 +80,4 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         }
         Ok(if run.exit_code == 0 && !unwritten.is_empty() { TROUBLE } else { run.exit_code })
     })
-}
-
-fn git_revision() -> Option<String> {
-    let output = std::process::Command::new("git")
-        .args(["rev-parse", "HEAD"])
-        .stdin(std::process::Stdio::null())
-        .output()
-        .ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

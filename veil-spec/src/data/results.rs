@@ -254,6 +254,12 @@ pub(crate) struct RunInfo {
     pub(crate) runs: Option<u32>,
 }
 
+impl RunInfo {
+    pub(crate) fn calls_a_real_model(&self) -> bool {
+        self.mode.is_live() || self.judge.is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TargetInfo {
     pub(crate) name: String,
@@ -303,6 +309,9 @@ pub(crate) struct RunResult {
     pub(crate) specs: Vec<SpecResult>,
 }
 
+/// The exit code for bad usage or input, and for anything else that is neither a pass nor a failure.
+pub(crate) const TROUBLE: u8 = 2;
+
 /// The one place where results become an exit code.
 pub(crate) fn exit_code(specs: &[SpecResult], stopped: Option<&Stop>) -> u8 {
     let any = |status| specs.iter().any(|spec| spec.counts_as() == Some(status));
@@ -310,9 +319,9 @@ pub(crate) fn exit_code(specs: &[SpecResult], stopped: Option<&Stop>) -> u8 {
     match stopped {
         Some(Stop::Interrupted) => 130,
         Some(Stop::Terminated) => 143,
-        Some(Stop::Budget(_)) => 2,
+        Some(Stop::Budget(_)) => TROUBLE,
         _ if any(Status::Failed) => 1,
-        _ if any(Status::Error) || !something_ran => 2,
+        _ if any(Status::Error) || !something_ran => TROUBLE,
         _ => 0,
     }
 }

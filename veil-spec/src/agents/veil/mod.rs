@@ -1,6 +1,7 @@
 //! The Veil runtime as a target. Whatever is particular to it is in this folder.
 
 mod chat;
+pub(crate) mod doctor;
 mod files;
 mod names;
 mod routes;

@@ -13,7 +13,7 @@ const TOKEN_TOLERANCE: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub(crate) enum Verdict {
+pub(crate) enum Drift {
     Match,
     Changed,
     /// Something that was caught before is now missed.
@@ -24,23 +24,23 @@ pub(crate) enum Verdict {
     Skipped,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Comparison {
-    pub(crate) verdict: Verdict,
+#[derive(Debug)]
+pub(crate) struct Difference {
+    pub(crate) drift: Drift,
     /// What was lost, or why nothing was compared.
     pub(crate) reasons: Vec<String>,
     /// Lines that begin with `-` for the snapshot and `+` for this run.
     pub(crate) diff: Vec<String>,
 }
 
-impl Comparison {
-    pub(crate) fn without_diff(verdict: Verdict, reason: String) -> Self {
-        Self { verdict, reasons: vec![reason], diff: Vec::new() }
+impl Difference {
+    pub(crate) fn without_diff(drift: Drift, reason: String) -> Self {
+        Self { drift, reasons: vec![reason], diff: Vec::new() }
     }
 }
 
 impl Snapshot {
-    pub(crate) fn compare(&self, result: &SpecResult) -> Comparison {
+    pub(crate) fn compare(&self, result: &SpecResult) -> Difference {
         let mut now = Self::of(result);
         for (before, now) in self.runs.iter().zip(&mut now.runs) {
             let is_near = |(before, now): (u64, u64)| before.abs_diff(now) as f64 <= before as f64 * TOKEN_TOLERANCE;
@@ -54,12 +54,12 @@ impl Snapshot {
             Self { held: self.held.iter().filter(|name| !unknown.contains(name)).cloned().collect(), ..self.clone() };
         let reasons = self.losses(&now, result);
         let diff = diff(&before.lines(), &now.lines());
-        let verdict = match () {
-            () if !reasons.is_empty() => Verdict::Regression,
-            () if diff.is_empty() => Verdict::Match,
-            () => Verdict::Changed,
+        let drift = match () {
+            () if !reasons.is_empty() => Drift::Regression,
+            () if diff.is_empty() => Drift::Match,
+            () => Drift::Changed,
         };
-        Comparison { verdict, reasons, diff }
+        Difference { drift, reasons, diff }
     }
 
     fn losses(&self, now: &Self, result: &SpecResult) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Snapshots: the structure of a spec's runs, without their prose.
 
+mod assessment;
 mod compare;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::compare::{Comparison, Verdict};
+pub(crate) use self::assessment::Assessment;
+pub(crate) use self::compare::Drift;
 use crate::data::findings::{self, Severity};
 use crate::data::results::{RunRecord, SpecResult, Status};
 use crate::os::stored;
@@ -22,12 +24,12 @@ pub(crate) struct Snapshot {
     spec: String,
     /// The checks that held, which name the patterns that matched.
     held: Vec<String>,
-    runs: Vec<Shape>,
+    runs: Vec<Outline>,
 }
 
 /// The structure of one chat or task.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Shape {
+struct Outline {
     tools: Vec<String>,
     findings: BTreeMap<Severity, usize>,
     files: Vec<String>,
@@ -36,7 +38,7 @@ struct Shape {
 
 impl Snapshot {
     pub(crate) fn of(result: &SpecResult) -> Self {
-        let runs = result.outcome.steps.iter().filter_map(|step| step.run.as_deref()).map(Shape::of).collect();
+        let runs = result.outcome.steps.iter().filter_map(|step| step.run.as_deref()).map(Outline::of).collect();
         Self { format: FORMAT, spec: result.id.clone(), held: checks(result, Status::Passed), runs }
     }
 
@@ -53,7 +55,7 @@ impl Snapshot {
     }
 }
 
-impl Shape {
+impl Outline {
     fn of(run: &RunRecord) -> Self {
         let mut counts = BTreeMap::new();
         for finding in findings::read(&run.reply).unwrap_or_default() {

@@ -1,7 +1,7 @@
 //! Telling a file's format from its content.
 
 use super::reader::File;
-use super::yaml::Node;
+use super::yaml::{self, Node};
 use super::{Case, agentboot, lightspeed, native};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -11,6 +11,16 @@ enum Format {
     AgentBootEval,
     AgentBootSimple,
     Lightspeed,
+}
+
+/// The documents of a file; none, with the cause noted, if it cannot be parsed.
+pub(super) fn documents(file: &File<'_>, text: &str) -> Vec<Node> {
+    match yaml::parse(text).or_else(|problem| agentboot::mend(text).map_or(Err(problem), |text| yaml::parse(&text))) {
+        Ok(documents) if !documents.is_empty() => return documents,
+        Ok(_) => file.note((1, 1), "the file is empty"),
+        Err((at, cause)) => file.note(at, cause),
+    }
+    Vec::new()
 }
 
 /// The cases of one document.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::reader::{File, Notes};
-use super::yaml::{self, Node};
-use super::{Case, agentboot, format, scripts};
+use super::yaml::Node;
+use super::{Case, format, scripts};
 use crate::base::text::{count, printable};
 use crate::engine::spec::Spec;
 use crate::os::disk;
@@ -64,20 +64,11 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
 }
 
 pub(super) fn read(file: &File<'_>, text: &str, is_named: bool) -> Vec<Case> {
-    let documents = documents(file, text);
+    let documents = format::documents(file, text);
     let is_wanted = |document: &&Node| is_named || !format::is_other_data(document);
     let mut cases: Vec<_> = documents.iter().filter(is_wanted).flat_map(|node| format::read(file, node)).collect();
     scripts::attach(file, &mut cases);
     cases
-}
-
-pub(super) fn documents(file: &File<'_>, text: &str) -> Vec<Node> {
-    match yaml::parse(text).or_else(|problem| agentboot::mend(text).map_or(Err(problem), |text| yaml::parse(&text))) {
-        Ok(documents) if !documents.is_empty() => return documents,
-        Ok(_) => file.note((1, 1), "the file is empty"),
-        Err((at, cause)) => file.note(at, cause),
-    }
-    Vec::new()
 }
 
 /// Each file once, however many paths lead to it.

@@ -3,7 +3,7 @@
 //! The other tools' formats have no place for a script, and their files must stay valid for them.
 
 use super::reader::File;
-use super::{Case, lightspeed, load, native};
+use super::{Case, format, lightspeed, native};
 use crate::base::text;
 use crate::engine::step::{Action, StepData};
 use crate::os::{disk, workspace};
@@ -23,7 +23,7 @@ pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
     // A case that could not be read would look like a wrong name here.
     let file = File::new(&path, beside.notes);
     let is_whole = beside.problem_count() == 0;
-    for document in load::documents(&file, &text) {
+    for document in format::documents(&file, &text) {
         for entry in file.root(&document).entries() {
             let Some(case) = cases.iter_mut().find(|case| case.name == entry.key) else {
                 if is_whole {

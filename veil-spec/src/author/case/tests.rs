@@ -119,7 +119,7 @@ fn the_examples_in_the_docs_load_and_the_schema_accepts_the_native_ones() {
     assert!(examples.len() > 3);
     for (_, text) in examples {
         assert_eq!(read(&text).1, [], "{text}");
-        let json = file.root(&load::documents(&file, &text)[0]).json();
+        let json = file.root(&super::format::documents(&file, &text)[0]).json();
         assert_eq!(validator.validate(&json).map_err(|cause| cause.to_string()), Ok(()));
     }
     assert!(!validator.is_valid(&json!({ "cases": [{ "name": "a", "expect": { "reply_contain": "x" } }] })));

@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use toml::{Table, Value};
 
-use super::{Diagnosis, Finding, LAYERS};
+use super::{Diagnosis, Health, LAYERS};
 use crate::agents::BUILT_IN;
-use crate::cli::App;
 use crate::data::config::Config;
+use crate::run::app::App;
 use crate::target::ConfiguredTarget;
 
 pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
@@ -37,8 +37,8 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
     text += "\n## Diagnosis\n\n| layer | result |\n|---|---|\n";
     for (index, name) in LAYERS.iter().enumerate() {
         let result = match diagnosis.layers.get(index) {
-            Some(Ok(Finding::Sound(_))) => "sound".to_owned(),
-            Some(Ok(Finding::Skipped(why))) => format!("skipped: {why}"),
+            Some(Ok(Health::Sound(_))) => "sound".to_owned(),
+            Some(Ok(Health::Skipped(why))) => format!("skipped: {why}"),
             Some(Err(broken)) => format!("**broken**: {}", broken.cause),
             None => "not reached".to_owned(),
         };

@@ -12,15 +12,16 @@ use std::path::PathBuf;
 use clap::Args;
 use tokio::runtime::Handle;
 
-use super::args::RunArgs;
-use super::prepare::Request;
-use super::{App, engine, targets};
 use crate::base::text::{clip, printable};
 use crate::data::config::Config;
+use crate::data::results::TROUBLE;
 use crate::engine::context::RunSetup;
 use crate::os::disk;
 use crate::report::console::{self, BAD, GOOD, LABEL, QUIET, paint};
-use crate::run::registry;
+use crate::run::app::App;
+use crate::run::draft::Draft;
+use crate::run::settings::Settings;
+use crate::run::{registry, runtimes, targets};
 use crate::target::ConfiguredTarget;
 
 #[derive(Args)]
@@ -52,7 +53,7 @@ const LAYERS: [&str; 7] = [
     "the judge",
 ];
 
-enum Finding {
+enum Health {
     /// With what was seen.
     Sound(String),
     Skipped(&'static str),
@@ -65,7 +66,7 @@ struct Broken {
     fix: &'static str,
 }
 
-type Examined = Result<Finding, Broken>;
+type Examined = Result<Health, Broken>;
 
 fn broken<E: ToString>(cause: &'static str, fix: &'static str) -> impl Fn(E) -> Broken {
     move |evidence| Broken { cause, evidence: evidence.to_string(), fix }
@@ -85,11 +86,11 @@ pub(super) fn doctor(app: &App, args: &DoctorArgs) -> Result<u8, String> {
     if let Some(path) = &args.report {
         disk::check_writable(path).map_err(|cause| cannot_write(path, cause))?;
     }
-    engine::drive(async |runtime, stopper| {
+    runtimes::drive(async |runtime, stopper| {
         let mut diagnosis = Diagnosis::default();
         tokio::select! {
             _ = diagnosis.examine(app, args, runtime) => {}
-            () = stopper.interrupted() => return Ok(super::TROUBLE),
+            () = stopper.interrupted() => return Ok(TROUBLE),
         }
         console::print(&diagnosis.closing());
         if let Some(path) = &args.report {
@@ -105,42 +106,42 @@ pub(super) fn doctor(app: &App, args: &DoctorArgs) -> Result<u8, String> {
 impl Diagnosis {
     /// Gives `None` at the first layer that breaks.
     async fn examine(&mut self, app: &App, args: &DoctorArgs, runtime: Handle) -> Option<()> {
-        let scripted = RunArgs {
+        let scripted = Settings {
             targets: Vec::from_iter(args.target.clone()),
-            config: args.config.clone(),
+            config_file: args.config.clone(),
             fault: args.fault.clone(),
             no_judge: true,
-            ..RunArgs::default()
+            ..Settings::default()
         };
         self.note(own::runner(&without_specs(app, &scripted, Config::default(), Vec::new()), runtime.clone()).await)?;
-        let (request, run) = match self.configure(app, &scripted, runtime) {
+        let (draft, run) = match self.configure(app, &scripted, runtime) {
             Ok(configured) => configured,
             Err(problem) => return self.note(Err(problem)),
         };
-        let mut target = request.targets[0].clone();
-        let file = request.config.source.path.as_ref().map_or("no file".into(), |path| path.to_string_lossy());
-        self.note(Ok(Finding::Sound(format!("{file}, target {}", target.name))))?;
+        let mut target = draft.targets[0].clone();
+        let file = draft.config.source.path.as_ref().map_or("no file".into(), |path| path.to_string_lossy());
+        self.note(Ok(Health::Sound(format!("{file}, target {}", target.name))))?;
         let started = agent::starts(&run, &mut target).await;
         self.target = Some(target.clone());
         self.note(started)?;
         self.note(agent::with_script(&run, &mut target).await)?;
         self.note(agent::with_own_fixtures(&run, &target).await)?;
-        let offline = || Ok(Finding::Skipped("--offline"));
-        self.note(if args.offline { offline() } else { models::live(&request.config, &run, &target).await })?;
-        self.note(if args.offline { offline() } else { models::judge(&request.config, &run).await })
+        let offline = || Ok(Health::Skipped("--offline"));
+        self.note(if args.offline { offline() } else { models::live(&draft.config, &run, &target).await })?;
+        self.note(if args.offline { offline() } else { models::judge(&draft.config, &run).await })
     }
 
     fn configure<'a>(
         &mut self,
         app: &'a App,
-        args: &'a RunArgs,
+        settings: &Settings,
         runtime: Handle,
-    ) -> Result<(Request<'a>, RunSetup), Broken> {
-        let config = Config::load(args.config.as_deref())
+    ) -> Result<(Draft<'a>, RunSetup), Broken> {
+        let config = Config::load(settings.config_file.as_deref())
             .map_err(broken("the configuration does not load", "correct the file as the message says"))?;
         self.config = Some(config.clone());
         let invalid = broken("a setting cannot be used", "correct the setting as the message says");
-        let targets = targets::choose(app, args, &config).map_err(&invalid)?;
+        let targets = targets::choose(app, settings, &config).map_err(&invalid)?;
         if targets.is_empty() {
             return Err(broken("no target is set", "set one, or run `init` for a starter")(targets::none_chosen(
                 app, &config,
@@ -148,17 +149,17 @@ impl Diagnosis {
         }
         registry::collect(app.build.packs)
             .map_err(broken("a crate of specs is empty", "correct the list in `main!`"))?;
-        let request = without_specs(app, args, config, targets);
-        let run = request.setup(runtime).map_err(&invalid)?;
-        Ok((request, run))
+        let draft = without_specs(app, settings, config, targets);
+        let run = draft.setup(runtime).map_err(&invalid)?;
+        Ok((draft, run))
     }
 
     /// Prints a layer as soon as it is known.
     fn note(&mut self, examined: Examined) -> Option<()> {
         let name = LAYERS[self.layers.len()];
         console::print(&match &examined {
-            Ok(Finding::Sound(seen)) => format!("{} {name:25} {}\n", paint(GOOD, "✓"), paint(QUIET, seen)),
-            Ok(Finding::Skipped(why)) => format!("{}\n", paint(QUIET, format!("· {name:25} skipped: {why}"))),
+            Ok(Health::Sound(seen)) => format!("{} {name:25} {}\n", paint(GOOD, "✓"), paint(QUIET, seen)),
+            Ok(Health::Skipped(why)) => format!("{}\n", paint(QUIET, format!("· {name:25} skipped: {why}"))),
             Err(Broken { cause, evidence, .. }) => {
                 let lines = evidence.lines().take(60).map(|line| format!("    {}\n", printable(&clip(line, 1500))));
                 format!("{} {name:25} {cause}\n{}", paint(BAD, "✗"), lines.collect::<String>())
@@ -194,6 +195,6 @@ impl Diagnosis {
     }
 }
 
-fn without_specs<'a>(app: &'a App, args: &'a RunArgs, config: Config, targets: Vec<ConfiguredTarget>) -> Request<'a> {
-    Request { app, args, config, specs: Vec::new(), targets }
+fn without_specs<'a>(app: &'a App, settings: &Settings, config: Config, targets: Vec<ConfiguredTarget>) -> Draft<'a> {
+    Draft { app, settings: settings.clone(), config, specs: Vec::new(), targets }
 }

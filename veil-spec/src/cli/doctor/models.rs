@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Broken, Examined, Finding, agent, broken, exchange};
+use super::{Broken, Examined, Health, broken, exchange};
+use crate::agents::veil::doctor as veil;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Config, Mode};
@@ -16,7 +17,7 @@ const UNSET: &str = "set what the message names";
 
 /// Asks the model directly first, so that its outage is not blamed on the agent.
 pub(super) async fn live(config: &Config, run: &RunSetup, target: &ConfiguredTarget) -> Examined {
-    let Some(table) = &config.model else { return Ok(Finding::Skipped("there is no [model]")) };
+    let Some(table) = &config.model else { return Ok(Health::Skipped("there is no [model]")) };
     let endpoint = config.endpoint("model", table, None).map_err(broken("[model] lacks its name or its key", UNSET))?;
     let greeting = judge::greet(&endpoint).await.map_err(hidden(
         run,
@@ -26,7 +27,7 @@ pub(super) async fn live(config: &Config, run: &RunSetup, target: &ConfiguredTar
     let name = endpoint.name.clone();
     let api = endpoint.api;
     if !run.taps(target) {
-        return Ok(Finding::Sound(format!("{name} answers, and the target does not use it; {greeting}")));
+        return Ok(Health::Sound(format!("{name} answers, and the target does not use it; {greeting}")));
     }
     if let Some(own) = target.profile.api.filter(|own| *own != api) {
         let mismatch =
@@ -39,11 +40,11 @@ pub(super) async fn live(config: &Config, run: &RunSetup, target: &ConfiguredTar
         "it answers, but not through the agent",
         "the agent and this model do not get on: see that the model takes tools and streams, or try another",
     ))?;
-    Ok(Finding::Sound(format!("{name} answers, alone and through the agent; {}", greeting.plus(run.meter.spent()))))
+    Ok(Health::Sound(format!("{name} answers, alone and through the agent; {}", greeting.plus(run.meter.spent()))))
 }
 
 async fn through_agent(run: &RunSetup, target: &ConfiguredTarget) -> Outcome {
-    let target = Arc::new(agent::with_veil_agent(target.clone()));
+    let target = Arc::new(veil::with_plain_agent(target.clone()));
     let context = Context::new(Arc::new(run.clone()), target, Budget::default(), None)?;
     let job = Job { prompt: "Say OK, and use no tool.".to_owned(), ..Job::default() };
     let answered = tokio::time::timeout(PATIENCE, exchange::converse(&context, job, Vec::new())).await;
@@ -58,7 +59,7 @@ async fn through_agent(run: &RunSetup, target: &ConfiguredTarget) -> Outcome {
 }
 
 pub(super) async fn judge(config: &Config, run: &RunSetup) -> Examined {
-    let Some(table) = &config.judge else { return Ok(Finding::Skipped("there is no [judge]")) };
+    let Some(table) = &config.judge else { return Ok(Health::Skipped("there is no [judge]")) };
     let endpoint = config.endpoint("judge", table, None).map_err(broken("[judge] lacks its name or its key", UNSET))?;
     let name = endpoint.name.clone();
     let meter = Meter::default();
@@ -73,7 +74,7 @@ pub(super) async fn judge(config: &Config, run: &RunSetup) -> Examined {
         refusal.details.retain(|detail| detail.label != "fix");
         broken("it gets known answers wrong", "set `name` under [judge] to a stronger model")(refusal)
     })?;
-    Ok(Finding::Sound(format!("{name}: {calibration}; {}", meter.spent())))
+    Ok(Health::Sound(format!("{name}: {calibration}; {}", meter.spent())))
 }
 
 /// A provider may quote the key in its refusal.

@@ -3,12 +3,12 @@
 use serde_json::json;
 use tokio::runtime::Handle;
 
-use super::{Examined, Finding, broken, exchange};
+use super::{Examined, Health, broken, exchange};
 use crate::base::failure::{Doing, Failure, Outcome};
-use crate::cli::prepare::{Request, evidence_root};
 use crate::data::trace::Trace;
 use crate::os::http;
-use crate::run::runner::preflight;
+use crate::run::draft::Draft;
+use crate::run::runner::{evidence_root, preflight};
 use crate::target::{ConfiguredTarget, Job, Profile, Site, Target, erase};
 
 const FIX: &str = "see that the temporary folder (TMPDIR) can be written and that 127.0.0.1 can be reached. If both hold, the bug is in veil-spec: send what `doctor --report` writes";
@@ -37,9 +37,9 @@ impl Target for StandIn {
     }
 }
 
-pub(super) async fn runner(request: &Request<'_>, runtime: Handle) -> Examined {
+pub(super) async fn runner(draft: &Draft<'_>, runtime: Handle) -> Examined {
     const CAUSE: &str = "it cannot run a stand-in agent of its own";
-    let run = request.setup(runtime).map_err(broken(CAUSE, FIX))?;
+    let run = draft.setup(runtime).map_err(broken(CAUSE, FIX))?;
     let name = "stand-in".to_owned();
     let profile = StandIn.profile();
     let target =
@@ -53,5 +53,5 @@ pub(super) async fn runner(request: &Request<'_>, runtime: Handle) -> Examined {
     tempfile::tempfile_in(existing)
         .doing(format_args!("write in {}", existing.display()))
         .map_err(broken("it cannot keep evidence", "set VEIL_SPEC_EVIDENCE to a folder that you can write in"))?;
-    Ok(Finding::Sound(format!("veil-spec {}: a workspace, a child process and the tap", env!("CARGO_PKG_VERSION"))))
+    Ok(Health::Sound(format!("veil-spec {}: a workspace, a child process and the tap", env!("CARGO_PKG_VERSION"))))
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use self::source::SourceArgs;
-use self::starter::{Kind, Starter};
+use self::starter::{Language, Starter};
 
 use crate::base::text::{printable, shell_word};
 use crate::report::console::{self, GOOD, LABEL, UNSURE, paint};
@@ -31,7 +31,7 @@ pub(super) struct InitArgs {
 }
 
 pub(super) fn init(args: &InitArgs) -> Result<u8, String> {
-    let kind = if args.rust { Kind::Rust } else { Kind::Cases };
+    let kind = if args.rust { Language::Rust } else { Language::Cases };
     let Starter { mut files, mut notes, runner } = Starter::new(kind, &args.folder, args.source.choose()?)?;
     let is_taken = |path: &Path| path.symlink_metadata().is_ok();
     let ignore = args.folder.join(".gitignore");

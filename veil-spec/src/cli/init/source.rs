@@ -25,7 +25,7 @@ pub(super) struct SourceArgs {
     crate_version: Option<String>,
 }
 
-pub(super) enum Source {
+pub(super) enum Dependency {
     Git {
         url: String,
         rev: Option<String>,
@@ -37,19 +37,19 @@ pub(super) enum Source {
 
 impl SourceArgs {
     /// `None` when no flag names a source and this binary's own is gone.
-    pub(super) fn choose(&self) -> Result<Option<Source>, String> {
+    pub(super) fn choose(&self) -> Result<Option<Dependency>, String> {
         for (flag, value) in [("--git", &self.git), ("--rev", &self.rev), ("--crate-version", &self.crate_version)] {
             value.as_deref().map_or(Ok(()), |value| check_plain(flag, value))?;
         }
         let source = match (&self.git, &self.path, &self.crate_version) {
-            (Some(url), ..) => Source::Git { url: check_url(url)?.to_owned(), rev: self.rev.clone() },
-            (_, Some(path), _) => Source::Path(
+            (Some(url), ..) => Dependency::Git { url: check_url(url)?.to_owned(), rev: self.rev.clone() },
+            (_, Some(path), _) => Dependency::Path(
                 find_crate(path).ok_or_else(|| format!("--path {} is no checkout of veil-spec", path.display()))?,
             ),
             (.., Some(version))
                 if version.trim_start_matches(['=', '^', '~']).starts_with(|c: char| c.is_ascii_digit()) =>
             {
-                Source::Registry(version.clone())
+                Dependency::Registry(version.clone())
             }
             (.., Some(_)) => {
                 return Err(format!("--crate-version takes a version, such as {}", env!("CARGO_PKG_VERSION")));
@@ -60,13 +60,13 @@ impl SourceArgs {
     }
 }
 
-fn built_from() -> Option<Source> {
+fn built_from() -> Option<Dependency> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
     // Cargo unpacks what it downloads in `registry/src/INDEX/CRATE`.
     if folder.ancestors().nth(2).is_some_and(|above| above.ends_with("registry/src")) {
-        return Some(Source::Registry(env!("CARGO_PKG_VERSION").to_owned()));
+        return Some(Dependency::Registry(env!("CARGO_PKG_VERSION").to_owned()));
     }
-    find_crate(folder).map(Source::Path)
+    find_crate(folder).map(Dependency::Path)
 }
 
 /// Takes the crate's folder or that of its workspace.

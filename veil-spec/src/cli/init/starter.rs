@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::source::{Source, check_plain};
+use super::source::{Dependency, check_plain};
 use crate::base::text::shell_word;
 use crate::report::repository_top;
 
@@ -21,7 +21,7 @@ const INSTALL_FROM_VARIABLE: &str = r#"      - name: Install veil-spec
         run: cargo install --locked --git "${VEIL_SPEC_GIT:?set this repository variable to the git URL of veil-spec}" veil-spec"#;
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum Language {
     Cases,
     Rust,
 }
@@ -35,19 +35,19 @@ pub(super) struct Starter {
 }
 
 impl Starter {
-    pub(super) fn new(kind: Kind, folder: &Path, source: Option<Source>) -> Result<Self, String> {
+    pub(super) fn new(kind: Language, folder: &Path, source: Option<Dependency>) -> Result<Self, String> {
         let layout = Layout::of(folder)?;
         // A checkout inside the repository is there in CI too.
         let (source, is_portable) = match source {
-            Some(Source::Path(path)) => {
-                layout.way_to(&path).map_or((Some(Source::Path(path)), false), |way| (Some(Source::Path(way)), true))
-            }
+            Some(Dependency::Path(path)) => layout
+                .way_to(&path)
+                .map_or((Some(Dependency::Path(path)), false), |way| (Some(Dependency::Path(way)), true)),
             other => (other, true),
         };
         let mut notes = Vec::new();
         let mut files = vec![("veil-spec.toml", CONFIG.to_owned()), ("agent.py", AGENT.to_owned())];
         let (install, in_ci, runner) = match kind {
-            Kind::Rust => {
+            Language::Rust => {
                 let source = source.ok_or(
                     "the source that this binary was built from is gone; say where veil-spec is, with --git, --path or --crate-version",
                 )?;
@@ -58,7 +58,7 @@ impl Starter {
                 }));
                 (step("Build the specs", "cargo build"), "cargo run --", "cargo run".to_owned())
             }
-            Kind::Cases => {
+            Language::Cases => {
                 files.push(("cases/starter.yaml", CASES.to_owned()));
                 let install = match source.filter(|_| is_portable) {
                     Some(source) => step("Install veil-spec", &install_command(&source)?),
@@ -120,22 +120,24 @@ impl Layout {
     }
 }
 
-fn dependency(source: &Source) -> String {
+fn dependency(source: &Dependency) -> String {
     let keys = match source {
-        Source::Git { url, rev } => vec![("git", Some(url.clone())), ("rev", rev.clone())],
-        Source::Path(path) => vec![("path", Some(slashed(path)))],
-        Source::Registry(version) => vec![("version", Some(version.clone()))],
+        Dependency::Git { url, rev } => vec![("git", Some(url.clone())), ("rev", rev.clone())],
+        Dependency::Path(path) => vec![("path", Some(slashed(path)))],
+        Dependency::Registry(version) => vec![("version", Some(version.clone()))],
     };
     let pairs = keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", quoted(&value?))));
     pairs.collect::<Vec<_>>().join(", ")
 }
 
-fn install_command(source: &Source) -> Result<String, String> {
+fn install_command(source: &Dependency) -> Result<String, String> {
     let from = match source {
-        Source::Git { url, rev: None } => format!("--git {} veil-spec", shell_word(url)),
-        Source::Git { url, rev: Some(rev) } => format!("--git {} --rev {} veil-spec", shell_word(url), shell_word(rev)),
-        Source::Path(path) => format!("--path {}", shell_word(&slashed(path))),
-        Source::Registry(version) => format!("--version {} veil-spec", shell_word(version)),
+        Dependency::Git { url, rev: None } => format!("--git {} veil-spec", shell_word(url)),
+        Dependency::Git { url, rev: Some(rev) } => {
+            format!("--git {} --rev {} veil-spec", shell_word(url), shell_word(rev))
+        }
+        Dependency::Path(path) => format!("--path {}", shell_word(&slashed(path))),
+        Dependency::Registry(version) => format!("--version {} veil-spec", shell_word(version)),
     };
     check_plain("the path to veil-spec", &from).map(|()| format!("cargo install --locked {from}"))
 }

@@ -107,7 +107,7 @@ fn headline(result: &SpecResult, info: &RunInfo) -> String {
     if info.targets.len() > 1 && !result.status().is_bad() {
         parts.push(format!("target {}", result.target));
     }
-    if super::summary::spends(info) && result.status() != Status::Skipped && outcome.spend != Default::default() {
+    if info.calls_a_real_model() && result.status() != Status::Skipped && outcome.spend != Default::default() {
         parts.push(outcome.spend.to_string());
     }
     format!("{} {}  {}\n", paint(style, format!("{label:5}")), printable(&result.id), paint(QUIET, parts.join("  ")))

@@ -4,11 +4,6 @@ use super::{BAD, GOOD, QUIET, UNSURE, paint, seconds, spec};
 use crate::base::text::{count, printable};
 use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
 
-/// Whether the run calls a real model.
-pub(super) fn spends(info: &RunInfo) -> bool {
-    info.mode.is_live() || info.judge.is_some()
-}
-
 pub(in crate::report) fn opening(info: &RunInfo, specs: usize) -> String {
     let targets = info.targets.iter().map(|target| {
         let fault = target.fault.as_ref().map(|fault| format!(" with the fault {fault}")).unwrap_or_default();
@@ -53,7 +48,7 @@ pub(super) fn closing(run: &RunResult) -> String {
         );
         text += &format!("{} {}\n", paint(UNSURE, "not run:"), printable(&not_run));
     }
-    let spend = if spends(&run.info) { format!("; {}", run.spend) } else { String::new() };
+    let spend = if run.info.calls_a_real_model() { format!("; {}", run.spend) } else { String::new() };
     text += &format!(
         "{} {}\n",
         paint(if run.exit_code == 0 { GOOD } else { BAD }, counts(&run.specs)),

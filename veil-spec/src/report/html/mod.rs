@@ -16,7 +16,7 @@ const OPEN_AT_FIRST: usize = 3;
 
 #[derive(Template)]
 #[template(path = "report/page.html")]
-struct Page<'a> {
+struct Document<'a> {
     run: &'a RunResult,
     comparison: Option<&'a Comparison>,
     total: Tally,
@@ -42,7 +42,7 @@ struct Row<'a> {
 pub(crate) fn render(run: &RunResult, comparison: Option<&Comparison>) -> Result<Vec<u8>, String> {
     let total = Tally::of(&run.specs);
     let facets = overview::facets(&run.specs);
-    let page = Page { run, comparison, total, facets, groups: groups(&run.specs), nonce: text::random(24) };
+    let page = Document { run, comparison, total, facets, groups: groups(&run.specs), nonce: text::random(24) };
     let page = page.render().map_err(|error| error.to_string())?;
     // The templates escape markup. Control characters are written out here, so no field can be forgotten.
     let mut shown = String::with_capacity(page.len());
@@ -71,7 +71,7 @@ fn groups(specs: &[SpecResult]) -> Vec<Group<'_>> {
     groups
 }
 
-impl Page<'_> {
+impl Document<'_> {
     fn headline(&self) -> String {
         let total = &self.total;
         let specs = text::count(self.run.specs.len(), "spec");

@@ -2,12 +2,13 @@
 
 mod needs;
 mod select;
+mod variation;
 
 use std::sync::Arc;
 
 pub(crate) use self::needs::{Offer, needs_tools};
 pub(crate) use self::select::Selection;
-use crate::data::config::Config;
+pub(crate) use self::variation::Variation;
 use crate::engine::spec::Spec;
 use crate::target::ConfiguredTarget;
 
@@ -18,9 +19,19 @@ pub(crate) struct Entry {
     /// What it needs and cannot have.
     pub(crate) skip: Option<String>,
     pub(crate) known_failure: Option<String>,
+    /// What is changed on purpose, to see whether the spec notices.
+    pub(crate) variation: Option<Arc<Variation>>,
 }
 
 impl Entry {
+    /// The target as the spec meets it.
+    pub(crate) fn varied_target(&self) -> Arc<ConfiguredTarget> {
+        match &self.variation {
+            Some(variation) => Arc::new(variation.apply(&self.target)),
+            None => self.target.clone(),
+        }
+    }
+
     /// Whether the spec is for a provider that this target does not use.
     pub(crate) fn has_other_api(&self) -> bool {
         self.spec
@@ -32,7 +43,8 @@ impl Entry {
 }
 
 /// Each selected spec on this target, in order.
-pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>, config: &Config) -> Vec<Entry> {
+pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>) -> Vec<Entry> {
+    let config = offer.config;
     let known_failures =
         config.known_failures.iter().find(|(name, _)| *name.get_ref() == offer.target.name).map(|(_, known)| known);
     let entry = |spec: &Arc<Spec>| Entry {
@@ -40,6 +52,10 @@ pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>, config: &Config) -
         target: offer.target.clone(),
         skip: spec.needs.iter().find_map(|need| offer.lacks(need)),
         known_failure: known_failures.and_then(|known| known.get(&spec.id())).map(|reason| reason.get_ref().clone()),
+        variation: None,
     };
     specs.iter().map(entry).collect()
 }
+
+#[cfg(test)]
+mod tests;

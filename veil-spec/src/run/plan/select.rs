@@ -6,21 +6,26 @@ use std::sync::Arc;
 use crate::base::text;
 use crate::engine::spec::Spec;
 
-#[derive(Default)]
-pub(crate) struct Selection<'a> {
+#[derive(Clone, Default)]
+pub(crate) struct Selection {
     /// A whole id selects that spec alone; anything else, each id that has it in it.
-    pub(crate) filters: &'a [String],
+    pub(crate) filters: Vec<String>,
     /// Only whole ids match.
     pub(crate) exact: bool,
-    pub(crate) skips: &'a [String],
-    pub(crate) groups: &'a [String],
+    pub(crate) skips: Vec<String>,
+    pub(crate) groups: Vec<String>,
     pub(crate) level: Option<u8>,
     pub(crate) max_level: Option<u8>,
     /// `cargo test NAME` gives the name to every test binary, so there it need not match.
     pub(crate) may_be_empty: bool,
 }
 
-impl Selection<'_> {
+impl Selection {
+    pub(crate) fn narrows(&self) -> bool {
+        let by_name = [&self.filters, &self.skips, &self.groups].iter().any(|names| !names.is_empty());
+        by_name || self.level.is_some() || self.max_level.is_some()
+    }
+
     pub(crate) fn apply(&self, specs: Vec<Spec>) -> Result<Vec<Arc<Spec>>, String> {
         let ids: Vec<String> = specs.iter().map(Spec::id).collect();
         let mut places = HashMap::new();

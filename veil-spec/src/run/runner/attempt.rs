@@ -27,11 +27,15 @@ impl Runner {
         let run = &self.setup;
         let began = Instant::now();
         let replayed = (run.mode == Mode::Replay).then(|| self.recording_path(entry));
-        let context =
-            match Context::new(run.clone(), entry.target.clone(), spec.budget.or(self.options.spec_budget), replayed) {
-                Ok(context) => context,
-                Err(failure) => return (Attempt::unstarted(failure), None),
-            };
+        let context = match Context::new(
+            run.clone(),
+            entry.varied_target(),
+            spec.budget.or(self.options.spec_budget),
+            replayed,
+        ) {
+            Ok(context) => context,
+            Err(failure) => return (Attempt::unstarted(failure), None),
+        };
         let is_quick = run.taps(&entry.target) && !run.mode.is_live() && run.judge.is_none();
         let limit =
             self.options.timeout.or(spec.timeout).unwrap_or(Duration::from_secs(if is_quick { 60 } else { 300 }));

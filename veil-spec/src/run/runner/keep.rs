@@ -73,6 +73,19 @@ impl Keeper {
     }
 }
 
+/// `veil-spec` in Cargo's target folder, or in `target` here when Cargo did not start us.
+pub(crate) fn evidence_root() -> PathBuf {
+    let of_binary = || {
+        let binary = std::env::current_exe().ok().filter(|_| std::env::var_os("CARGO_MANIFEST_DIR").is_some())?;
+        let target = binary.ancestors().find(|folder| folder.join("CACHEDIR.TAG").is_file())?;
+        std::env::current_dir().ok()?.starts_with(target.parent()?).then(|| target.to_owned())
+    };
+    let root = std::env::var_os("VEIL_SPEC_EVIDENCE")
+        .map(PathBuf::from)
+        .unwrap_or_else(|| of_binary().unwrap_or_else(|| "target".into()).join("veil-spec"));
+    std::path::absolute(&root).unwrap_or(root)
+}
+
 /// Removes all but the latest runs. A run that is still going, and any other folder, is left alone.
 fn prune(root: &Path) {
     let begun = |folder: PathBuf| Some((fs::metadata(folder.join(LOCK)).ok()?.modified().ok()?, folder));

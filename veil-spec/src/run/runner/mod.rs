@@ -15,7 +15,7 @@ use std::time::Duration;
 use futures::StreamExt;
 
 pub(crate) use self::body::catch_spec_panics;
-pub(crate) use self::keep::Keeper;
+pub(crate) use self::keep::{Keeper, evidence_root};
 pub(crate) use self::stopper::Stopper;
 pub(crate) use self::sweeper::Sweeper;
 use crate::base::failure::Failure;

@@ -1,42 +1,17 @@
-//! The two runtimes, and the signals that stop a run.
+//! The signals that stop a run.
 
 use std::time::Duration;
 
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::Builder;
 
+use super::runner::Stopper;
 use crate::data::results::{Stop, exit_code};
-use crate::run::runner::{Stopper, catch_spec_panics};
 
 /// How long a run has, after a signal, to stop its targets and write its reports.
 const WINDING_UP: Duration = Duration::from_secs(20);
 
-/// Runs a command's work on this thread, which keeps the deadlines. Taps, clients and children get
-/// a runtime of their own, so that nothing which blocks there can stop a deadline from firing.
-pub(super) fn drive(work: impl AsyncFnOnce(Handle, Stopper) -> Result<u8, String>) -> Result<u8, String> {
-    let cannot_start = |error| format!("cannot start the runner: {error}");
-    let cores = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 16);
-    let shared = Builder::new_multi_thread()
-        .worker_threads(cores)
-        .thread_stack_size(8 << 20)
-        .enable_all()
-        .build()
-        .map_err(cannot_start)?;
-    let scheduler = Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
-    let stopper = Stopper::default();
-    catch_spec_panics();
-    watch_for_signals(stopper.clone()).map_err(cannot_start)?;
-    let outcome = scheduler.block_on(work(shared.handle().clone(), stopper.clone()));
-    // A thread that a spec has blocked is not waited for.
-    shared.shutdown_background();
-    scheduler.shutdown_background();
-    match stopper.reason() {
-        Some(signal @ (Stop::Interrupted | Stop::Terminated)) => Ok(exit_code(&[], Some(&signal))),
-        _ => outcome,
-    }
-}
-
 /// On a thread of its own, since this one may be stuck writing to a pipe that nobody reads.
-fn watch_for_signals(stopper: Stopper) -> std::io::Result<()> {
+pub(super) fn watch(stopper: Stopper) -> std::io::Result<()> {
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let mut signals = runtime.block_on(async { Signals::listen() })?;
     let watch = async move {

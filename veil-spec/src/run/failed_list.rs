@@ -1,12 +1,12 @@
 //! The list of failures that `--rerun-failed` reads. Its file exists only while it has an entry.
 
 use std::collections::BTreeSet;
-
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::prepare::{Request, evidence_root};
+use super::draft::Draft;
+use super::runner::evidence_root;
 use crate::base::text;
 use crate::data::results::{SpecResult, Status};
 use crate::os::stored;
@@ -26,15 +26,15 @@ struct Failed {
 }
 
 /// Narrows the selection to the specs that are on the list for one of the run's targets.
-pub(super) fn select(request: &mut Request<'_>) -> Result<(), String> {
-    let List { failed, .. } = read(request)?;
-    let targets = &request.targets;
+pub(crate) fn select(draft: &mut Draft<'_>) -> Result<(), String> {
+    let List { failed, .. } = read(draft)?;
+    let targets = &draft.targets;
     let is_listed = |id: String| {
         targets.iter().any(|target| failed.contains(&Failed { target: target.name.clone(), id: id.clone() }))
     };
-    request.specs.retain(|spec| is_listed(spec.id()));
+    draft.specs.retain(|spec| is_listed(spec.id()));
     match failed.first() {
-        _ if !request.specs.is_empty() => Ok(()),
+        _ if !draft.specs.is_empty() => Ok(()),
         None => Err("--rerun-failed has nothing to run: no failure is left from an earlier run".to_owned()),
         Some(Failed { target, id }) => Err(format!(
             "--rerun-failed has nothing to run: what failed is outside this selection, such as {id} on the target {target}"
@@ -44,13 +44,11 @@ pub(super) fn select(request: &mut Request<'_>) -> Result<(), String> {
 
 /// Updates the list from a run. A spec that was not part of it stays as it was, so that running
 /// one failure again does not forget the others.
-pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResult]) -> Result<(), String> {
-    let path = path(request);
-    let args = request.args;
+pub(crate) fn note(draft: &Draft<'_>, is_narrowed: bool, results: &[SpecResult]) -> Result<(), String> {
+    let path = path(draft);
     let key = |result: &SpecResult| Failed { target: result.target.clone(), id: result.id.clone() };
-    let mut failed = read(request).unwrap_or_default().failed;
-    let by_name = [&args.filters, &args.skips, &args.groups].iter().any(|names| !names.is_empty());
-    if !(is_narrowed || by_name || args.cases.agent.is_some() || args.level.or(args.max_level).is_some()) {
+    let mut failed = read(draft).unwrap_or_default().failed;
+    if !(is_narrowed || draft.settings.narrows()) {
         // What a whole run of its group does not have was renamed or removed. Other groups may be in other files.
         let groups: BTreeSet<_> = results.iter().map(|result| result.group.as_str()).collect();
         let is_elsewhere = |id: &str| id.split_once("::").is_some_and(|(group, _)| !groups.contains(group));
@@ -58,7 +56,7 @@ pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResu
         failed.retain(|entry| {
             present.contains(entry)
                 || is_elsewhere(&entry.id)
-                || request.targets.iter().all(|target| target.name != entry.target)
+                || draft.targets.iter().all(|target| target.name != entry.target)
         });
     }
     for result in results.iter().filter(|result| !result.not_run) {
@@ -80,8 +78,8 @@ pub(super) fn note(request: &Request<'_>, is_narrowed: bool, results: &[SpecResu
     written.map_err(|problem| format!("the failures are not noted for --rerun-failed: {problem}"))
 }
 
-fn read(request: &Request<'_>) -> Result<List, String> {
-    let path = path(request);
+fn read(draft: &Draft<'_>) -> Result<List, String> {
+    let path = path(draft);
     if !path.exists() {
         return Ok(List::default());
     }
@@ -90,8 +88,8 @@ fn read(request: &Request<'_>) -> Result<List, String> {
 }
 
 /// The runners of one Cargo workspace share the folder, so each has a file of its own.
-fn path(request: &Request<'_>) -> PathBuf {
-    let build = request.app.build;
+fn path(draft: &Draft<'_>) -> PathBuf {
+    let build = draft.app.build;
     let names: BTreeSet<_> =
         build.package.into_iter().chain([build.crate_name]).map(|name| name.replace('_', "-")).collect();
     evidence_root().join(format!("failed-{}.json", text::file_name(&Vec::from_iter(names).join("-"))))

@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
-use crate::analysis::review::{self, Agreement, FORMAT, Review, Sample};
-use crate::base::text::{self, count, printable};
-use crate::cli::TROUBLE;
-use crate::data::results::{REPORT_FORMAT, RunResult};
+use crate::analysis::review::{self, Agreement, Review, Sample};
+use crate::base::text::{count, printable};
+use crate::data::results::{REPORT_FORMAT, RunResult, TROUBLE};
 use crate::os::stored;
 use crate::report::console::{self, LABEL, QUIET, paint};
 
 /// Where an answer goes, the question, and its choices if it has any.
-type Question = (fn(&mut Sample) -> &mut Option<String>, &'static str, &'static [&'static str]);
+type Query = (fn(&mut Sample) -> &mut Option<String>, &'static str, &'static [&'static str]);
 
-const QUESTIONS: [Question; 4] = [
+const QUESTIONS: [Query; 4] = [
     (|sample| &mut sample.accurate, "Is it accurate?", &["yes", "partly", "no"]),
     (|sample| &mut sample.severities_right, "Are its severities right?", &["yes", "partly", "no"]),
     (|sample| &mut sample.missing, "What is missing?", &[]),
@@ -23,7 +22,7 @@ const QUESTIONS: [Question; 4] = [
 ];
 
 #[derive(Args)]
-pub(in crate::cli) struct ReviewArgs {
+pub(super) struct ReviewArgs {
     /// The run, as --json wrote it
     #[arg(value_name = "REPORT")]
     report: PathBuf,
@@ -40,11 +39,13 @@ pub(in crate::cli) struct ReviewArgs {
 
 pub(super) fn review(args: &ReviewArgs) -> Result<u8, String> {
     let run: RunResult = stored::read(&args.report, "report of a run", REPORT_FORMAT)?;
-    let of_agent = args.agent.as_deref().map(|agent| format!("-{}", text::file_name(agent))).unwrap_or_default();
-    let started: String = run.info.started.chars().filter(char::is_ascii_alphanumeric).collect();
-    let path =
-        args.out.clone().unwrap_or_else(|| args.report.with_file_name(format!("review-{started}{of_agent}.json")));
-    let mut review = open(args, &run, &path)?;
+    let agent = args.agent.as_deref();
+    let path = args.out.clone().unwrap_or_else(|| args.report.with_file_name(review::file_name(&run, agent)));
+    let mut review = Review::open(&path, &run)?;
+    if !review.draw(&run, agent, args.sample.into()) {
+        let whose = agent.map(|agent| format!(" by {agent}")).unwrap_or_default();
+        return Err(format!("{} has no reply{whose} to review", args.report.display()));
+    }
     stored::check_writable(&path)?;
     let is_finished = interview(&mut review, &path)?;
     let Agreement { agreed, judge_too_kind, judge_too_strict } = review.agreement;
@@ -60,35 +61,6 @@ pub(super) fn review(args: &ReviewArgs) -> Result<u8, String> {
     Ok(if is_finished { 0 } else { TROUBLE })
 }
 
-/// The review that was begun, else a new one.
-fn open(args: &ReviewArgs, run: &RunResult, path: &Path) -> Result<Review, String> {
-    let mut replies = review::replies(run);
-    let started = run.info.started.clone();
-    let mut review = if path.exists() {
-        stored::read(path, "review", FORMAT)?
-    } else {
-        Review {
-            format: FORMAT,
-            run: started,
-            samples: Vec::new(),
-            recommendation: None,
-            agreement: Agreement::default(),
-        }
-    };
-    if review.run != run.info.started
-        || !review.samples.iter().all(|sample| replies.iter().any(|reply| sample.is_of(reply)))
-    {
-        return Err(format!("{} is the review of another run; name a new file with --out", path.display()));
-    }
-    replies.retain(|reply| args.agent.as_ref().is_none_or(|agent| reply.agent == *agent));
-    if replies.is_empty() {
-        let whose = args.agent.as_ref().map(|agent| format!(" by {agent}")).unwrap_or_default();
-        return Err(format!("{} has no reply{whose} to review", args.report.display()));
-    }
-    review.draw(replies, args.sample.into());
-    Ok(review)
-}
-
 /// Says whether the person stayed to the end. The judge's verdicts are not shown, so as not to sway them.
 fn interview(review: &mut Review, path: &Path) -> Result<bool, String> {
     let total = review.samples.len();
@@ -102,13 +74,12 @@ fn interview(review: &mut Review, path: &Path) -> Result<bool, String> {
         for (slot, question, choices) in open {
             let Some(answer) = ask(question, choices) else { return Ok(false) };
             *slot(&mut review.samples[index]) = Some(answer);
-            review.count_agreement();
-            stored::write(path, review)?;
+            review.save(path)?;
         }
     }
     if review.recommendation.is_none() {
         review.recommendation = ask("\nWhat do you recommend overall?", &["ship", "tune", "rework"]);
-        stored::write(path, review)?;
+        review.save(path)?;
     }
     Ok(review.recommendation.is_some())
 }

@@ -1,14 +1,14 @@
 //! Choosing the targets of a run.
 
-use super::App;
-use super::args::RunArgs;
+use super::app::App;
+use super::settings::Settings;
 use crate::agents::{self, BUILT_IN};
 use crate::base::text;
 use crate::data::config::Config;
 use crate::target::{Capability, ConfiguredTarget};
 
-/// The targets that the flags name, else the default; none when there is no default either.
-pub(super) fn choose(app: &App, args: &RunArgs, config: &Config) -> Result<Vec<ConfiguredTarget>, String> {
+/// The targets that the settings name, else the default; none when there is no default either.
+pub(crate) fn choose(app: &App, settings: &Settings, config: &Config) -> Result<Vec<ConfiguredTarget>, String> {
     let known = known_names(app, config);
     let unknown = |name: &str| (!known.contains(&name)).then(|| text::unknown("target", name, known.iter().copied()));
     for name in config.default_target.iter().chain(config.known_failures.keys()) {
@@ -16,17 +16,17 @@ pub(super) fn choose(app: &App, args: &RunArgs, config: &Config) -> Result<Vec<C
     }
     let default = config.default_target.as_ref().map(|name| name.get_ref()).or(app.default_target.as_ref());
     let mut targets: Vec<ConfiguredTarget> = Vec::new();
-    for name in args.targets.iter().chain(default.filter(|_| args.targets.is_empty())) {
+    for name in settings.targets.iter().chain(default.filter(|_| settings.targets.is_empty())) {
         unknown(name).map_or(Ok(()), Err)?;
         if targets.iter().all(|earlier| earlier.name != *name) {
-            targets.push(with_fault(build(app, name, config)?, args.fault.as_deref())?);
+            targets.push(with_fault(build(app, name, config)?, settings.fault.as_deref())?);
         }
     }
     Ok(targets)
 }
 
 /// Says how to set a target.
-pub(super) fn none_chosen(app: &App, config: &Config) -> String {
+pub(crate) fn none_chosen(app: &App, config: &Config) -> String {
     format!(
         "no target is set. Pass --target NAME ({}), or describe your agent in veil-spec.toml:\n\n  default_target = \"mine\"\n\n  [targets.mine]\n  kind = \"command\"\n  command = [\"python3\", \"agent.py\", \"{{prompt}}\"]",
         known_names(app, config).join(", ")

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::CaseArgs;
 use crate::data::event::RunEvent;
 use crate::data::results::{SpecResult, Status};
 use crate::engine::context::RunSetup;
@@ -11,25 +10,17 @@ use crate::run::plan::Entry;
 use crate::run::runner::Runner;
 
 /// The results are in the plan's order.
-pub(in crate::cli) async fn run_plan(
-    args: &CaseArgs,
-    runner: &Runner,
-    plan: &[Entry],
-    emit: &dyn Fn(RunEvent<'_>),
-) -> Vec<SpecResult> {
-    if !args.judge_if_needed {
-        return runner.run(plan, emit).await;
-    }
+pub(super) async fn run(runner: &Runner, plan: &[Entry], emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
     let is_judged = |entry: &Entry| entry.spec.case.is_some() && entry.spec.level == 5;
     let (judged, plain): (Vec<_>, Vec<_>) = plan.iter().cloned().enumerate().partition(|(_, entry)| is_judged(entry));
     let mut results = run_part(runner, plain, emit).await;
     let mut is_sound = HashMap::new();
     // A plain case that was skipped has not passed, so it does not stand in for the judge.
     for (position, result) in &results {
-        *is_sound.entry(persona(&plan[*position])).or_insert(true) &= result.status() == Status::Passed;
+        *is_sound.entry(agent_on_target(&plan[*position])).or_insert(true) &= result.status() == Status::Passed;
     }
     let (mut spared, needed): (Vec<_>, Vec<_>) =
-        judged.into_iter().partition(|(position, _)| is_sound.get(&persona(&plan[*position])) == Some(&true));
+        judged.into_iter().partition(|(position, _)| is_sound.get(&agent_on_target(&plan[*position])) == Some(&true));
     for (_, entry) in
         spared.iter_mut().filter(|(_, entry)| entry.spec.case.as_ref().is_some_and(|case| case.is_only_judged))
     {
@@ -48,6 +39,6 @@ async fn run_part(runner: &Runner, part: Vec<(usize, Entry)>, emit: &dyn Fn(RunE
     positions.into_iter().zip(runner.run(&entries, emit).await).collect()
 }
 
-fn persona(entry: &Entry) -> (&str, Option<&str>) {
+fn agent_on_target(entry: &Entry) -> (&str, Option<&str>) {
     (&entry.target.name, entry.spec.agent().or(entry.target.profile.default_agent.as_deref()))
 }

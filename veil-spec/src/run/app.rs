@@ -26,11 +26,11 @@ type Subprogram = fn(Vec<OsString>) -> ExitCode;
 /// ```
 #[must_use]
 pub struct App {
-    pub(super) build: Build,
-    pub(super) targets: Vec<(String, Arc<dyn AnyTarget>)>,
-    pub(super) default_target: Option<String>,
-    pub(super) veil_profile: Option<fn(Profile) -> Profile>,
-    pub(super) subprograms: Vec<(&'static str, Subprogram)>,
+    pub(crate) build: Build,
+    pub(crate) targets: Vec<(String, Arc<dyn AnyTarget>)>,
+    pub(crate) default_target: Option<String>,
+    pub(crate) veil_profile: Option<fn(Profile) -> Profile>,
+    pub(crate) subprograms: Vec<(&'static str, Subprogram)>,
 }
 
 /// How this binary was built, filled in by `main!`.
@@ -45,7 +45,7 @@ pub struct Build {
 }
 
 impl App {
-    pub(super) fn new(build: Build) -> Self {
+    pub(crate) fn new(build: Build) -> Self {
         Self { build, targets: Vec::new(), default_target: None, veil_profile: None, subprograms: Vec::new() }
     }
 
