@@ -85,7 +85,7 @@ pub(super) struct RunArgs {
     /// Start no more work once this much is spent, the judge included
     #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Running")]
     pub(super) max_budget: Option<f64>,
-    /// Treat every skip as an error
+    /// Treat every skip and every warning as an error
     #[arg(long, help_heading = "Running")]
     pub(super) strict: bool,
     /// Start no more specs after the first that does not pass

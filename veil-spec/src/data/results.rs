@@ -152,6 +152,9 @@ pub(crate) struct Attempt {
     /// A program ended, and left a process behind that held its output open.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) leaked: bool,
+    /// What the spec asked for and did not get, although it could go on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) warnings: Vec<String>,
     pub(crate) kept: Option<PathBuf>,
 }
 
@@ -227,6 +230,11 @@ pub(crate) struct SpecResult {
 impl SpecResult {
     pub(crate) fn status(&self) -> Status {
         self.outcome.status
+    }
+
+    /// Whether a report should draw the eye to it, even if it leaves the run green.
+    pub(crate) fn is_notable(&self) -> bool {
+        self.status().is_bad() || self.flaky || !self.outcome.warnings.is_empty()
     }
 
     /// What this result means for the exit code; `None` when it does not bear on it.

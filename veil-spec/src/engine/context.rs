@@ -69,6 +69,7 @@ pub(crate) struct Context {
     pub(crate) servers: Shared<Vec<Listener>>,
     /// Set when one of those servers had more requests than it can list.
     pub(crate) overflow: Shared<Option<Failure>>,
+    pub(crate) warnings: Shared<Vec<String>>,
     tap: Shared<Option<Arc<Tap>>>,
     started: OnceCell<Outcome>,
     is_starting: AtomicBool,
@@ -121,6 +122,7 @@ impl Context {
             seeded: Shared::default(),
             servers: Shared::default(),
             overflow: Shared::default(),
+            warnings: Shared::default(),
             tap: Shared::default(),
             started: OnceCell::new(),
             is_starting: AtomicBool::new(false),
@@ -138,6 +140,15 @@ impl Context {
 
     pub(crate) fn target(&self) -> &Arc<ConfiguredTarget> {
         &self.site.parts.target
+    }
+
+    /// Says that part of the spec was not honoured. Every report shows it, and `--strict` makes it an error.
+    pub(crate) fn warn(&self, text: impl Into<String>) {
+        let text = text.into();
+        let mut warnings = self.warnings.lock();
+        if !warnings.contains(&text) {
+            warnings.push(text);
+        }
     }
 
     /// How long a step waits for something that should happen soon.

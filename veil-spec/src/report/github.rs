@@ -88,7 +88,7 @@ fn folded(result: &SpecResult, info: &RunInfo) -> String {
 
 /// GitHub shows only the first few annotations, so those that fail the run come first.
 fn notable(run: &RunResult) -> Vec<&SpecResult> {
-    let needs_a_look = |result: &&SpecResult| blocks(result) || result.status().is_bad() || result.flaky;
+    let needs_a_look = |result: &&SpecResult| blocks(result) || result.is_notable();
     let mut notable: Vec<_> = run.specs.iter().filter(needs_a_look).collect();
     notable.sort_by_key(|result| !blocks(result));
     notable

@@ -55,6 +55,7 @@ fn case(result: &SpecResult, info: &RunInfo) -> TestCase {
         ("tokens", outcome.spend.tokens.map(|tokens| tokens.to_string())),
         ("cost", outcome.spend.cost.map(|cost| cost.to_string())),
     ]));
+    case.add_properties(outcome.warnings.iter().map(|warning| Property::new("warning", &*printable(warning))));
     case
 }
 

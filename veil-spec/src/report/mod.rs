@@ -26,7 +26,10 @@ fn title(result: &SpecResult, info: &RunInfo) -> String {
 fn gist(result: &SpecResult) -> String {
     match (result.status(), &result.known_failure) {
         (Status::Passed, Some(_)) => "it is listed as a known failure, and passed".to_owned(),
-        _ => explaining(result).map(attempt_gist).unwrap_or_default(),
+        _ => {
+            let warning = || result.outcome.warnings.first().map(|warning| format!("warning: {}", printable(warning)));
+            explaining(result).map(attempt_gist).or_else(warning).unwrap_or_default()
+        }
     }
 }
 
@@ -41,4 +44,30 @@ fn attempt_gist(attempt: &Attempt) -> String {
     let parts: Vec<_> =
         [name.as_str()].into_iter().chain(evidence.lines().next()).filter(|part| !part.is_empty()).collect();
     printable(&clip(&parts.join(": "), 400)).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::samples::{run, spec};
+    use super::*;
+
+    #[test]
+    fn every_report_shows_the_warning_of_a_spec_that_passed() {
+        let mut passed = spec("g::a", Status::Passed);
+        passed.outcome.warnings.push("nobody chose the agent".into());
+        let run = run(vec![passed]);
+        let reports = [
+            console::plain(&run.specs[0], &run.info).into_bytes(),
+            github::annotations(&run, None).into_bytes(),
+            github::summary(&run, None).into_bytes(),
+            json::render(&run),
+            #[cfg(feature = "junit")]
+            junit::render(&run).unwrap(),
+            #[cfg(feature = "html")]
+            html::render(&run, None).unwrap(),
+        ];
+        for report in reports.map(|bytes| String::from_utf8(bytes).unwrap()) {
+            assert!(report.contains("nobody chose the agent"), "{report}");
+        }
+    }
 }

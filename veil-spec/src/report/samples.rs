@@ -54,7 +54,13 @@ pub(super) fn filled_with(text: &str) -> RunResult {
     let run_record = Some(Box::new(record));
     let step =
         StepResult { name: own(), status: Status::Failed, checks: vec![check], run: run_record, ..Default::default() };
-    let attempt = Attempt { status: Status::Failed, steps: vec![step], kept: Some(text.into()), ..Attempt::default() };
+    let attempt = Attempt {
+        status: Status::Failed,
+        steps: vec![step],
+        warnings: vec![own()],
+        kept: Some(text.into()),
+        ..Attempt::default()
+    };
     run(vec![SpecResult {
         id: own(),
         group: own(),

@@ -84,7 +84,7 @@ impl<'a> Console<'a> {
         match event {
             RunEvent::Started { id } => running.extend(self.progress.is_some().then(|| id.to_owned())),
             RunEvent::Finished(result) => {
-                let is_shown = !result.not_run && (!self.quiet || result.status().is_bad() || result.flaky);
+                let is_shown = !result.not_run && (!self.quiet || result.is_notable());
                 let block = if is_shown { spec::render(result, self.info, self.rerun) } else { String::new() };
                 let Some(bar) = &self.progress else { return print(&block) };
                 bar.suspend(|| print(&block));

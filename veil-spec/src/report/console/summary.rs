@@ -87,6 +87,7 @@ pub(in crate::report) fn counts(specs: &[SpecResult]) -> String {
         ),
         (labelled("SKIP"), "skipped".to_owned()),
         (tally(&|result| result.not_run), "not run".to_owned()),
+        (tally(&|result| !result.outcome.warnings.is_empty()), "with a warning".to_owned()),
         (skipped_checks, format!("check{} skipped", if skipped_checks == 1 { "" } else { "s" })),
     ];
     let others =

@@ -50,7 +50,8 @@ impl Runner {
         let leaked = context.site.family.has_leaked();
         let verdict = unless_disk_is_full(ledger.verdict(spec.level, end, loose_end), &context);
         context.shut_down().await;
-        let verdict = Attempt { spend: context.meter.spent(), leaked, ..verdict };
+        let warnings = std::mem::take(&mut *context.warnings.lock());
+        let verdict = Attempt { spend: context.meter.spent(), leaked, warnings, ..verdict };
         let mut attempt = redacted(self.strictly(verdict), context.site.redactor());
         let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
             let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();

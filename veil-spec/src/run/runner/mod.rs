@@ -6,6 +6,7 @@ mod keep;
 pub(crate) mod preflight;
 mod repeat;
 mod stopper;
+mod strict;
 mod sweeper;
 
 use std::path::PathBuf;
@@ -111,27 +112,7 @@ impl Runner {
         self.stopper.reason()
     }
 
-    /// Under `--strict`, a skipped spec or check is an error.
     fn strictly(&self, attempt: Attempt) -> Attempt {
-        let skipped_check = || {
-            let check = attempt.checks().find(|check| check.status == Status::Skipped)?;
-            Some((
-                format!("the check \"{}\" was skipped: {}", check.name, check.problem.as_ref()?.message),
-                Some(check.place.clone()),
-            ))
-        };
-        let skip = match attempt.status {
-            _ if !self.options.strict => None,
-            Status::Skipped => attempt.problem.as_ref().map(|problem| (problem.message.clone(), None)),
-            Status::Passed => skipped_check(),
-            _ => None,
-        };
-        let Some((why, problem_place)) = skip else { return attempt };
-        Attempt {
-            status: Status::Error,
-            problem: Some(Failure::error(format!("--strict allows no skip: {why}"))),
-            problem_place,
-            ..attempt
-        }
+        if self.options.strict { strict::apply(attempt) } else { attempt }
     }
 }
