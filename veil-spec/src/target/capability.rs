@@ -25,7 +25,7 @@ macro_rules! capabilities {
 
 capabilities! {
     Veil "veil" "it has the routes of the Veil runtime.",
-    HttpService "http-service" "it is a [`Service`](crate::Service), whose routes a spec can call.",
+    HttpService "http-service" "it is an HTTP service, whose routes a spec can call.",
     Workspace "workspace" "it works in the spec's workspace. Every target but an attached server does.",
     Control "control" "its server can be stopped and started, and its command line run.",
     Stream "stream" "it gives its reply in pieces.",
