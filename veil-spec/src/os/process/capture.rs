@@ -51,7 +51,7 @@ impl Capture {
         let mut kept = self.0.lock();
         let mut text = String::from_utf8_lossy(&kept.head).into_owned();
         if !kept.tail.is_empty() {
-            text += &format!("…\n[cut here; there were {} bytes in all]\n", kept.total);
+            text += &format!("…\n[cut here; there were {} bytes in all]\n…", kept.total);
             text += &String::from_utf8_lossy(kept.tail.make_contiguous());
         }
         text
