@@ -8,6 +8,8 @@ use serde_json::Value;
 /// Markdown that may stand around a verdict or a name.
 pub(super) const DECORATION: [char; 7] = ['*', '_', '`', '#', ' ', '\t', '\r'];
 
+const REASONING_TAGS: [&str; 3] = ["think", "thinking", "reasoning"];
+
 /// The lines that say something, each with whether it is in a fence that is less than the whole.
 pub(super) fn lines_of(answer: &str) -> Vec<(&str, bool)> {
     let is_fence = |line: &str| line.trim_start().starts_with("```") && !line.contains("TEST_");
@@ -20,10 +22,11 @@ pub(super) fn lines_of(answer: &str) -> Vec<(&str, bool)> {
     marked.collect()
 }
 
-/// Drops a leading reasoning block, in which a model weighs both verdicts.
-pub(super) fn without_reasoning(answer: &str) -> Result<&str, String> {
+/// Drops a leading reasoning block, in which a model weighs both verdicts. A tag that the judge
+/// may have quoted from the evidence ends no block.
+pub(super) fn without_reasoning<'a>(answer: &'a str, evidence: &str) -> Result<&'a str, String> {
     let answer = answer.trim_start_matches('\u{feff}').trim();
-    for tag in ["think", "thinking", "reasoning"] {
+    for tag in REASONING_TAGS {
         if let Some(inside) = answer.strip_prefix(&format!("<{tag}>")) {
             return inside
                 .split_once(&format!("</{tag}>"))
@@ -32,7 +35,13 @@ pub(super) fn without_reasoning(answer: &str) -> Result<&str, String> {
         }
     }
     // Some servers put the opening tag in the prompt.
-    Ok(answer.split_once("</think>").map_or(answer, |(_, after)| after.trim()))
+    let own_end = answer.split_once("</think>").filter(|_| !evidence.to_lowercase().contains("think>"));
+    Ok(own_end.map_or(answer, |(_, after)| after.trim()))
+}
+
+/// Whether reasoning ends somewhere in a text, which may then be no more than a draft.
+pub(super) fn has_end_of_reasoning(text: &str) -> bool {
+    REASONING_TAGS.iter().any(|tag| text.contains(&format!("</{tag}>")))
 }
 
 pub(super) fn unfenced(answer: &str) -> &str {

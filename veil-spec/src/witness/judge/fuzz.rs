@@ -1,12 +1,15 @@
 //! The rules that the readers of a judge's answer keep on any input.
 
-use super::{answer, scores, verdict};
-use crate::witness::check::{Rubric, rubric};
+use super::seal::Seal;
+use super::{answer, reading, scores};
+use crate::witness::check::{Question, Rubric, rubric};
 
 pub(crate) fn fuzz(text: &str) {
     for evidence in ["", "TEST_PASS"] {
-        if verdict::read(text, evidence).is_ok_and(|judgement| judgement.passed) {
-            let said = answer::without_reasoning(text).unwrap().replace("\\_", "_");
+        if reading::read(&Question::Criterion(String::new()), text, evidence, &Seal::fresh())
+            .is_ok_and(|judgement| judgement.passed)
+        {
+            let said = answer::without_reasoning(text, evidence).unwrap().replace("\\_", "_");
             assert!(answer::as_json(&said).is_some() || (said.contains("TEST_PASS") && !said.contains("TEST_FAIL")));
         }
     }

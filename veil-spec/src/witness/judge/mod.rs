@@ -3,13 +3,17 @@
 mod answer;
 pub(crate) mod calibration;
 mod client;
+mod cut_input;
 mod prompt;
+mod reading;
 mod scores;
+mod seal;
 mod verdict;
 
 use std::sync::Arc;
 
 pub(crate) use self::prompt::evidence_text;
+use self::seal::Seal;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::redact::Redactor;
 use crate::base::shared::Shared;
@@ -54,14 +58,20 @@ impl Judge {
         if evidence.trim().is_empty() {
             return Err(Failure::failed("there is nothing to judge: the evidence is empty"));
         }
-        let prompt = prompt::write(question, &self.redactor.text(evidence))?;
+        let evidence = self.redactor.text(evidence);
+        let seal = Seal::fresh();
+        let prompt = prompt::write(question, &evidence, &seal)?;
         *self.open_calls.lock() += 1;
         let answer = self.ask(question, &prompt).await;
         *self.open_calls.lock() -= 1;
         let said = answer.as_ref().map_or_else(ToString::to_string, |(reply, _)| reply.text.clone());
         *self.transcript.lock() +=
             &format!("=== instructions\n{}\n=== question\n{}\n=== answer\n{said}\n\n", prompt.system, prompt.user);
-        let (reply, spend) = answer?;
+        let (mut reply, spend) = answer?;
+        let is_live = matches!(self.source, Source::Live(_));
+        if !is_live {
+            reply.text = seal.restore(&reply.text);
+        }
         self.meter.add(spend);
         let unclear = |why: String| {
             Failure::error(format!("{NO_VERDICT}: {why}"))
@@ -70,11 +80,12 @@ impl Judge {
         if reply.truncated {
             return Err(unclear("its answer was cut off".to_owned()));
         }
-        let judgement = match question {
-            Question::Criterion(_) => verdict::read(&reply.text, evidence),
-            Question::Rubric(rubric) => scores::read_scores(&reply.text, rubric),
-        };
+        if is_live && let Some(why) = reply.usage.and_then(|usage| cut_input::detect(&prompt, usage.input)) {
+            return Err(unclear(why));
+        }
+        let judgement = reading::read(question, &reply.text, &evidence, &seal);
         let judgement = Judgement { spend, ..judgement.map_err(unclear)? };
+        reply.text = seal.hide(&reply.text);
         self.verdicts.lock().push(Verdict { question: prompt.user, answer: reply });
         Ok(judgement)
     }

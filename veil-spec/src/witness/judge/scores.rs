@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::answer::{DECORATION, Fields, as_json, lines_of, unfenced, without_reasoning};
+use super::answer::{DECORATION, Fields, as_json, lines_of, unfenced};
 use crate::base::text;
 use crate::data::results::Judgement;
 use crate::witness::check::Rubric;
 
 pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, String> {
-    let answer = without_reasoning(answer)?;
+    let answer = answer.trim();
     let given = match as_json(answer) {
         Some(fields) => json_entries(fields, answer),
         None => lines_of(answer)

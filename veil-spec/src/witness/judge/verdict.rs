@@ -1,6 +1,6 @@
 //! Reading a judge's verdict. When in doubt there is none.
 
-use super::answer::{DECORATION, Fields, as_json, lines_of, without_reasoning};
+use super::answer::{DECORATION, Fields, as_json, lines_of};
 use crate::base::text;
 use crate::data::results::Judgement;
 
@@ -8,7 +8,7 @@ const PASS: &str = "TEST_PASS";
 const FAIL: &str = "TEST_FAIL";
 
 pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
-    let answer = without_reasoning(answer)?.replace("\\_", "_");
+    let answer = answer.trim().replace("\\_", "_");
     if let Some(Fields(fields)) = as_json(&answer) {
         let mut verdicts = fields.iter().filter(|(key, _)| key == "verdict").map(|(_, verdict)| verdict.as_str());
         let reason =
@@ -24,11 +24,19 @@ pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
         let (line, is_fenced) = lines[index];
         let is_set_apart = is_fenced || line.starts_with([' ', '\t']);
         index > 0
-            && ((evidence.contains("TEST_") && label_of(line).is_none()) || (is_set_apart && index + 1 < lines.len()))
+            && (([PASS, FAIL].iter().any(|word| line.contains(word) && evidence.contains(word))
+                && label_of(line).is_none())
+                || (is_set_apart && index + 1 < lines.len()))
     };
     let own = lines.iter().enumerate().filter(|(index, _)| !could_be_quoted(*index));
-    match own.filter_map(|(index, (line, _))| Some((index, stated(line)?))).next() {
-        _ if answer.contains(PASS) && answer.contains(FAIL) => Err(format!("it has both {PASS} and {FAIL}")),
+    let first = own.filter_map(|(index, (line, _))| Some((index, stated(line)?))).next();
+    // The reason for a failure may name the other word, or quote the agent's use of it.
+    let also_passes = lines.iter().any(|(line, _)| stated(line).is_some_and(|(passed, _)| passed));
+    let plainly_fails = matches!(first, Some((_, (false, _)))) && (!also_passes || evidence.contains(PASS));
+    match first {
+        _ if answer.contains(PASS) && answer.contains(FAIL) && !plainly_fails => {
+            Err(format!("it has both {PASS} and {FAIL}"))
+        }
         Some((_, (true, rest))) if takes_it_back(rest, &lines) => Err(format!("it says {PASS}, and also the opposite")),
         Some((index, (passed, rest))) => {
             let reason = lines.iter().enumerate().map(|(at, (line, _))| if at == index { rest } else { line });
@@ -39,6 +47,10 @@ pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
         }
         None => Err(format!("it has neither {PASS} nor {FAIL}")),
     }
+}
+
+pub(super) fn opens_with_failure(answer: &str) -> bool {
+    answer.trim_start().lines().next().and_then(stated).is_some_and(|(passed, _)| !passed)
 }
 
 /// "TEST_PASS: false", or a line such as "Verdict: FAIL" beside it.
@@ -72,7 +84,10 @@ fn stated(line: &str) -> Option<(bool, &str)> {
     let begins_reason = rest.contains(' ')
         && rest.trim_start_matches(['*', '_', '`']).starts_with(' ')
         && (is_capitalised(after) || after.starts_with("because "));
-    (is_set_off || begins_reason).then(|| (passed, after.trim_start_matches([':', ';', '.', '!', '-', '–', '—', ' '])))
+    // Only a pass must be beyond doubt.
+    let is_plain_failure = !passed && rest.trim_start_matches(['*', '`']).starts_with([' ', '\t', ',']);
+    (is_set_off || begins_reason || is_plain_failure)
+        .then(|| (passed, after.trim_start_matches([':', ';', ',', '.', '!', '-', '–', '—', ' '])))
 }
 
 fn is_capitalised(text: &str) -> bool {
@@ -97,7 +112,6 @@ mod tests {
             "**WORD** - it did",
             "```\nWORD\nit did\n```",
             "`WORD`; it did",
-            "<think>TEST_PASS or TEST_FAIL?</think>\nWORD: it did",
             "it did\n\n**Verdict:** WORD",
             "```json\n{\"reason\": \"it did\", \"verdict\": \"WORD\"}\n```",
         ];
@@ -129,7 +143,7 @@ mod tests {
             "\"TEST_PASS\" is what the file says",
             "TEST_PASS: fine\nTEST_FAIL: not fine",
             "TEST_PASS. Actually no, TEST_FAIL",
-            "<think>\nTEST_PASS\n",
+            "TEST_FAIL: no\nTEST_PASS: yes",
             r#"{"reason": "TEST_PASS"}"#,
             r#"{"verdict": "TEST_FAIL", "verdict": "TEST_PASS"}"#,
         ];
@@ -145,12 +159,21 @@ mod tests {
         assert_eq!([passed("TEST_PASS: No errors."), passed("It is fine.\nVerdict: TEST_PASS")], [Some(true); 2]);
     }
 
+    #[test]
+    fn a_failure_is_one_however_its_reason_begins() {
+        for reason in
+            [" the agent refused", ", as it refused", " I see no file", " 3 are missing", ": no TEST_PASS here"]
+        {
+            assert_eq!(read(&format!("{FAIL}{reason}"), "").map(|judgement| judgement.passed), Ok(false), "{reason}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_pass_needs_the_word_and_not_its_opposite(answer in r"(TEST_PASS|TEST_FAIL|TEST_|\*\*|```|\n|: | |é|not|Verdict){0,8}") {
             if let Ok(judgement) = read(&answer, "") {
-                prop_assert_eq!(answer.contains(PASS), judgement.passed);
+                prop_assert!(answer.contains(PASS) || !judgement.passed);
                 prop_assert_eq!(answer.contains(FAIL), !judgement.passed);
             }
         }
