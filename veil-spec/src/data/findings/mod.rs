@@ -1,14 +1,17 @@
 //! The findings in a reviewer's reply.
 //!
-//! They come from a JSON `findings` array, else from lines that begin with a severity.
+//! They come from a JSON `findings` array, else from lines that are labelled with a severity.
 
+mod label;
 mod listed;
+mod stray;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::stray::strays;
 use crate::base::{markdown, text};
 
 /// Lists inside lists are each parsed anew, so their number bounds the work.
@@ -37,6 +40,13 @@ pub(crate) struct Finding {
 impl Severity {
     pub(crate) fn parse(label: &str) -> Result<Self, String> {
         Self::named(label).ok_or_else(|| text::unknown("severity", label, ["CRITICAL", "ERROR", "WARN", "INFO"]))
+    }
+
+    /// One of ours or of another scale, in any letter case.
+    fn of_any_scale(label: &str) -> Option<Self> {
+        let others = ["BLOCKER", "HIGH", "MAJOR", "MEDIUM", "MODERATE", "MINOR", "LOW"];
+        Self::named(label)
+            .or_else(|| others.iter().any(|other| other.eq_ignore_ascii_case(label)).then_some(Self::Other))
     }
 
     fn named(label: &str) -> Option<Self> {
@@ -103,7 +113,7 @@ fn from_json(item: &Value) -> Finding {
     gather(item, &mut texts);
     let text = texts.join("\n");
     let label = field("severity").or(field("level")).and_then(Value::as_str);
-    let severity = label.and_then(Severity::named).or_else(|| listed::label(item.as_str()?).map(|(found, _)| found));
+    let severity = label.and_then(Severity::named).or_else(|| label::leading(item.as_str()?).map(|(found, _)| found));
     let confidence = field("confidence").and_then(|value| share(value.to_string().trim_matches('"')));
     Finding { severity: severity.unwrap_or(Severity::Other), confidence, text }
 }

@@ -21,6 +21,11 @@ fn findings_are_read_however_they_are_dressed() {
         ("```markdown\n- ERROR: a leak\n```", "E"),
         ("```\n- [HIGH] a leak\n- High load is fine\n```", "O"),
         ("- ERROR: 内存泄漏", "E"),
+        ("| Where | Level | What |\n|---|---|---|\n| a.rs | Critical | a leak |\n| b.rs | 🟡 **WARN** | slow |", "CW"),
+        ("### 1. No input check (CRITICAL)\n- It is **CRITICAL** here\n### 2. Slow [warn]", "CW"),
+        ("- a.rs:4 [ERROR] a leak\n- A race - Severity: critical\n- A typo — INFO", "ECI"),
+        ("- It returns 0 (CRITICAL)\n- It may be None [ERROR]", "CE"),
+        ("- **Medium**: a leak\n- A race (high severity)", "OO"),
         (r#"{"summary": {"findings": 2}, "findings": [{"Severity": "warning"}, {"severity": "HIGH"}]}"#, "WO"),
         ("Here:\n```json\n{\"findings\": [\"ERROR: a leak\"]}\n```\n- INFO: not counted", "E"),
     ];
@@ -44,6 +49,45 @@ fn talk_of_severities_is_no_finding() {
     for reply in replies {
         assert_eq!(letters(reply), "", "{reply}");
     }
+}
+
+#[test]
+fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
+    let stray = |reply| strays(reply, &read(reply).unwrap()).first().map(|stray| stray.severity);
+    let unread = [
+        ("I found one CRITICAL problem in the login.", Severity::Critical),
+        ("The query has a critical flaw.", Severity::Critical),
+        ("- INFO: a name\n\n## Also\nThe leak is critical.", Severity::Critical),
+        ("Results:\n```yaml\n- what: a leak\n  severity: error\n```", Severity::Error),
+        ("<issue severity=\"high\">a leak</issue>", Severity::Other),
+        ("There is a medium-severity race.", Severity::Other),
+        ("a.rs:4:1: error: a leak", Severity::Error),
+        ("Found 2 warnings in all.", Severity::Warn),
+        ("Here:\n```\n- ERROR: a leak\n```", Severity::Error),
+        ("- P0: a leak", Severity::Other),
+        ("Risk: High", Severity::Other),
+        ("a.rs,critical,a leak", Severity::Critical),
+        ("CRITICAL: 0, WARN: 2", Severity::Warn),
+        (r#"{"findings": [], "issues": [{"level": "critical"}]}"#, Severity::Critical),
+    ];
+    for (reply, severity) in unread {
+        assert_eq!(stray(reply), Some(severity), "{reply}");
+    }
+    let clear = [
+        "There are no CRITICAL or ERROR issues, and nothing critical elsewhere.",
+        "I did not find any **CRITICAL** issues. The critical path is fast, and error handling is of high quality.",
+        "No CRITICAL, ERROR or WARN findings in this security-critical code. None of them are critical.",
+        "It returns (error) values.",
+        "I looked for CRITICAL and ERROR issues. CRITICAL issues were not found.",
+        "| Severity | Count |\n|---|---|\n| CRITICAL | 0 |\n\n## ERROR\nNone.\n\n0 critical, 0 warnings",
+        "It logs `ERROR` lines:\n```\nERROR from the log\n```",
+        "One CRITICAL issue:\n- CRITICAL: a leak, which is worse than an ERROR",
+        r#"{"findings": [], "summary": {"critical": 0}, "error": null}"#,
+    ];
+    for reply in clear {
+        assert_eq!(stray(reply), None, "{reply}");
+    }
+    assert_eq!(clear.map(letters).concat(), "C");
 }
 
 #[test]

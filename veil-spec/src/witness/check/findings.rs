@@ -10,7 +10,12 @@ use crate::data::trace::Ending;
 #[track_caller]
 pub(crate) fn count(wanted: Matcher) -> Check {
     Check::matching("the number of findings", 2, wanted, |evidence, wanted| {
-        hold(evidence, |found| wanted.accepts(found.len()))
+        hold(evidence, |found| wanted.accepts(found.len()))?;
+        // Nobody knows how many were missed, so only "at least so many" is safe.
+        if wanted.accepts(of(evidence)?.len() + 1) && wanted.accepts(u32::MAX) {
+            return Ok(());
+        }
+        none_unread(evidence, |_| true)
     })
 }
 
@@ -25,9 +30,9 @@ pub(crate) fn severity(labels: Vec<String>, is_wanted: bool) -> Check {
             return Err(proves_nothing("it lists no severity"));
         }
         // A finding that says HIGH, or nothing, may be just what must not be there.
-        let counts =
-            |found: &Finding| named.contains(&found.severity) || (!is_wanted && found.severity == Severity::Other);
-        hold(evidence, |found| found.iter().any(counts) == is_wanted)
+        let counts = |severity| named.contains(&severity) || (!is_wanted && severity == Severity::Other);
+        hold(evidence, |found| found.iter().any(|finding| counts(finding.severity)) == is_wanted)?;
+        if is_wanted { Ok(()) } else { none_unread(evidence, counts) }
     })
 }
 
@@ -53,7 +58,8 @@ pub(crate) fn text(wanted: Matcher) -> Check {
     Check::matching("the text of the findings", 2, wanted, |evidence, wanted| {
         hold(evidence, |found| {
             wanted.holds(Subject::Text(&found.iter().map(|finding| &*finding.text).collect::<Vec<_>>().join("\n")))
-        })
+        })?;
+        if wanted.has_negation() { none_unread(evidence, |_| true) } else { Ok(()) }
     })
 }
 
@@ -62,6 +68,15 @@ fn of(evidence: &Evidence) -> Outcome<Vec<Finding>> {
     let trace = &evidence.run()?.trace;
     require(trace.ending == Ending::Finished, || format!("a run that is {}", trace.ending))?;
     findings::read(&trace.reply).map_err(Failure::received)
+}
+
+/// A finding in a form that we cannot read is not absent.
+fn none_unread(evidence: &Evidence, matters: impl Fn(Severity) -> bool) -> Outcome {
+    let strays = findings::strays(&evidence.run()?.trace.reply, &of(evidence)?);
+    let Some(stray) = strays.iter().find(|stray| matters(stray.severity)) else { return Ok(()) };
+    Err(Failure::error("the reply gives a severity in a form that cannot be read as a finding")
+        .with("it says", quote_up_to(&stray.line, 300))
+        .with("hint", "ask the agent for lines such as `- CRITICAL: what is wrong`, or for a JSON `findings` list"))
 }
 
 fn hold(evidence: &Evidence, holds: impl FnOnce(&[Finding]) -> bool) -> Outcome {

@@ -1,0 +1,88 @@
+//! Severities that a reply speaks of outside its findings. Each may be a finding in a form that we cannot read.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::label::{is_denied, says_something, without_code};
+use super::{Finding, Severity, after_key};
+use crate::base::markdown::{self, Kind};
+
+static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)\b[A-Za-z]+\b").ok());
+/// What, before an everyday word such as "critical" or "high", shows that it rates something.
+static RATING_BEFORE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let forms = [
+        r"\b(?:severity|priority|rated)\b(?: is| of| as| level)?",
+        r#"\b(?:level|risk|impact)["*]*[:=]"#,
+        r"\bfound [1-9][0-9]*",
+        // A compiler's "main.rs:12: error".
+        r"\.[a-z]+(?::[0-9]+)+:",
+    ];
+    Regex::new(&format!("(?i-u)(?:{})[[:punct:] ]*$", forms.join("|"))).ok()
+});
+/// A line that is labelled on a numbered scale, such as "P0:".
+static NUMBERED: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i-u)^[[:punct:] ]*(?:p|sev[ -]?)[0-4](?:[:\])*]| -)").ok());
+static RATING_AFTER: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i-u)^[*_ -]+(?:severity|priority)\b").ok());
+/// "Critical" is a rating unless it is part of such a term.
+static TERM: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?i-u)^[ -](?:path|section|region)s?\b").ok());
+/// What, after a severity, says that there is none of it.
+static NONE_AFTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let tally = r"^(?:[[:punct:] ]|issues?|findings?|count)*(?:0|none|null|false|\[\])(?:$|[[:punct:] ])";
+    Regex::new(&format!(r"(?i-u){tally}|^[a-z ,/]*\b(?:found none|were not found|none (?:were )?found)")).ok()
+});
+
+pub(crate) struct Stray {
+    pub(crate) severity: Severity,
+    pub(crate) line: String,
+}
+
+/// The first mention of each severity that none of the findings has.
+pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
+    // A JSON list of findings is the whole of them, unless it is empty.
+    if !findings.is_empty() && after_key(reply, "\"findings\"").next().is_some() {
+        return Vec::new();
+    }
+    let in_findings: HashSet<_> = findings.iter().flat_map(|finding| finding.text.lines()).collect();
+    let mut seen: Vec<_> = findings.iter().map(|finding| finding.severity).collect();
+    seen.sort();
+    seen.dedup();
+    let mut strays = Vec::new();
+    for line in markdown::lines(reply).iter().filter(|line| !in_findings.contains(line.text)) {
+        for severity in mentioned(&without_code(line.text), line.kind == Kind::Code) {
+            if !seen.contains(&severity) {
+                seen.push(severity);
+                strays.push(Stray { severity, line: line.text.to_owned() });
+            }
+        }
+    }
+    strays
+}
+
+fn mentioned(line: &str, is_code: bool) -> Vec<Severity> {
+    let has = |pattern: &Option<Regex>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
+    let is_tally = !says_something(line);
+    // An empty section, or the head of a table.
+    if is_tally && !is_code && !line.contains(|c| ('1'..='9').contains(&c)) {
+        return Vec::new();
+    }
+    let mention = |word: regex::Match<'_>| {
+        let severity = Severity::of_any_scale(word.as_str())?;
+        let before = &line[line.floor_char_boundary(word.start().saturating_sub(120))..word.start()];
+        let after = &line[word.end()..line.ceil_char_boundary(word.end() + 120)];
+        let is_in_capitals = !word.as_str().contains(char::is_lowercase);
+        // Such as "security-critical".
+        let is_compound = before.strip_suffix('-').is_some_and(|word| word.ends_with(char::is_alphabetic));
+        // A fence often holds a log, in which ERROR and INFO rate nothing. A log is no list, though.
+        let is_in_log = is_code && !line.starts_with("- ");
+        let is_rating = (!is_in_log && (is_in_capitals || is_tally))
+            || (severity == Severity::Critical && !has(&TERM, after) && !is_compound)
+            || has(&RATING_BEFORE, before)
+            || has(&RATING_AFTER, after);
+        (is_rating && !is_denied(before) && !has(&NONE_AFTER, after)).then_some(severity)
+    };
+    let numbered = has(&NUMBERED, line).then_some(Severity::Other);
+    WORD.iter().flat_map(|pattern| pattern.find_iter(line)).filter_map(mention).chain(numbered).collect()
+}
