@@ -1,13 +1,21 @@
 //! Matchers on values, numbers, lists and records.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::{Matcher, Subject, Wanted, both, either};
 use crate::base::{field, text};
 
-/// The value is exactly this. `1` and `1.0` are the same number.
+/// From here on, a float cannot tell a whole number from the next.
+const FLOATS_SKIP_FROM: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+const TOO_LARGE: &str =
+    "a number past 64 bits is rounded, and would equal its neighbours; look for its digits as text, or use `about`";
+
+/// The value is exactly this. `1` and `1.0` are the same number. A number past 64 bits is refused.
 pub fn equals(wanted: impl Into<Value>) -> Matcher {
     let wanted = wanted.into();
+    if has_rounded_number(&wanted) {
+        return Matcher::flawed(TOO_LARGE);
+    }
     let whole = wanted.as_str().map(|text| Wanted::Whole(text.to_owned()));
     let matcher = is(shown(&wanted), move |subject| {
         Some(match subject {
@@ -38,22 +46,22 @@ pub fn non_empty() -> Matcher {
 
 /// A number that is this or more.
 pub fn at_least(bound: impl Into<f64>) -> Matcher {
-    compared("at least", bound.into(), |number, bound| number >= bound)
+    compared("at least", bound.into(), |number, bound| can_be_ordered(number, bound).then_some(number >= bound))
 }
 
 /// A number that is this or less.
 pub fn at_most(bound: impl Into<f64>) -> Matcher {
-    compared("at most", bound.into(), |number, bound| number <= bound)
+    compared("at most", bound.into(), |number, bound| can_be_ordered(number, bound).then_some(number <= bound))
 }
 
 /// A number that is more than this.
 pub fn above(bound: impl Into<f64>) -> Matcher {
-    compared("above", bound.into(), |number, bound| number > bound)
+    compared("above", bound.into(), |number, bound| can_be_ordered(number, bound).then_some(number > bound))
 }
 
 /// A number within a millionth part of this one, for sums of prices.
 pub fn about(wanted: impl Into<f64>) -> Matcher {
-    compared("about", wanted.into(), |number, wanted| (number - wanted).abs() <= wanted.abs() * 1e-6)
+    compared("about", wanted.into(), |number, wanted| Some((number - wanted).abs() <= wanted.abs() * 1e-6))
 }
 
 /// A list whose number of items matches.
@@ -107,6 +115,9 @@ pub fn includes(wanted: Value) -> Matcher {
     if wanted.as_object().is_none_or(|fields| fields.is_empty()) {
         return Matcher::flawed("`includes` needs a record with at least one field");
     }
+    if has_rounded_number(&wanted) {
+        return Matcher::flawed(TOO_LARGE);
+    }
     has(format!("the fields {}", shown(&wanted)), move |found| found.is_object().then(|| within(&wanted, found)))
 }
 
@@ -124,14 +135,38 @@ fn has(what: String, test: impl Fn(&Value) -> Option<bool> + Send + Sync + 'stat
     })
 }
 
-fn compared(relation: &str, bound: f64, test: fn(f64, f64) -> bool) -> Matcher {
+fn compared(relation: &str, bound: f64, test: fn(f64, f64) -> Option<bool>) -> Matcher {
     if !bound.is_finite() {
         return Matcher::flawed(format!("{bound} is no bound"));
     }
     is(format!("{relation} {bound}"), move |subject| match subject {
-        Subject::Json(json) => Some(test(json.as_f64()?, bound)),
-        Subject::Text(text) => Some(test(text.trim().parse().ok().filter(|number: &f64| number.is_finite())?, bound)),
+        Subject::Json(json) => test(json.as_f64()?, bound),
+        Subject::Text(text) => test(text.trim().parse().ok().filter(|number: &f64| number.is_finite())?, bound),
     })
+}
+
+/// Large numbers that round to one float may have stood in either order.
+fn can_be_ordered(number: f64, bound: f64) -> bool {
+    number != bound || bound.abs() < FLOATS_SKIP_FROM
+}
+
+/// The number, if it is whole and within 64 bits.
+fn whole(number: &Number) -> Option<i128> {
+    let float = || number.as_f64().filter(|float| float.fract() == 0.0 && fits_64_bits(*float));
+    number.as_i128().or_else(|| float().map(|float| float as i128))
+}
+
+fn fits_64_bits(float: f64) -> bool {
+    (i64::MIN as f64) < float && float < u64::MAX as f64
+}
+
+fn has_rounded_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.is_f64() && !number.as_f64().is_some_and(fits_64_bits),
+        Value::Array(items) => items.iter().any(has_rounded_number),
+        Value::Object(fields) => fields.values().any(has_rounded_number),
+        _ => false,
+    }
 }
 
 fn shown(value: &Value) -> String {
@@ -141,7 +176,7 @@ fn shown(value: &Value) -> String {
 /// Equality in which `1` and `1.0` are one number.
 pub(crate) fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Number(a), Value::Number(b)) => a == b || whole(a).is_some_and(|a| Some(a) == whole(b)),
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))

@@ -130,3 +130,22 @@ proptest! {
         prop_assert!(not(contains("NEEDLE")).show(Subject::Text(&text), "").contains("NEEDLE"));
     }
 }
+
+#[test]
+fn large_numbers_that_differ_never_match() {
+    let parsed = |digits: &str| serde_json::from_str::<Value>(digits).unwrap();
+    let pairs = [
+        ("36893488147419103233", "36893488147419103234"),
+        ("18446744073709551615", "18446744073709551616"),
+        ("-9223372036854775809", "-9223372036854775808"),
+        ("9007199254740993", "9007199254740992.0"),
+    ];
+    for (a, b) in pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]) {
+        assert!(!equals(parsed(a)).accepts(parsed(b)), "{a} {b}");
+        let record = |digits| serde_json::json!({ "n": [parsed(digits)] });
+        assert!(!includes(record(a)).accepts(record(b)), "{a} {b}");
+    }
+    assert!(!at_most(9_007_199_254_740_992.0).accepts(9_007_199_254_740_993_u64));
+    assert!(equals(u64::MAX).accepts(u64::MAX) && equals(1e18).accepts(10_u64.pow(18)) && equals(0.0).accepts(-0.0));
+    assert!(about(6e23).accepts(6e23) && at_least(1e19).accepts(1e20));
+}
