@@ -77,6 +77,8 @@ mod mcp {
     pub(super) fn router(tools: &[SuppliedTool], problem: &Shared<Option<Failure>>) -> Outcome<axum::Router> {
         let handler = Handler { tools: tools.into(), problem: problem.clone() };
         let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+        // A web page could otherwise call the tools. An agent sends no `Origin`, or a loopback one.
+        let config = config.with_allowed_origins(["http://127.0.0.1:*", "http://localhost:*"]);
         let service =
             StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
         Ok(axum::Router::new().route_service("/mcp", service))
@@ -128,6 +130,22 @@ mod mcp {
                 Ok(blocks) => CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect()),
                 Err(why) => CallToolResult::error(vec![ContentBlock::text(why)]),
             }))
+        }
+    }
+}
+
+#[cfg(all(test, feature = "mcp"))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_page_from_elsewhere_is_turned_away() {
+        let (url, _listener) = loopback::serve(router(&[], &Shared::default()).unwrap()).unwrap();
+        let client = crate::os::http::loopback_client().unwrap();
+        let ping = serde_json::json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" });
+        for (origin, status) in [("http://localhost:3000", 200), ("https://page.example", 403), ("null", 403)] {
+            let request = client.post(format!("{url}/mcp")).header("accept", "application/json, text/event-stream");
+            assert_eq!(request.header("origin", origin).json(&ping).send().await.unwrap().status(), status, "{origin}");
         }
     }
 }

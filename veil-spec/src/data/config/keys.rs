@@ -86,27 +86,43 @@ impl Config {
     }
 }
 
+/// Reads every variable that it can. The error is about the first line that it could not read.
 pub(super) fn read_dotenv(path: &Path, variables: &mut BTreeMap<String, String>) -> Result<(), String> {
     let text = disk::read_text(path)?;
+    // Other programs' lines share the file, and one stray quote there would swallow the lines after it.
+    variables.extend(text.lines().flat_map(|line| dotenvy::from_read_iter(line.as_bytes())).flatten());
+    // Only as a whole can a value span lines, or use an earlier variable.
+    let mut first_error = None;
     for entry in dotenvy::from_read_iter(text.as_bytes()) {
-        // The parser's own message quotes the line, which may hold a key.
-        let (name, value) = entry.map_err(|error| {
-            let offset =
-                if let dotenvy::Error::LineParse(line, _) = &error { text.find(line.trim_end()) } else { None };
-            format!(
-                "{}:{}: this line is not NAME=value",
-                path.display(),
-                disk::line_at(text.as_bytes(), offset.unwrap_or(0))
-            )
-        })?;
-        variables.insert(name, value);
+        match entry {
+            Ok((name, value)) => drop(variables.insert(name, value)),
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
     }
-    Ok(())
+    let Some(error) = first_error else { return Ok(()) };
+    // The parser's own message quotes the line, which may hold a key.
+    let offset = if let dotenvy::Error::LineParse(line, _) = &error { text.find(line.trim_end()) } else { None };
+    let line = disk::line_at(text.as_bytes(), offset.unwrap_or(0));
+    Err(format!(
+        "{}:{line}: this line is not NAME=value; a value with a space or a quote in it needs quotes",
+        path.display()
+    ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_program_s_line_hides_no_key() {
+        for other in ["TITLE=Two words", "OWNER=Ann's", "just words", "PATH_HERE=C:\\dir", "NOTE=\"open"] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, format!("{other}\nKEY='sk-$1'\n{other}\n")).unwrap();
+            let mut variables = BTreeMap::new();
+            let _ = read_dotenv(file.path(), &mut variables);
+            assert_eq!(variables["KEY"], "sk-$1", "{other}");
+        }
+    }
 
     #[test]
     fn a_key_pasted_in_place_of_its_variable_is_not_shown() {
