@@ -20,7 +20,7 @@ fn each_agentboot_check_can_hold_and_can_fail() {
         ["text_excludes", "[{pattern: Summary, in: findings}]", "[{pattern: Summary}]"],
         ["output_contains", "\n      - \"x\" or \"leak\"\n      - 'a \"b\" or \"c\"'", "[\"x\" or \"z\"]"],
         ["output_structure", "{has_sections: [Summary]}", "{has_sections: [leak]}"],
-        ["token_max", "30", "29"],
+        ["token_max", "10", "9"],
         ["duration_max_ms", "600000", "1"],
     ];
     let reply = "- CRITICAL: a leak (confidence 90%)\n- **WARN** slow, confidence: 0.6\n# Summary\na \"b\" or \"c\"";

@@ -104,3 +104,23 @@ fn a_folder_may_hold_reports_and_inputs_but_no_stray_file() {
     project.run(&["--cases", "."]).exits(2).says("stray.yaml:1:1: this is not a case file");
     project.run(&["--cases", "tmp"]).exits(2).says("has no .yaml, .yml or .json file");
 }
+
+#[test]
+fn an_input_is_found_from_the_project_s_root_too() {
+    let eval = |input: &str| {
+        format!(
+            "persona_under_test: p\ncases: [{{name: e, input_file: {input}, persona_prompt: x, expect: {{overall: pass}}}}]"
+        )
+    };
+    let project = parrot()
+        .file("app/agentboot.config.json", "{}")
+        .file("app/.env", "KEY=sk-123456")
+        .file("app/tests/fixtures/y.ts", "let inner")
+        .file("app/tests/eval/x.eval.yaml", eval("tests/fixtures/y.ts"));
+    let ran = project.report(&["--cases", "app/tests/eval"]);
+    assert_eq!(ran.spec("e")["steps"][0]["run"]["prompt"], "x\n\nlet inner");
+    for (input, cause) in [(".env", "may hold the project's keys"), ("tests/z.ts", "nor in the project's root")] {
+        project.write("app/tests/eval/x.eval.yaml", eval(input));
+        project.run(&["--cases", "app/tests/eval"]).exits(2).says(cause);
+    }
+}

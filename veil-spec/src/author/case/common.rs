@@ -66,7 +66,7 @@ pub(super) fn file_checks(wanted: &Record<'_>, root: &str, more: Option<Matcher>
 
 /// A text that must be part of another.
 pub(super) fn part(item: Item<'_>) -> Option<Matcher> {
-    item.sound(contains(item.text()?))
+    item.sound(contains(item.sought()?))
 }
 
 /// "2 of 3".

@@ -43,8 +43,25 @@ pub(super) fn read(file: &File<'_>, document: &Node) -> Vec<Case> {
 pub(super) fn is_other_data(document: &Node) -> bool {
     let has = |key| document.get(key).is_some();
     let is_ours = document.get("format").and_then(Node::bare).is_some_and(|format| format.parse::<u32>().is_ok());
-    (has("$schema") || is_ours)
-        && recognise(document).is_none_or(|_| !["cases", "group", "prompt"].into_iter().any(has))
+    (has("$schema") || is_ours) && !has_case_key(document)
+}
+
+/// Whether a file has cases in it, although its name says that it is something else.
+pub(super) fn has_cases(text: &str) -> bool {
+    let is_case_file = |document: &Node| has_case_key(document) && recognise(document).is_some();
+    // Scripts stand under the names of their cases, which may be any word.
+    let is_script = |document: &Node| {
+        let is_turn = |node: &Node| ["say", "call"].iter().any(|key| node.get(key).is_some());
+        document.pairs().iter().all(|[_, turns]| turns.items().iter().any(is_turn))
+    };
+    yaml::parse(text).unwrap_or_default().iter().any(|document| is_case_file(document) && !is_script(document))
+}
+
+/// A key at the top that only a case file has, or a slip for one.
+fn has_case_key(document: &Node) -> bool {
+    const KEYS: [&str; 7] = ["cases", "group", "prompt", "expect", "assertions", "persona", "persona_under_test"];
+    let is_near = |key: &str| KEYS.iter().any(|known| strsim::damerau_levenshtein(known, &key.to_lowercase()) <= 1);
+    document.pairs().iter().filter_map(|[key, _]| key.scalar()).any(is_near)
 }
 
 /// The format that knows most of the keys, so that a misspelt key is reported as just that.
@@ -54,7 +71,7 @@ fn recognise(document: &Node) -> Option<Format> {
         keys.iter().filter(|key| node.is_some_and(|node| node.get(key).is_some())).count()
     };
     let fit = |top: &[&str], case: &[&str]| known(Some(document), top) + known(first_case, case);
-    let native = |table: &native::Table| table.names().collect::<Vec<_>>();
+    let native = |table: &native::Table| table.names().filter(|key| *key != "$schema").collect::<Vec<_>>();
     // Of equals, the last wins.
     let fits = [
         (Format::AgentBootEval, fit(&agentboot::eval::FILE, &agentboot::eval::CASE)),

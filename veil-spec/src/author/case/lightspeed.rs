@@ -126,7 +126,8 @@ fn working_directory(item: Item<'_>) -> Option<String> {
 
 /// A substring, in which only ASCII letters may differ in case.
 fn part(item: Item<'_>) -> Option<Matcher> {
-    let part = item.filled()?;
+    item.filled()?;
+    let part = item.sought()?;
     let says = format!("contains, in any ASCII case, {}", text::quote(&part));
     let part = part.to_ascii_lowercase();
     Some(matcher(says, move |text| text.as_str().is_some_and(|text| text.to_ascii_lowercase().contains(&part))))

@@ -1,10 +1,9 @@
 //! From the paths on the command line to specs, or to every problem in every file.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
-use walkdir::WalkDir;
-
+use super::find::{Role, find};
 use super::reader::{File, Notes};
 use super::yaml::Node;
 use super::{Case, format, scripts};
@@ -12,23 +11,24 @@ use crate::base::text::{count, printable};
 use crate::engine::spec::Spec;
 use crate::os::disk;
 
-/// A file that may hold cases.
-struct Found {
-    path: PathBuf,
-    real: PathBuf,
-    /// It was asked for by name, and not met in a folder.
-    is_named: bool,
-}
-
 /// The cases in these files and folders, by group and then in the order of their files.
 pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
     let notes = Notes::default();
     let mut problems = Vec::new();
     let mut specs = Vec::new();
     let mut by_file = Vec::new();
+    let mut unused_scripts = Vec::new();
     for found in find(paths, &mut problems) {
+        if found.role == Role::Scripts && notes.referred.borrow().contains(&found.real) {
+            continue;
+        }
         let (cases, mut own) = match disk::read_text(&found.path) {
-            Ok(text) => (read(&File::new(&found.path, &notes), &text, found.is_named), Vec::new()),
+            Ok(text) if matches!(found.role, Role::Scripts | Role::Other) && !format::has_cases(&text) => {
+                unused_scripts.extend((found.role == Role::Scripts).then_some(found.path));
+                continue;
+            }
+            Err(_) if found.role == Role::Other => continue,
+            Ok(text) => (read(&File::new(&found.path, &notes), &text, found.role == Role::Named), Vec::new()),
             Err(problem) => (Vec::new(), vec![problem]),
         };
         let has_prompt = cases.iter().any(|case| !case.body.steps.is_empty());
@@ -42,10 +42,16 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
     let referred = notes.referred.take();
     for (found, has_prompt, cases, own) in by_file {
         // An input or a schema of some case is no case file, whatever its name.
-        if has_prompt || found.is_named || !referred.contains(&found.real) {
+        if has_prompt || found.role == Role::Named || !referred.contains(&found.real) {
             specs.extend(cases);
             problems.extend(own);
         }
+    }
+    // A case file that could not be read has not asked for its scripts.
+    if problems.is_empty() {
+        let unused =
+            "no case file reads these scripts; those of NAME.yaml go in the one file NAME.script.yaml beside it";
+        problems.extend(unused_scripts.iter().map(|path| format!("{}: {unused}", path.display())));
     }
     let mut places = HashMap::new();
     for spec in specs.iter().filter(|spec| !spec.name.is_empty()) {
@@ -69,60 +75,4 @@ pub(super) fn read(file: &File<'_>, text: &str, is_named: bool) -> Vec<Case> {
     let mut cases: Vec<_> = documents.iter().filter(is_wanted).flat_map(|node| format::read(file, node)).collect();
     scripts::attach(file, &mut cases);
     cases
-}
-
-/// Each file once, however many paths lead to it.
-fn find(paths: &[PathBuf], problems: &mut Vec<String>) -> Vec<Found> {
-    let mut found = Vec::new();
-    for path in paths {
-        match path.canonicalize() {
-            Ok(real) if real.is_dir() => search(path, &real, &mut found, problems),
-            Ok(real) => found.push(Found { path: path.clone(), real, is_named: true }),
-            Err(cause) => problems.push(format!("{}: {cause}", path.display())),
-        }
-    }
-    let mut seen = HashSet::new();
-    found.retain(|file| seen.insert(file.real.clone()));
-    found
-}
-
-fn search(folder: &Path, top: &Path, found: &mut Vec<Found>, problems: &mut Vec<String>) {
-    let before = found.len() + problems.len();
-    let is_visible = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        // The evidence of earlier runs has copies of whole workspaces in it.
-        let is_foreign = name == "node_modules" || entry.path().ends_with("target/veil-spec");
-        entry.depth() == 0 || !(name.starts_with('.') || is_foreign)
-    };
-    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let path = match entry {
-            // What a link to a folder inside leads to is found under its own name.
-            Ok(entry) if entry.file_type().is_dir() || !(entry.path().is_dir() || may_hold_cases(entry.path())) => {
-                continue;
-            }
-            Ok(entry) => entry.into_path(),
-            Err(cause) => {
-                problems.push(cause.to_string());
-                continue;
-            }
-        };
-        match path.canonicalize() {
-            Ok(real) if !real.starts_with(top) => {
-                problems.push(format!("{}: this symbolic link leads outside {}", path.display(), folder.display()))
-            }
-            Ok(real) if real.is_dir() => {}
-            Ok(real) => found.push(Found { path, real, is_named: false }),
-            Err(cause) => problems.push(format!("{}: {cause}", path.display())),
-        }
-    }
-    if found.len() + problems.len() == before {
-        problems.push(format!("{}: this folder has no .yaml, .yml or .json file with cases", folder.display()));
-    }
-}
-
-fn may_hold_cases(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        ["yaml", "yml", "json"].contains(&extension) && !stem.ends_with(".schema") && !stem.ends_with(".script")
-    })
 }

@@ -2,12 +2,14 @@
 
 mod agentboot;
 mod common;
+mod find;
 mod format;
 mod lightspeed;
 mod load;
 mod native;
 mod play;
 mod reader;
+mod referred;
 mod scripts;
 mod yaml;
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::yaml::{Content, Node, Position};
+use super::referred;
+use super::yaml::{Content, Node, Position, Style};
 use crate::base::place::Place;
 use crate::base::text;
 use crate::data::matcher::{self, Matcher};
@@ -40,6 +41,8 @@ pub(super) struct Item<'a> {
     pub(super) node: &'a Node,
     pub(super) file: &'a File<'a>,
     at: Position,
+    /// It says what must not be there, so a slip in it would make a check that cannot fail.
+    is_forbidden: bool,
 }
 
 /// A map whose keys are all known.
@@ -67,7 +70,7 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn root(&'a self, node: &'a Node) -> Item<'a> {
-        Item { key: "", node, file: self, at: node.at }
+        Item { key: "", node, file: self, at: node.at, is_forbidden: false }
     }
 
     pub(super) fn folder(&self) -> &'a Path {
@@ -110,8 +113,44 @@ impl<'a> Item<'a> {
         matches!(self.node.content, Content::Map(_))
     }
 
-    /// A bare number or `no` is the text that it looks like.
+    /// Marks this value, and all inside it, as what must not be there.
+    pub(super) fn forbidden(self) -> Self {
+        Self { is_forbidden: true, ..self }
+    }
+
     pub(super) fn text(self) -> Option<String> {
+        let text = self.escaped_on_purpose()?;
+        if self.is_forbidden && self.node.style() == Some(Style::Block) && text.ends_with('\n') {
+            return self.refuse("this text ends with a line break, so it might never be found; write `|-` or `>-`");
+        }
+        Some(text)
+    }
+
+    /// A text to look for in another. The line break that ends a block is no part of it.
+    pub(super) fn sought(self) -> Option<String> {
+        let text = self.escaped_on_purpose()?;
+        Some(if self.node.style() == Some(Style::Block) { text.trim_end_matches('\n').to_owned() } else { text })
+    }
+
+    /// Equality with this text. A forbidden block is forbidden with and without its last line break.
+    pub(super) fn equality(self) -> Option<Matcher> {
+        let whole = self.escaped_on_purpose()?;
+        let shorter = self.sought().filter(|shorter| self.is_forbidden && *shorter != whole);
+        Some(shorter.into_iter().fold(matcher::equals(whole), Matcher::or))
+    }
+
+    fn escaped_on_purpose(self) -> Option<String> {
+        match self.node.style() {
+            Some(Style::OddEscape(letter)) if self.is_forbidden => self.refuse(format!(
+                "in double quotes, `\\{letter}` stands for one invisible character; double the backslash, or in YAML \
+                 use 'single quotes'. If you mean that character, write it as `\\u` and its four digits"
+            )),
+            _ => self.as_written(),
+        }
+    }
+
+    /// A bare number or `no` is the text that it looks like.
+    fn as_written(self) -> Option<String> {
         // Looking for the quotes too, a check that something is absent would always hold.
         let is_curly = |text: &str| text.starts_with(['“', '‘', '„']) && text.ends_with(['”', '’', '“']);
         match self.node.scalar() {
@@ -130,7 +169,7 @@ impl<'a> Item<'a> {
     }
 
     pub(super) fn name(self) -> Option<String> {
-        self.filled().map(|name| name.trim().to_owned())
+        Self { is_forbidden: false, ..self }.filled().map(|name| name.trim().to_owned())
     }
 
     pub(super) fn flag(self) -> Option<bool> {
@@ -166,8 +205,8 @@ impl<'a> Item<'a> {
     pub(super) fn json(self) -> Value {
         match &self.node.content {
             _ if self.node.is_null() => Value::Null,
-            Content::Scalar { text, is_quoted } => match &**text {
-                _ if *is_quoted => Value::from(&**text),
+            Content::Scalar { text, style } => match &**text {
+                _ if *style != Style::Bare => self.text().into(),
                 "true" | "True" | "TRUE" => true.into(),
                 "false" | "False" | "FALSE" => false.into(),
                 text => text.parse().map_or_else(|_| text.into(), Value::Number),
@@ -179,7 +218,9 @@ impl<'a> Item<'a> {
 
     /// A path that stays in the workspace.
     pub(super) fn path(self) -> Option<String> {
-        self.confine(&self.filled()?)
+        // A slip here names a file that is never there.
+        self.filled()?;
+        self.confine(&self.forbidden().sought()?)
     }
 
     pub(super) fn confine(self, path: &str) -> Option<String> {
@@ -189,9 +230,9 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// The text of the file that this names, which is in or below the case file's folder.
+    /// The text of the file that this names, from the case file's folder or from the project's root.
     pub(super) fn referred_text(self) -> Option<String> {
-        let read = workspace::inside(self.file.folder(), &self.filled()?).and_then(|path| {
+        let read = referred::locate(self.file.folder(), &self.name()?).and_then(|path| {
             self.file.notes.referred.borrow_mut().extend(path.canonicalize());
             disk::read_text(&path)
         });
@@ -262,7 +303,8 @@ impl<'a> Item<'a> {
 
     /// `flags` goes before the pattern, such as `(?i)`.
     pub(super) fn pattern(self, flags: &str) -> Option<Matcher> {
-        let source = format!("{flags}{}", self.text()?);
+        // `\b` is a word's edge to whoever writes a pattern, whichever way it is used.
+        let source = format!("{flags}{}", self.forbidden().sought()?);
         let matcher = self
             .file
             .notes

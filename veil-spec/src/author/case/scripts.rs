@@ -2,6 +2,8 @@
 //!
 //! The other tools' formats have no place for a script, and their files must stay valid for them.
 
+use std::collections::HashMap;
+
 use super::reader::File;
 use super::{Case, format, lightspeed, native};
 use crate::base::text;
@@ -9,12 +11,16 @@ use crate::engine::step::{Action, StepData};
 use crate::os::{disk, workspace};
 use crate::witness::tap::Script;
 
+/// Each suggestion is looked for among all the cases, so only the first few wrong names get one.
+const MOST_SUGGESTIONS: usize = 20;
+
 pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
     let named = |extension| beside.path.with_extension(extension);
     let Some(path) = ["script.yaml", "script.yml", "script.json"].map(named).into_iter().find(|path| path.exists())
     else {
         return;
     };
+    beside.notes.referred.borrow_mut().extend(path.canonicalize());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let text = match workspace::inside(beside.folder(), &name).and_then(|_| disk::read_text(&path)) {
         Ok(text) => text,
@@ -23,10 +29,13 @@ pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
     // A case that could not be read would look like a wrong name here.
     let file = File::new(&path, beside.notes);
     let is_whole = beside.problem_count() == 0;
+    let positions: HashMap<_, _> = cases.iter().enumerate().map(|(index, case)| (case.name.clone(), index)).collect();
     for document in format::documents(&file, &text) {
         for entry in file.root(&document).entries() {
-            let Some(case) = cases.iter_mut().find(|case| case.name == entry.key) else {
-                if is_whole {
+            let Some(case) = positions.get(entry.key).map(|index| &mut cases[*index]) else {
+                if is_whole && file.problem_count() >= MOST_SUGGESTIONS {
+                    entry.refuse::<()>(format!("unknown case `{}`", entry.key));
+                } else if is_whole {
                     entry.refuse::<()>(text::unknown("case", entry.key, cases.iter().map(|case| case.name.as_str())));
                 }
                 continue;

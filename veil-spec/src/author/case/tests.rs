@@ -57,6 +57,42 @@ fn a_check_that_could_not_fail_is_refused() {
 }
 
 #[test]
+fn an_escape_that_would_hide_what_is_forbidden_is_refused_in_every_format() {
+    let native = |expect: &str| format!("cases: [{{name: a, chat: Go, expect: {{{expect}}}}}]");
+    let refused = [
+        native(r#"reply_excludes: "C:\build""#),
+        native(r#"reply_matches: "é|\bkey\b""#),
+        native(r#"reply: {not: {starts_with: "\floor"}}"#),
+        native(r#"reply: {not: {includes: {path: "lib\env"}}}"#),
+        native(r#"no_tool: {name: bash, args: {command: {contains: "del \a"}}}"#),
+        native(r#"no_file: "out\access.log""#),
+        r#"{persona: p, cases: [{name: é, prompt: Go, expect: {text_excludes: ["\bkey"]}}]}"#.to_owned(),
+        r#"{name: a, prompt: Go, assertions: [{not-contains: "\bkey"}]}"#.to_owned(),
+    ];
+    for text in refused {
+        let problems = read(&text).1;
+        assert!(problems.iter().any(|(_, cause)| cause.contains("one invisible character")), "{text}: {problems:?}");
+    }
+    for meant in [r#""\e[31m""#, r#""\f""#, r#""a\u0008""#, r#""a\\b""#, r#""a\n\tb""#, r"'\bkey'"] {
+        assert_eq!(read(&native(&format!("reply_excludes: {meant}"))).1, [], "{meant}");
+    }
+}
+
+#[test]
+fn a_block_s_last_line_break_hides_nothing() {
+    let check = |key: &str| {
+        let (cases, problems) = read(&format!("cases:\n- name: a\n  chat: Go\n  expect:\n    {key}\n        no way\n"));
+        problems.first().map_or_else(|| cases[0].checks().next().unwrap().name.clone(), |(_, cause)| cause.clone())
+    };
+    assert_eq!(check("reply_excludes: >"), r#"the reply does not contain "no way""#);
+    assert_eq!(check("reply_matches: |"), "the reply matches /no way/");
+    assert_eq!(check("no_file: >"), "there is no file no way");
+    assert_eq!(check("reply: |"), r#"the reply is "no way\n""#);
+    assert_eq!(check("reply:\n      not: |"), r#"the reply is not "no way\n" and is not "no way""#);
+    assert!(check("reply:\n     not:\n      ends_with: |").contains("write `|-` or `>-`"));
+}
+
+#[test]
 fn what_comes_of_pasting_is_named() {
     let slips = [
         ("```yaml\ncases: []\n```", 1, "Markdown fence"),

@@ -28,11 +28,21 @@ pub(super) enum Content {
     /// As it was written: whoever reads it decides whether `no` or `1.10` is text.
     Scalar {
         text: Rc<str>,
-        is_quoted: bool,
+        style: Style,
     },
     List(Rc<[Node]>),
     /// Keys and values in alternation.
     Map(Rc<[Node]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Style {
+    Bare,
+    Quoted,
+    /// In double quotes, with an escape such as `\b` that was most likely meant letter for letter.
+    OddEscape(char),
+    /// Under `|` or `>`, which end the text with a line break.
+    Block,
 }
 
 /// How large a node is once its aliases are expanded.
@@ -65,10 +75,19 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (Position, String)> {
         }
         let (node, extent, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let is_quoted = !matches!(style, ScalarStyle::Plain { .. })
-                    || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let style = match style {
+                    ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => Style::Block,
+                    // An escape on its own is meant.
+                    ScalarStyle::DoubleQuoted { .. } if value.chars().nth(1).is_some() => {
+                        span.slice(text).and_then(odd_escape).map_or(Style::Quoted, Style::OddEscape)
+                    }
+                    ScalarStyle::Plain { .. } if !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str")) => {
+                        Style::Bare
+                    }
+                    _ => Style::Quoted,
+                };
                 let extent = Extent { bytes: NODE_BYTES + value.len(), depth: 0 };
-                (Node { at, content: Content::Scalar { text: value.into(), is_quoted } }, extent, anchor_id)
+                (Node { at, content: Content::Scalar { text: value.into(), style } }, extent, anchor_id)
             }
             Event::SequenceStart { .. } | Event::MappingStart { .. } if open.len() == DEEPEST => return too_deep(at),
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
@@ -106,6 +125,20 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, (Position, String)> {
         }
     }
     Ok(documents)
+}
+
+/// The letter of the first escape that a path or a regular expression has by accident.
+fn odd_escape(source: &str) -> Option<char> {
+    let mut rest = source.chars().peekable();
+    while rest.any(|c| c == '\\') {
+        let letter = rest.next()?;
+        // `\e[` begins a colour, and `\env` a folder.
+        let begins_word = letter == 'e' && rest.peek().is_some_and(char::is_ascii_lowercase);
+        if "0abfvLNP_".contains(letter) || begins_word {
+            return Some(letter);
+        }
+    }
+    None
 }
 
 fn position(marker: &Marker) -> Position {
@@ -146,7 +179,11 @@ impl Node {
 
     /// A scalar that has no quotes, and so may be a number or a truth value.
     pub(super) fn bare(&self) -> Option<&str> {
-        if let Content::Scalar { text, is_quoted: false } = &self.content { Some(text) } else { None }
+        if let Content::Scalar { text, style: Style::Bare } = &self.content { Some(text) } else { None }
+    }
+
+    pub(super) fn style(&self) -> Option<Style> {
+        if let Content::Scalar { style, .. } = self.content { Some(style) } else { None }
     }
 
     pub(super) fn is_null(&self) -> bool {

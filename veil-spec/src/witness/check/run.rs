@@ -111,10 +111,20 @@ pub(crate) fn duration(wanted: Matcher) -> Check {
     })
 }
 
-/// The runtime's own count, else the tap's.
 #[track_caller]
 pub(crate) fn tokens(wanted: Matcher) -> Check {
-    Check::on_optional("the number of tokens", 2, wanted, |evidence, wanted| {
+    counted_tokens("the number of tokens", Usage::total, wanted)
+}
+
+#[track_caller]
+pub(crate) fn output_tokens(wanted: Matcher) -> Check {
+    counted_tokens("the number of output tokens", |usage| usage.output, wanted)
+}
+
+/// The runtime's own count, else the tap's.
+#[track_caller]
+fn counted_tokens(subject: &'static str, count: fn(Usage) -> u64, wanted: Matcher) -> Check {
+    Check::on_optional(subject, 2, wanted, move |evidence, wanted| {
         let served = || {
             crate::data::model::served(
                 evidence.exchanges.as_ref().filter(|own| !own.is_empty())?.iter().chain(&evidence.others),
@@ -126,7 +136,7 @@ pub(crate) fn tokens(wanted: Matcher) -> Check {
             .usage
             .or_else(served)
             .ok_or_else(|| super::evidence::unobservable("its token usage"))?;
-        require(wanted.accepts(usage.total()), || format!("{} ({usage})", usage.total()))
+        require(wanted.accepts(count(usage)), || format!("{} ({usage})", count(usage)))
     })
 }
 

@@ -32,8 +32,8 @@ fn assertion(item: Item<'_>) -> Option<Check> {
         item.record(KINDS)?.one_of(&KINDS).map(|value| (value.key, value))?
     };
     let wanted = match kind {
-        "contains" => value.sound(contains_ignoring_case(value.text()?))?,
-        "not-contains" => value.sound(not(contains_ignoring_case(value.text()?)))?,
+        "contains" => value.sound(contains_ignoring_case(value.sought()?))?,
+        "not-contains" => value.sound(not(contains_ignoring_case(value.forbidden().sought()?)))?,
         _ => value.pattern("(?i)")?,
     };
     Some(item.own(run::reply(wanted)))

@@ -86,7 +86,7 @@ fn expect(item: Item<'_>) -> Option<Vec<Check>> {
                 return sections.map(common::sections).unwrap_or_default();
             }
             "json_schema" => common::json_schema(field),
-            "token_max" => common::limit(field).map(at_most).map(run::tokens),
+            "token_max" => common::limit(field).map(at_most).map(run::output_tokens),
             _ => common::limit(field).map(|milliseconds| run::duration(at_most(f64::from(milliseconds) / 1000.0))),
         };
         check.map(|check| field.own(check)).into_iter().collect()

@@ -44,7 +44,7 @@ fn checks<'a>(field: Item<'a>) -> Vec<Check> {
     match field.key {
         "reply" => matching(Bare::Whole, run::reply),
         "reply_contains" => each(&|item| common::part(item).map(run::reply)),
-        "reply_excludes" => each(&|item| common::part(item).map(not).map(run::reply)),
+        "reply_excludes" => each(&|item| common::part(item.forbidden()).map(not).map(run::reply)),
         "reply_matches" => each(&|item| item.pattern("").map(run::reply)),
         "sections" => common::sections(field),
         "json_schema" => one(common::json_schema(field)),
@@ -57,7 +57,7 @@ fn checks<'a>(field: Item<'a>) -> Vec<Check> {
         "error" => [one(Some(run::ending(vec![Ending::Failed]))), matching(Bare::Part, run::error)].concat(),
         "session" => matching(Bare::Whole, run::session),
         "tool" => each(&|item| call(item).map(tool::called)),
-        "no_tool" => each(&|item| call(item).map(tool::not_called)),
+        "no_tool" => each(&|item| call(item.forbidden()).map(tool::not_called)),
         "tools_in_order" => one(Some(tool::in_order(field.each(call)))),
         "tool_calls" => counted(tool::count),
         "denied" => each(&|item| item.name().map(tool::denied)),

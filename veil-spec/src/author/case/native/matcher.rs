@@ -38,7 +38,7 @@ pub(super) fn matcher(item: Item<'_>, bare: Bare) -> Option<Matcher> {
 
 fn exactly(item: Item<'_>, bare: Bare) -> Option<Matcher> {
     match bare {
-        Bare::Part | Bare::Whole => item.text().map(m::equals),
+        Bare::Part | Bare::Whole => item.equality(),
         Bare::Number => {
             let number = item.number(0.0..=f64::MAX)?;
             Some(if number.fract() == 0.0 { m::equals(number as u64) } else { m::equals(number) })
@@ -54,7 +54,7 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
     field.sound(match field.key {
         "equals" => exactly(field, bare)?,
         "contains" => all(field.each(common::part))?,
-        "contains_ignoring_case" => all(field.each(|part| part.text().map(m::contains_ignoring_case)))?,
+        "contains_ignoring_case" => all(field.each(|part| part.sought().map(m::contains_ignoring_case)))?,
         "starts_with" => m::starts_with(field.text()?),
         "ends_with" => m::ends_with(field.text()?),
         "matches" => all(field.each(|pattern| pattern.pattern("")))?,
@@ -76,7 +76,7 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "has_item" => m::has_item(matcher(field, Bare::Json)?),
         "each" => m::each(matcher(field, Bare::Json)?),
         "not" if field.list().into_iter().any(lists_several_texts) => return field.refuse(NOT_AROUND_A_LIST),
-        "not" => all(inner().into_iter().map(m::not).collect())?,
+        "not" => all(field.forbidden().each(|item| matcher(item, bare).map(m::not)))?,
         "any_of" => m::any_of(Some(inner()).filter(|matchers| !matchers.is_empty())?),
         "all_of" => all(inner())?,
         other => return field.refuse(format!("`{other}` is not a condition")),
