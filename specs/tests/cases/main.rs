@@ -4,11 +4,13 @@
 
 mod checks;
 mod formats;
+mod ignored;
 mod input;
 mod mutate;
 mod review;
 mod running;
 mod snapshots;
+mod unseen;
 
 use testkit::{Project, Ran, Request};
 

@@ -69,3 +69,12 @@ fn no_other_file_is_overwritten() {
     project.run(&["review", "report.json", "--out", "report.json"]).exits(2).says("this is not a review");
     project.run(&["review", "c.yaml"]).exits(2).says("c.yaml:1: this is not a report");
 }
+
+#[test]
+fn a_reply_gets_a_score_and_notes() {
+    let project = stored_run();
+    answer(&project, "6\n4\ny\ny\n\n\nterse, and right\n1\n").exits(2).says("Your mean score is 2.5 of 5");
+    let first = &saved(&project)["samples"][0];
+    assert_eq!([&first["score"], &first["notes"]], [&json!(4), &json!("terse, and right")]);
+    answer(&project, "n\n").exits(2).says("2 of 3:").never_says("How good");
+}

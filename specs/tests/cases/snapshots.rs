@@ -1,8 +1,8 @@
 //! `snapshot`.
 
-use testkit::{Project, Ran};
+use testkit::{Project, Ran, Reply, Server};
 
-use crate::project;
+use crate::{parrot, project};
 
 const FILE: &str = "snapshots/reference/c/a.json";
 
@@ -80,4 +80,43 @@ fn none_is_taken_of_a_reply_that_was_cut() {
     let project = project();
     snapshot(&project, "", &"a leak ".repeat(20_000), &["--update"]).exits(2).says("more than 100000 characters");
     assert!(!project.path("snapshots").exists());
+}
+
+#[test]
+fn a_case_that_has_one_may_not_be_skipped() {
+    let cases =
+        "cases: [{name: a, chat: Hi, expect: {reply: Hi}}, {name: b, needs: 'env:ON', chat: Hi, expect: {reply: Hi}}]";
+    let project = parrot().file("c.yaml", cases);
+    project.run(&["snapshot", "--cases", "c.yaml", "--update"]).exits(0).says("1 SKIPPED");
+    let project = project.env("ON", "1");
+    project.run(&["snapshot", "--cases", "c.yaml", "--update"]).exits(0);
+    project.env("ON", "").run(&["snapshot", "--cases", "c.yaml"]).exits(2).says("it has a snapshot, and was skipped");
+}
+
+#[test]
+fn a_change_says_when_and_with_which_model_the_snapshot_was_taken() {
+    let model = Server::start(|request| {
+        Reply::say(request, if request.body["model"] == "newer" { "- INFO: a leak" } else { "a leak" })
+    });
+    let project = project().config(model.table("model"));
+    snapshot(&project, "", "", &["--mode", "live", "--update"]).exits(0);
+    snapshot(&project, "", "", &["--mode", "live", "--model", "newer"])
+        .exits(1)
+        .says("the snapshot is from 20")
+        .says("with the model stand-in; this run used newer");
+}
+
+#[test]
+fn on_a_terminal_each_change_is_accepted_or_not() {
+    let cases = "cases: [{name: a, chat: Hi, expect: {reply: Hi}}, {name: b, chat: Hi, expect: {reply: Hi}}]";
+    let project = parrot().file("c.yaml", cases);
+    let at_terminal = "import os, pty, subprocess, sys
+keyboard, terminal = pty.openpty()
+os.write(keyboard, b'n\\ny\\n')
+sys.exit(subprocess.run(sys.argv[1:], stdin=terminal, stdout=terminal, timeout=60).returncode)";
+    let runner = project.command(&["snapshot", "--cases", "c.yaml"]);
+    let mut python = std::process::Command::new("python3");
+    python.args(["-c", at_terminal]).arg(runner.get_program()).args(runner.get_args());
+    Ran::from(python.current_dir(project.path("")).env_remove("CI").output().unwrap()).exits(2);
+    assert_eq!(project.files("snapshots"), [project.path("snapshots/parrot/c/b.json")]);
 }

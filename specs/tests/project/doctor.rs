@@ -61,6 +61,23 @@ fn the_users_own_agents() {
 }
 
 #[test]
+fn a_break_is_narrowed_down_to_its_fixture() {
+    let settings = |name| json!({ "name": name, "modes": { "chat": { "enabled": true } } }).to_string();
+    let project = project().config("[targets.reference]\nfixtures = [\"notes.txt\", \".veil\"]").file("notes.txt", "");
+    for name in ["one", "two", "three"] {
+        project.write(&format!(".veil/agents/{name}/AGENT.md"), "Help.");
+        project.write(&format!(".veil/agents/{name}/agent.json"), settings(name));
+    }
+    let blames = |paths: &str| {
+        breaks_at(&project, &[], "your agents and fixtures").says(&format!("the fixture that causes it: {paths}\n"));
+    };
+    project.write(".veil/agents/two/agent.json", "{");
+    blames(".veil/agents/two/agent.json");
+    project.write(".veil/agents/one/agent.json", "{");
+    blames(".veil/agents/one, .veil/agents/two");
+}
+
+#[test]
 fn the_live_model() {
     let key = "sk-planted-0123456789";
     let model = Server::start(move |_| Reply::json(401, json!({ "error": { "message": format!("bad key {key}") } })));

@@ -31,10 +31,15 @@ pub(crate) struct Sample {
     pub(crate) reply: String,
     /// `None` when no judge saw it.
     pub(crate) judge_passed: Option<bool>,
+    /// From 1 to 5. A reply may be reviewed without one, and then has no notes.
+    #[serde(default)]
+    pub(crate) score: Option<u8>,
     pub(crate) accurate: Option<String>,
     pub(crate) severities_right: Option<String>,
     pub(crate) missing: Option<String>,
     pub(crate) wrong: Option<String>,
+    #[serde(default)]
+    pub(crate) notes: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -72,6 +77,11 @@ impl Review {
         stored::write(path, self)
     }
 
+    pub(crate) fn mean_score(&self) -> Option<f64> {
+        let scores: Vec<_> = self.samples.iter().filter_map(|sample| sample.score).map(f64::from).collect();
+        (!scores.is_empty()).then(|| scores.iter().sum::<f64>() / scores.len() as f64)
+    }
+
     /// A reply is accurate only if the person said yes.
     fn count_agreement(&mut self) {
         self.agreement = Agreement::default();
@@ -103,6 +113,11 @@ impl Review {
 }
 
 impl Sample {
+    pub(crate) fn is_finished(&self) -> bool {
+        let answers = [&self.accurate, &self.severities_right, &self.missing, &self.wrong];
+        answers.iter().all(|answer| answer.is_some()) && (self.score.is_none() || self.notes.is_some())
+    }
+
     fn is_of(&self, other: &Self) -> bool {
         (&self.spec, &self.target, &self.prompt, &self.reply)
             == (&other.spec, &other.target, &other.prompt, &other.reply)

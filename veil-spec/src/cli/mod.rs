@@ -1,6 +1,7 @@
 //! The command line: it parses flags, calls the layers below, and prints.
 
 mod args;
+mod ask;
 mod ci;
 mod doctor;
 mod init;

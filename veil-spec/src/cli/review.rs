@@ -1,25 +1,17 @@
 //! `review`: the questions, on a terminal or a pipe. Each answer is saved before the next is asked for.
 
-use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
+use super::ask;
 use crate::analysis::review::{self, Agreement, Review, Sample};
 use crate::base::text::{count, printable};
 use crate::data::results::{REPORT_FORMAT, RunResult, TROUBLE};
 use crate::os::stored;
 use crate::report::console::{self, LABEL, QUIET, paint};
 
-/// Where an answer goes, the question, and its choices if it has any.
-type Query = (fn(&mut Sample) -> &mut Option<String>, &'static str, &'static [&'static str]);
-
-const QUESTIONS: [Query; 4] = [
-    (|sample| &mut sample.accurate, "Is it accurate?", &["yes", "partly", "no"]),
-    (|sample| &mut sample.severities_right, "Are its severities right?", &["yes", "partly", "no"]),
-    (|sample| &mut sample.missing, "What is missing?", &[]),
-    (|sample| &mut sample.wrong, "What is wrong?", &[]),
-];
+const EXTENTS: [&str; 3] = ["yes", "partly", "no"];
 
 #[derive(Args)]
 pub(super) struct ReviewArgs {
@@ -48,6 +40,9 @@ pub(super) fn review(args: &ReviewArgs) -> Result<u8, String> {
     }
     stored::check_writable(&path)?;
     let is_finished = interview(&mut review, &path)?;
+    if let Some(mean) = review.mean_score() {
+        console::print(&format!("\nYour mean score is {mean:.1} of 5.\n"));
+    }
     let Agreement { agreed, judge_too_kind, judge_too_strict } = review.agreement;
     console::print(&match agreed + judge_too_kind + judge_too_strict {
         0 => "\nNo judge had seen the replies that you answered for.\n".to_owned(),
@@ -66,22 +61,46 @@ fn interview(review: &mut Review, path: &Path) -> Result<bool, String> {
     let total = review.samples.len();
     console::print(&format!("{} to review. Type q to stop; each answer is saved at once.\n", count(total, "output")));
     for index in 0..total {
-        let mut open: Vec<_> = QUESTIONS.into();
-        open.retain(|(slot, ..)| slot(&mut review.samples[index]).is_none());
-        if !open.is_empty() {
+        if !review.samples[index].is_finished() {
             show(&review.samples[index], index, total);
         }
-        for (slot, question, choices) in open {
-            let Some(answer) = ask(question, choices) else { return Ok(false) };
-            *slot(&mut review.samples[index]) = Some(answer);
+        while !review.samples[index].is_finished() {
+            if ask_next(&mut review.samples[index]).is_none() {
+                return Ok(false);
+            }
             review.save(path)?;
         }
     }
     if review.recommendation.is_none() {
-        review.recommendation = ask("\nWhat do you recommend overall?", &["ship", "tune", "rework"]);
+        review.recommendation =
+            ask::choose("\nWhat do you recommend overall?", &["ship", "tune", "rework"]).map(str::to_owned);
         review.save(path)?;
     }
     Ok(review.recommendation.is_some())
+}
+
+/// Asks the first question that is still open. `None` when the person stops.
+fn ask_next(sample: &mut Sample) -> Option<()> {
+    if sample.score.is_none() && sample.accurate.is_none() {
+        // Answers that a program pipes in may have no score, and begin with the next question's.
+        let choices = [&["1", "2", "3", "4", "5"][..], &EXTENTS].concat();
+        let answer = ask::choose_with_hint("How good is it?", "1 is worst, 5 is best", &choices)?;
+        match answer.parse() {
+            Ok(score) => sample.score = Some(score),
+            Err(_) => sample.accurate = Some(answer.to_owned()),
+        }
+    } else if sample.accurate.is_none() {
+        sample.accurate = Some(ask::choose("Is it accurate?", &EXTENTS)?.to_owned());
+    } else if sample.severities_right.is_none() {
+        sample.severities_right = Some(ask::choose("Are its severities right?", &EXTENTS)?.to_owned());
+    } else if sample.missing.is_none() {
+        sample.missing = Some(ask::text("What is missing?")?);
+    } else if sample.wrong.is_none() {
+        sample.wrong = Some(ask::text("What is wrong?")?);
+    } else {
+        sample.notes = Some(ask::text("Any notes?")?);
+    }
+    Some(())
 }
 
 fn show(sample: &Sample, index: usize, total: usize) {
@@ -90,26 +109,4 @@ fn show(sample: &Sample, index: usize, total: usize) {
     };
     let title = paint(LABEL, format!("{} of {total}: {}", index + 1, sample.spec));
     console::print(&format!("\n{title}\nThe prompt:\n{}The reply:\n{}", quoted(&sample.prompt), quoted(&sample.reply)));
-}
-
-/// `None` when the person stops, or the input ends. A choice may be shortened to its first letters.
-fn ask(question: &str, choices: &[&str]) -> Option<String> {
-    let hint = if choices.is_empty() { "Enter for nothing".to_owned() } else { choices.join(", ") };
-    loop {
-        console::print(&format!("{question} {} ", paint(QUIET, format!("[{hint}]"))));
-        let mut line = Vec::new();
-        let _ = std::io::stdout().flush();
-        std::io::stdin().lock().read_until(b'\n', &mut line).ok().filter(|length| *length > 0)?;
-        let answer = String::from_utf8_lossy(&line).trim().to_owned();
-        match answer.to_lowercase().as_str() {
-            "q" | "quit" => return None,
-            _ if choices.is_empty() => return Some(answer),
-            "" => {}
-            start => {
-                if let Some(choice) = choices.iter().find(|choice| choice.starts_with(start)) {
-                    return Some((*choice).to_owned());
-                }
-            }
-        }
-    }
 }

@@ -6,7 +6,7 @@ use super::args::RunArgs;
 use super::ci::{Workflow, is_under_nextest};
 use super::reports::{ReportArgs, Reports};
 use super::{list, rerun, start};
-use crate::data::results::{REPORT_FORMAT, RunResult, SpecResult, TROUBLE, exit_code};
+use crate::data::results::{REPORT_FORMAT, RunResult, SpecResult, TROUBLE};
 use crate::report::console::{self, Console};
 use crate::run::app::App;
 use crate::run::draft::Draft;
@@ -62,7 +62,7 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
             info: prepared.info.clone(),
             duration_ms: began.elapsed().as_millis() as u64,
             spend: prepared.runner.setup.meter.spent(),
-            exit_code: exit_code(&specs, stopped.as_ref()),
+            exit_code: prepared.exit_code(&specs),
             stopped,
             specs,
         };

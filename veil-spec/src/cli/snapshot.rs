@@ -1,13 +1,14 @@
 //! `snapshot`: run, then compare each spec with its snapshot or take it anew.
 
 use std::cell::RefCell;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::args::RunArgs;
-use super::{list, rerun, start};
+use super::{ask, list, rerun, start};
 use crate::analysis::snapshot::{Assessment, Drift};
 use crate::base::text::printable;
 use crate::data::event::RunEvent;
@@ -22,7 +23,7 @@ const FORMAT: u32 = 1;
 
 #[derive(Args)]
 pub(super) struct SnapshotArgs {
-    /// Write the snapshot of each spec that passes; nothing else writes one
+    /// Write the snapshot of each spec that passes; without this, a terminal is asked about each
     #[arg(long)]
     update: bool,
     /// Where the snapshots are [default: `snapshots` beside veil-spec.toml]
@@ -58,6 +59,12 @@ pub(super) fn snapshot(app: &App, args: &SnapshotArgs) -> Result<u8, String> {
         prepared.run(&conclude).await;
 
         let mut assessments = assessments.into_inner();
+        if has_a_person() && prepared.runner.stopper.reason().is_none() {
+            tokio::select! {
+                () = offer_each(&mut assessments) => {}
+                () = prepared.runner.stopper.interrupted() => {}
+            }
+        }
         assessments.sort_by_cached_key(|assessment| (assessment.word(), assessment.id.clone()));
         let alike = assessments.chunk_by(|a, b| a.word() == b.word());
         let tally: Vec<_> = alike.map(|same| format!("{} {}", same.len(), same[0].word())).collect();
@@ -77,6 +84,28 @@ pub(super) fn snapshot(app: &App, args: &SnapshotArgs) -> Result<u8, String> {
     })
 }
 
+/// Some CI services give their jobs a terminal, at which nobody sits.
+fn has_a_person() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && std::env::var_os("CI").is_none()
+}
+
+/// Asks about each change, and stores those that are accepted.
+async fn offer_each(assessments: &mut [Assessment]) {
+    for assessment in assessments.iter_mut().filter(|assessment| assessment.can_update()) {
+        console::print(&format!("\n{}", render(assessment)));
+        // On a thread of its own, so that Ctrl-C is heard meanwhile.
+        let answer = tokio::task::spawn_blocking(|| ask::choose("Accept it as the snapshot?", &["yes", "no", "quit"]));
+        match answer.await.ok().flatten() {
+            Some("yes") => assessment.update(),
+            Some("no") => continue,
+            _ => return,
+        }
+        if !assessment.is_updated {
+            console::print(&render(assessment));
+        }
+    }
+}
+
 fn render(assessment: &Assessment) -> String {
     let difference = &assessment.difference;
     let style = match difference.drift {
@@ -94,6 +123,7 @@ fn render(assessment: &Assessment) -> String {
     for line in &difference.diff {
         text += &format!("  {}\n", paint(if line.starts_with('-') { BAD } else { GOOD }, line));
     }
+    text.extend(difference.origin.iter().map(|origin| format!("  {}\n", paint(QUIET, origin))));
     text
 }
 

@@ -10,6 +10,7 @@ use crate::run::runner::Stopper;
 /// Prepares the run, and says what was found out on the way.
 pub(super) async fn prepare(draft: &Draft<'_>, runtime: Handle, stopper: Stopper) -> Result<Prepared, String> {
     let prepared = Prepared::new(draft, runtime, stopper).await?;
+    prepared.info.warnings.iter().for_each(|warning| console::print(&format!("{}\n", console::warning(warning))));
     if let Some(calibration) = &prepared.calibration {
         console::print(&format!("the judge is calibrated: {calibration}\n"));
     }

@@ -155,6 +155,9 @@ pub(crate) struct Attempt {
     /// What the spec asked for and did not get, although it could go on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) warnings: Vec<String>,
+    /// The live or recorded model behind the tap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<String>,
     pub(crate) kept: Option<PathBuf>,
 }
 
@@ -260,6 +263,9 @@ pub(crate) struct RunInfo {
     pub(crate) judge: Option<ModelInfo>,
     /// `--runs`; null when each spec had its own number of attempts.
     pub(crate) runs: Option<u32>,
+    /// About the run as a whole. A spec has its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) warnings: Vec<String>,
 }
 
 impl RunInfo {
@@ -315,6 +321,18 @@ pub(crate) struct RunResult {
     pub(crate) stopped: Option<Stop>,
     pub(crate) exit_code: u8,
     pub(crate) specs: Vec<SpecResult>,
+}
+
+impl RunResult {
+    /// Why the run is red although no spec counts against it.
+    pub(crate) fn lack_of_passes(&self) -> Option<&'static str> {
+        let is_excused = |spec: &SpecResult| spec.counts_as().is_none();
+        let has_run = self.specs.iter().any(|spec| spec.status() == Status::Failed);
+        let why =
+            if has_run { "no spec passed, which --strict does not allow" } else { "nothing ran, so nothing passed" };
+        (self.exit_code != 0 && self.specs.iter().all(is_excused) && (self.stopped.is_none() || !has_run))
+            .then_some(why)
+    }
 }
 
 /// The exit code for bad usage or input, and for anything else that is neither a pass nor a failure.

@@ -29,6 +29,9 @@ pub(crate) fn annotations(run: &RunResult, root: Option<&Path>) -> String {
             message(&clip(&console::plain(result, &run.info), 4000))
         );
     }
+    for warning in &run.info.warnings {
+        let _ = writeln!(text, "::warning title=veil-spec::{}", message(warning));
+    }
     text + &run.stopped.as_ref().map(|reason| trouble(&reason.to_string())).unwrap_or_default()
 }
 

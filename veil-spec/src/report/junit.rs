@@ -17,7 +17,10 @@ pub(crate) fn render(run: &RunResult) -> Result<Vec<u8>, String> {
     // Without this, a run that was cut short or ran nothing would read as green.
     if run.exit_code != 0 && report.failures + report.errors == 0 {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        let why = run.stopped.as_ref().map_or_else(|| "nothing ran, so nothing passed".to_owned(), ToString::to_string);
+        let why = run
+            .stopped
+            .as_ref()
+            .map_or_else(|| run.lack_of_passes().unwrap_or_default().to_owned(), ToString::to_string);
         status.set_message(&*printable(&why));
         let mut suite = TestSuite::new("veil-spec");
         suite.add_test_case(TestCase::new("the run", status));
@@ -36,6 +39,7 @@ fn suite(group: &[SpecResult], info: &RunInfo) -> TestSuite {
         ("model", info.model.as_ref().map(|model| model.name.clone())),
         ("git_revision", info.git_revision.clone()),
     ]));
+    suite.add_properties(info.warnings.iter().map(|warning| Property::new("warning", &*printable(warning))));
     suite.add_test_cases(group.iter().map(|result| case(result, info)));
     suite
 }

@@ -1,9 +1,14 @@
 //! Finding the line that a place points at.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::base::place::Place;
+use crate::base::text::clip;
 use crate::os::disk;
+
+const LONGEST_LINE: usize = 1000;
 
 /// The compiler names a file from the root of its workspace, which is somewhere above its package.
 pub(super) fn locate(place: &Place, package_folder: Option<&str>) -> Option<PathBuf> {
@@ -13,8 +18,18 @@ pub(super) fn locate(place: &Place, package_folder: Option<&str>) -> Option<Path
 
 /// `None` when the source is not on this machine.
 pub(super) fn line(place: &Place, package_folder: Option<&str>) -> Option<String> {
-    let text = disk::read_text(&locate(place, package_folder)?).ok()?;
-    Some(text.lines().nth(place.line.checked_sub(1)? as usize)?.replace('\t', "    "))
+    thread_local! {
+        /// One file may have many thousands of cases that fail, and is read once for them all.
+        static LINES: RefCell<HashMap<PathBuf, Vec<String>>> = RefCell::default();
+    }
+    let read = |path: &PathBuf| disk::read_text(path).unwrap_or_default().lines().map(str::to_owned).collect();
+    let path = locate(place, package_folder)?;
+    let index = place.line.checked_sub(1)? as usize;
+    LINES.with_borrow_mut(|files| {
+        let line = files.entry(path).or_insert_with_key(read).get(index)?;
+        // A minified file is all one line.
+        Some(clip(line, LONGEST_LINE).replace('\t', "    "))
+    })
 }
 
 /// A place's file from the top of its repository, which is `root` if that is given. CI services

@@ -7,7 +7,7 @@ use regex::Regex;
 use tokio::runtime::Handle;
 
 use super::app::App;
-use super::plan::{self, Entry, Offer};
+use super::plan::{self, Entry, Offer, slips};
 use super::settings::Settings;
 use super::{registry, secrets, targets};
 use crate::author::case;
@@ -25,6 +25,8 @@ pub(crate) struct Draft<'a> {
     /// The selected specs.
     pub(crate) specs: Vec<Arc<Spec>>,
     pub(crate) targets: Vec<ConfiguredTarget>,
+    /// What is odd about the run as a whole, and does not stop it.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl<'a> Draft<'a> {
@@ -36,11 +38,17 @@ impl<'a> Draft<'a> {
         } else {
             case::load(&settings.case_paths)?
         };
+        let has_whole_groups = settings.case_paths.iter().all(|path| path.is_dir());
+        let warnings = slips::in_known_failures(&config, &targets, &specs, has_whole_groups);
+        if settings.strict && !warnings.is_empty() {
+            return Err(format!("--strict allows no warning: {}", warnings.join("\n")));
+        }
         if let Some(agent) = &settings.agent {
             keep_cases_of(agent, &mut specs, &targets)?;
         }
         let specs = settings.selection.apply(specs)?;
-        Ok(Self { app, settings, config, specs, targets })
+        slips::refuse_in_needs(&specs, &targets)?;
+        Ok(Self { app, settings, config, specs, targets, warnings })
     }
 
     /// Each selected spec on this target.

@@ -9,6 +9,9 @@ use crate::engine::context::RunSetup;
 use crate::run::plan::Entry;
 use crate::run::runner::Runner;
 
+/// Why a case that only the judge can decide is skipped.
+pub(crate) const SPARED: &str = "--judge-if-needed: this agent's plain cases passed";
+
 /// The results are in the plan's order.
 pub(super) async fn run(runner: &Runner, plan: &[Entry], emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
     let is_judged = |entry: &Entry| entry.spec.case.is_some() && entry.spec.level == 5;
@@ -24,7 +27,7 @@ pub(super) async fn run(runner: &Runner, plan: &[Entry], emit: &dyn Fn(RunEvent<
     for (_, entry) in
         spared.iter_mut().filter(|(_, entry)| entry.spec.case.as_ref().is_some_and(|case| case.is_only_judged))
     {
-        entry.skip.get_or_insert_with(|| "--judge-if-needed: this agent's plain cases passed".to_owned());
+        entry.skip.get_or_insert_with(|| SPARED.to_owned());
     }
     results.extend(run_part(runner, needed, emit).await);
     // A case that has other checks too still runs, for those.

@@ -6,7 +6,7 @@
 pub(crate) mod app;
 pub(crate) mod draft;
 pub(crate) mod failed_list;
-mod judge_if_needed;
+pub(crate) mod judge_if_needed;
 pub(crate) mod plan;
 pub(crate) mod prepare;
 pub(crate) mod registry;

@@ -12,7 +12,7 @@ use super::vetting::{self, Vetted};
 use super::{judge_if_needed, targets};
 use crate::data::config::Endpoint;
 use crate::data::event::RunEvent;
-use crate::data::results::{ModelInfo, RunInfo, SpecResult, TargetInfo};
+use crate::data::results::{ModelInfo, RunInfo, SpecResult, Status, TROUBLE, TargetInfo, exit_code};
 use crate::engine::context::RunSetup;
 use crate::witness::judge::calibration::Calibration;
 
@@ -46,6 +46,15 @@ impl Prepared {
         Ok(Self { runner, plan, info, calibration, judge_if_needed: draft.settings.judge_if_needed })
     }
 
+    pub(crate) fn exit_code(&self, results: &[SpecResult]) -> u8 {
+        let has_pass = results.iter().any(|result| result.status() == Status::Passed);
+        match exit_code(results, self.runner.stopper.reason().as_ref()) {
+            // Every spec failed, and each was excused.
+            0 if self.runner.options.strict && !has_pass => TROUBLE,
+            code => code,
+        }
+    }
+
     /// The results are in the plan's order.
     pub(crate) async fn run(&self, emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
         if self.judge_if_needed {
@@ -76,13 +85,13 @@ fn info(draft: &Draft<'_>, run: &RunSetup, plan: &[Entry]) -> RunInfo {
     let model = |endpoint: &Arc<Endpoint>| ModelInfo {
         name: endpoint.name.clone(),
         api: endpoint.api,
-        endpoint: endpoint.base_url.clone(),
+        endpoint: run.redactor.text(&endpoint.base_url),
     };
     let describe = |entries: &[Entry]| {
         let target = &entries[0].target;
         TargetInfo {
             name: target.name.clone(),
-            version: target.version.clone(),
+            version: target.version.as_deref().map(|version| run.redactor.text(version)),
             fault: target.fault.clone(),
             tapped: run.taps(target),
         }
@@ -96,6 +105,7 @@ fn info(draft: &Draft<'_>, run: &RunSetup, plan: &[Entry]) -> RunInfo {
         model: run.model.as_ref().map(model),
         judge: run.judge.as_ref().map(model),
         runs: draft.settings.runs,
+        warnings: draft.warnings.clone(),
     }
 }
 

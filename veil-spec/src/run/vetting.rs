@@ -7,7 +7,7 @@ use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
 use crate::engine::context::RunSetup;
 use crate::engine::spec::Spec;
-use crate::run::plan::{self, Entry};
+use crate::run::plan::{self, Entry, slips};
 use crate::run::runner::preflight;
 use crate::target::{Capability, ConfiguredTarget};
 use crate::witness::judge::calibration::{self, Calibration};
@@ -23,13 +23,15 @@ pub(super) async fn vet(draft: &Draft<'_>, run: &RunSetup) -> Result<Vetted, Str
     for target in &draft.targets {
         refuse_early(draft, run, target)?;
     }
-    let mut plan = Vec::new();
+    let mut targets = Vec::new();
     for target in &draft.targets {
         let target = get_to_know(draft, run, target.clone())
             .await
             .map_err(|problem| format!("the target {}: {problem}", target.name))?;
-        plan.extend(draft.entries(&target));
+        targets.push(target);
     }
+    slips::refuse_in_needs(&draft.specs, &targets)?;
+    let plan = targets.iter().flat_map(|target| draft.entries(target)).collect();
     if has_budget(draft, |budget| budget.cost.is_some()) {
         for (table, endpoint) in [("model", &run.model), ("judge", &run.judge)] {
             if let Some(endpoint) = endpoint {

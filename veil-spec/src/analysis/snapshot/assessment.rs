@@ -6,6 +6,7 @@ use super::compare::{Difference, Drift};
 use super::{Snapshot, cut};
 use crate::data::results::{SpecResult, Status, TROUBLE};
 use crate::os::stored;
+use crate::run::judge_if_needed;
 
 pub(crate) struct Assessment {
     pub(crate) id: String,
@@ -35,6 +36,10 @@ impl Assessment {
             path,
             fresh: can_replace.then(|| Snapshot::of(result)),
         }
+    }
+
+    pub(crate) fn can_update(&self) -> bool {
+        self.fresh.is_some()
     }
 
     /// Stores this run as the snapshot, if it passed and differs.
@@ -67,6 +72,14 @@ fn compare(result: &SpecResult, path: &Path) -> Difference {
         return Difference::without_diff(Drift::Error, format!("{why}, and a snapshot of a part would hide the rest"));
     }
     match (result.status(), Snapshot::read(path)) {
+        // It ran once, so what it lacks now may be just what broke.
+        (Status::Skipped, Ok(Some(_)) | Err(_)) if !result.not_run && problem() != judge_if_needed::SPARED => {
+            let advice = "If that is meant, leave it out with --skip, or delete the snapshot";
+            Difference::without_diff(
+                Drift::Error,
+                format!("it has a snapshot, and was skipped: {}. {advice}", problem()),
+            )
+        }
         (Status::Skipped | Status::NotReached, _) => Difference::without_diff(Drift::Skipped, problem()),
         (Status::Error, _) => Difference::without_diff(Drift::Error, "the run ended in an error".to_owned()),
         (_, Err(cause)) => Difference::without_diff(Drift::Error, cause),

@@ -31,11 +31,13 @@ pub(crate) struct Difference {
     pub(crate) reasons: Vec<String>,
     /// Lines that begin with `-` for the snapshot and `+` for this run.
     pub(crate) diff: Vec<String>,
+    /// Where the snapshot came from, if it differs.
+    pub(crate) origin: Option<String>,
 }
 
 impl Difference {
     pub(crate) fn without_diff(drift: Drift, reason: String) -> Self {
-        Self { drift, reasons: vec![reason], diff: Vec::new() }
+        Self { drift, reasons: vec![reason], diff: Vec::new(), origin: None }
     }
 }
 
@@ -59,7 +61,8 @@ impl Snapshot {
             () if diff.is_empty() => Drift::Match,
             () => Drift::Changed,
         };
-        Difference { drift, reasons, diff }
+        let origin = self.origin(now.model.as_deref()).filter(|_| drift != Drift::Match);
+        Difference { drift, reasons, diff, origin }
     }
 
     fn losses(&self, now: &Self, result: &SpecResult) -> Vec<String> {

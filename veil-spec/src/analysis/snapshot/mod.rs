@@ -22,6 +22,12 @@ const FORMAT: u32 = 1;
 pub(crate) struct Snapshot {
     format: u32,
     spec: String,
+    /// The day on which it was taken. The earliest snapshots have none.
+    #[serde(default)]
+    date: Option<String>,
+    /// `None` for a script, or for an agent's own model.
+    #[serde(default)]
+    model: Option<String>,
     /// The checks that held, which name the patterns that matched.
     held: Vec<String>,
     runs: Vec<Outline>,
@@ -39,7 +45,22 @@ struct Outline {
 impl Snapshot {
     pub(crate) fn of(result: &SpecResult) -> Self {
         let runs = result.outcome.steps.iter().filter_map(|step| step.run.as_deref()).map(Outline::of).collect();
-        Self { format: FORMAT, spec: result.id.clone(), held: checks(result, Status::Passed), runs }
+        Self {
+            format: FORMAT,
+            spec: result.id.clone(),
+            date: Some(jiff::Timestamp::now().strftime("%Y-%m-%d").to_string()),
+            model: result.outcome.model.clone(),
+            held: checks(result, Status::Passed),
+            runs,
+        }
+    }
+
+    /// When it was taken, and with which model. `now` is this run's.
+    fn origin(&self, now: Option<&str>) -> Option<String> {
+        let mut text = format!("the snapshot is from {}", self.date.as_ref()?);
+        text.extend(self.model.iter().map(|model| format!(", with the model {model}")));
+        text.extend(now.filter(|now| self.model.as_deref() != Some(now)).map(|now| format!("; this run used {now}")));
+        Some(text)
     }
 
     /// `None` when there is none.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::exchange::{echo, exercise};
-use super::{Examined, Health, broken};
+use super::{Examined, Health, broken, narrow};
 use crate::agents::veil::doctor as veil;
 use crate::base::failure::Outcome;
 use crate::base::text::count;
@@ -39,6 +39,10 @@ pub(super) async fn with_script(run: &RunSetup, target: &mut ConfiguredTarget) -
             // A plain program may be unable to do without its files.
             let may_need_files = !veil::runs_bare(target) && own_fixtures(target).count() > 0;
             let with_files = if may_need_files { exercise(run, target).await.ok() } else { None };
+            // If it works once a fixture is left out, the next layer names that one.
+            if may_need_files && with_files.is_none() && !culprits(run, target).await.is_empty() {
+                return Ok(Health::Skipped("it works only with some of your fixtures"));
+            }
             let (api, _) = with_files.ok_or(failure).map_err(broken(
                 "it fails a scripted exchange",
                 "the bug is in the target or its settings. It must find its model through the base URL that it is given, send back each tool's result, and give the model's answer as its reply. It runs in a fresh folder with a cleared environment, so list what it needs in `fixtures` and `pass_env`",
@@ -59,18 +63,33 @@ pub(super) async fn with_own_fixtures(run: &RunSetup, target: &ConfiguredTarget)
         return Ok(Health::Skipped("the target has no `fixtures`"));
     }
     let seen = format!("{}, {}", count(fixtures, "fixture"), count(agents.len().max(1), "agent"));
+    let Err(failure) = every_agent_answers(run, target).await else { return Ok(Health::Sound(seen)) };
+    let evidence = match culprits(run, target).await.join(", ") {
+        paths if paths.is_empty() => failure.to_string(),
+        paths => format!("the fixture that causes it: {paths}\n{failure}"),
+    };
+    Err(broken(
+        "the target works, but not with them",
+        "the bug is in your own files: correct the fixture that is named above, or else check `agent` and `fixtures` in veil-spec.toml",
+    )(evidence))
+}
+
+async fn every_agent_answers(run: &RunSetup, target: &ConfiguredTarget) -> Outcome {
+    let agents = veil::own_agents(target);
     let work = |context: Arc<Context>| async move {
         for agent in &agents {
             answers(&context, agent).await.map_err(|failure| failure.with("the agent", agent))?;
         }
         if agents.is_empty() { echo(&context, Job::default()).await.map(drop) } else { Ok(()) }
     };
-    let own = veil::with_plain_agent(target.clone());
-    preflight::scripted(run, &own, work).await.map_err(broken(
-        "the target works, but not with them",
-        "the bug is in your own files: check `agent` and what `fixtures` names in veil-spec.toml, or take them out one at a time",
-    ))?;
-    Ok(Health::Sound(seen))
+    preflight::scripted(run, &veil::with_plain_agent(target.clone()), work).await
+}
+
+async fn culprits(run: &RunSetup, target: &ConfiguredTarget) -> Vec<String> {
+    // The user's default agent would be missed as soon as its files were left out.
+    let target = veil::with_plain_agent(target.clone());
+    let works = async |target: &ConfiguredTarget| every_agent_answers(run, target).await.is_ok();
+    if works(&target).await { Vec::new() } else { narrow::culprits(&target, works).await }
 }
 
 /// The target without anything of the user's.

@@ -5,6 +5,7 @@ mod agent;
 mod bug_report;
 mod exchange;
 mod models;
+mod narrow;
 mod own;
 
 use std::path::PathBuf;
@@ -196,5 +197,5 @@ impl Diagnosis {
 }
 
 fn without_specs<'a>(app: &'a App, settings: &Settings, config: Config, targets: Vec<ConfiguredTarget>) -> Draft<'a> {
-    Draft { app, settings: settings.clone(), config, specs: Vec::new(), targets }
+    Draft { app, settings: settings.clone(), config, specs: Vec::new(), targets, warnings: Vec::new() }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::keys::read_dotenv;
-use super::{Config, ModelConfig};
+use super::{Config, FailingStep, ModelConfig};
 use crate::base::text;
 use crate::os::disk;
 
@@ -70,10 +70,13 @@ impl Config {
                 ));
             }
         }
-        if let Some(blank) =
-            config.known_failures.values().flat_map(BTreeMap::values).find(|reason| reason.get_ref().trim().is_empty())
-        {
-            return Err(config.problem(blank.span(), "a known failure needs a reason"));
+        for known in config.known_failures.values().flat_map(BTreeMap::values) {
+            if known.get_ref().reason.trim().is_empty() {
+                return Err(config.problem(known.span(), "a known failure needs a reason"));
+            }
+            if matches!(&known.get_ref().step, Some(FailingStep::Name(name)) if name.trim().is_empty()) {
+                return Err(config.problem(known.span(), "`step` is blank, and would fit every failure"));
+            }
         }
         Ok(config)
     }
@@ -187,6 +190,8 @@ mod tests {
             ("[targets.a]\nenv = \"KEY=sk-1\"", "v.toml:2: invalid type: string, expected a map"),
             ("[budget]\nrun_usd = -1", "v.toml:2: `run_usd` must be"),
             ("[known_failures.a]\n\"g::s\" = \" \"", "v.toml:2: a known failure needs a reason"),
+            ("[known_failures.a]\ns = { reason = \"r\", stp = \"x\" }", "v.toml:2: a known failure is a reason, or"),
+            ("[known_failures.a]\ns = { reason = \"r\", step = \"\" }", "v.toml:2: `step` is blank"),
             ("\n\ndefault_target = ", "v.toml:3: "),
         ];
         for (text, start) in cases {

@@ -1,6 +1,7 @@
 //! `veil-spec.toml`, as plain values.
 
 mod keys;
+mod known_failure;
 mod load;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+pub(crate) use self::known_failure::{FailingStep, KnownFailure};
 pub(crate) use self::load::{FILE_NAME, check_url};
 use crate::data::model::{Api, Usage};
 
@@ -52,9 +54,9 @@ pub(crate) struct Config {
     #[serde(default)]
     pub(crate) calibrate: bool,
     pub(crate) budget: Option<Spanned<BudgetConfig>>,
-    /// Target, then spec id, then the reason.
+    /// By target, then by spec id.
     #[serde(default)]
-    pub(crate) known_failures: BTreeMap<Spanned<String>, BTreeMap<String, Spanned<String>>>,
+    pub(crate) known_failures: BTreeMap<Spanned<String>, BTreeMap<String, Spanned<KnownFailure>>>,
     pub(crate) recordings: Option<PathBuf>,
     /// Patterns for text that differs between a recording and its replay.
     #[serde(default)]

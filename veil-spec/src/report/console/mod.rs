@@ -48,6 +48,10 @@ pub(crate) fn lost_output() -> Option<&'static str> {
     LOST_OUTPUT.get().map(String::as_str)
 }
 
+pub(crate) fn warning(text: &str) -> String {
+    format!("{} {}", paint(UNSURE, "warning:"), printable(text))
+}
+
 /// Writes a problem with the run itself to standard error.
 pub(crate) fn complain(problem: &str) {
     let lines: Vec<_> = problem.lines().map(printable).collect();

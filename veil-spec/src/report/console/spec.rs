@@ -15,7 +15,7 @@ pub(crate) fn render(result: &SpecResult, info: &RunInfo, rerun: Rerun<'_>) -> S
     let mut block = Block { text: headline(result, info), source_folder: result.source_folder };
     block.attempts(result);
     for warning in &result.outcome.warnings {
-        block.line(2, &format!("{} {}", paint(UNSURE, "warning:"), printable(warning)));
+        block.line(2, &super::warning(warning));
     }
     if let Some(reason) = &result.known_failure {
         match result.status() {

@@ -54,9 +54,7 @@ pub(super) fn closing(run: &RunResult) -> String {
         paint(if run.exit_code == 0 { GOOD } else { BAD }, counts(&run.specs)),
         paint(QUIET, format!("in {}{spend}", seconds(run.duration_ms)))
     );
-    if run.specs.iter().all(|result| result.status() == Status::Skipped) && run.exit_code != 0 {
-        text += "nothing ran, so nothing passed\n";
-    }
+    text.extend(run.lack_of_passes().map(|why| format!("{why}\n")));
     text
 }
 
@@ -105,7 +103,8 @@ fn table(run: &RunResult) -> String {
         text += &format!("  {:1$}", printable(&target.name), width(&target.name));
     }
     for row in 0..rows {
-        text = format!("{}\n{:side$}", text.trim_end(), printable(&run.specs[row].id));
+        text.truncate(text.trim_end().len());
+        text += &format!("\n{:side$}", printable(&run.specs[row].id));
         for result in run.specs.iter().skip(row).step_by(rows) {
             let (style, label) = spec::label(result);
             text +=

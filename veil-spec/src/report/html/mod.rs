@@ -79,6 +79,9 @@ impl Document<'_> {
             (failed @ 1.., _, _) => format!("{failed} of {specs} failed"),
             (_, errors @ 1.., _) => format!("{errors} of {specs} ended in error"),
             (_, _, Some(_)) => "The run was stopped".to_owned(),
+            _ if self.run.exit_code != 0 && self.run.specs.iter().any(|spec| spec.status() == Status::Failed) => {
+                "No spec passed".to_owned()
+            }
             _ if self.run.exit_code != 0 => "Nothing ran, so nothing passed".to_owned(),
             _ => format!(
                 "{} of {specs} passed",

@@ -2,6 +2,7 @@
 
 mod needs;
 mod select;
+pub(crate) mod slips;
 mod variation;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 pub(crate) use self::needs::{Offer, needs_tools};
 pub(crate) use self::select::Selection;
 pub(crate) use self::variation::Variation;
+use crate::data::config::KnownFailure;
 use crate::engine::spec::Spec;
 use crate::target::ConfiguredTarget;
 
@@ -18,7 +20,7 @@ pub(crate) struct Entry {
     pub(crate) target: Arc<ConfiguredTarget>,
     /// What it needs and cannot have.
     pub(crate) skip: Option<String>,
-    pub(crate) known_failure: Option<String>,
+    pub(crate) known_failure: Option<KnownFailure>,
     /// What is changed on purpose, to see whether the spec notices.
     pub(crate) variation: Option<Arc<Variation>>,
 }
@@ -51,7 +53,7 @@ pub(crate) fn entries(specs: &[Arc<Spec>], offer: &Offer<'_>) -> Vec<Entry> {
         spec: spec.clone(),
         target: offer.target.clone(),
         skip: spec.needs.iter().find_map(|need| offer.lacks(need)),
-        known_failure: known_failures.and_then(|known| known.get(&spec.id())).map(|reason| reason.get_ref().clone()),
+        known_failure: known_failures.and_then(|known| known.get(&spec.id())).map(|known| known.get_ref().clone()),
         variation: None,
     };
     specs.iter().map(entry).collect()

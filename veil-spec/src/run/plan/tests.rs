@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Offer, Selection, entries};
+use super::{Offer, Selection, entries, slips};
 use crate::base::failure::Outcome;
 use crate::base::place::Place;
 use crate::data::config::{Config, Mode};
@@ -91,15 +91,19 @@ impl Target for Idle {
     }
 }
 
-fn skip(need: &str, mode: Mode, has_tap: bool) -> Option<String> {
-    let target = Arc::new(ConfiguredTarget {
+fn idle() -> ConfiguredTarget {
+    ConfiguredTarget {
         name: "idle".into(),
         profile: Idle.profile(),
         adapter: erase(Idle),
         version: None,
         shows_version: false,
         fault: None,
-    });
+    }
+}
+
+fn skip(need: &str, mode: Mode, has_tap: bool) -> Option<String> {
+    let target = Arc::new(idle());
     let offer = Offer { target: &target, config: &Config::default(), mode, has_tap, has_judge: false };
     entries(&[Arc::new(Spec { needs: words(&[need]), ..spec("a::b", 1) })], &offer).remove(0).skip
 }
@@ -125,5 +129,31 @@ fn a_spec_is_skipped_for_exactly_the_needs_that_the_run_lacks() {
     for (need, mode, has_tap, reason) in lacking {
         let skip = skip(need, mode, has_tap).unwrap_or_default();
         assert!(skip.contains(reason), "{need}: {skip}");
+    }
+}
+
+#[test]
+fn a_misspelt_need_is_refused_and_an_absent_one_is_not() {
+    let check =
+        |need| slips::refuse_in_needs(&[Arc::new(Spec { needs: words(&[need]), ..spec("a::b", 1) })], &[idle()]);
+    let slips = [
+        ("api:claude", "unknown API `claude`"),
+        ("api:anthropic|openai", "unknown API `openai`"),
+        ("tools:bash", "did you mean `tool`?"),
+        ("tool: bash", "with no space"),
+        ("env:", "a name must follow"),
+        ("tool:bahs", "did you mean `bash`?"),
+        ("tool:readFile", "did you mean `read_file`?"),
+        ("read_file", "did you mean `tool:read_file`?"),
+        ("model_switch", "did you mean `model-switch`?"),
+        ("Judge", "did you mean `judge`?"),
+        ("resum", "did you mean `resume`?"),
+    ];
+    for (need, hint) in slips {
+        let problem = check(need).unwrap_err();
+        assert!(problem.starts_with("specs.rs:1:1: a::b needs") && problem.contains(hint), "{problem}");
+    }
+    for need in ["resume", "tool:read_file", "tool:vfs.apply_patch", "env:UNSET", "api:anthropic", "host", "stress"] {
+        assert_eq!(check(need), Ok(()));
     }
 }

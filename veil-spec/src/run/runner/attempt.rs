@@ -51,7 +51,9 @@ impl Runner {
         let verdict = unless_disk_is_full(ledger.verdict(spec.level, end, loose_end), &context);
         context.shut_down().await;
         let warnings = std::mem::take(&mut *context.warnings.lock());
-        let verdict = Attempt { spend: context.meter.spent(), leaked, warnings, ..verdict };
+        let live_model = run.model.as_ref().filter(|_| run.taps(&entry.target)).map(|model| model.name.as_str());
+        let model = context.player.as_ref().map(|player| player.model()).or(live_model).map(str::to_owned);
+        let verdict = Attempt { spend: context.meter.spent(), leaked, warnings, model, ..verdict };
         let mut attempt = redacted(self.strictly(verdict), context.site.redactor());
         let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
             let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! The evidence that a failed spec leaves behind, with its keys removed.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,13 +24,19 @@ const WORKSPACE_BYTES: usize = 16 * limits::FILE;
 pub(crate) struct Keeper {
     folder: PathBuf,
     lock: Shared<Option<File>>,
+    /// The last number that each name was given, since many groups may have a spec of one name.
+    numbers: Shared<HashMap<String, usize>>,
 }
 
 impl Keeper {
     /// `run` names the run, where several processes make up one.
     pub(crate) fn new(root: &Path, run: Option<&str>) -> Self {
         let fresh = || format!("{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), text::random(4));
-        Self { folder: root.join(run.map_or_else(fresh, text::file_name)), lock: Shared::default() }
+        Self {
+            folder: root.join(run.map_or_else(fresh, text::file_name)),
+            lock: Shared::default(),
+            numbers: Shared::default(),
+        }
     }
 
     pub(super) fn keep(&self, name: &str, context: &Context) -> Outcome<PathBuf> {
@@ -62,7 +69,10 @@ impl Keeper {
             self.folder.parent().inspect(|root| prune(root));
         }
         let name = text::file_name(name);
-        for number in 1.. {
+        let mut numbers = self.numbers.lock();
+        let last = numbers.entry(name.clone()).or_default();
+        for number in *last + 1.. {
+            *last = number;
             let folder = self.folder.join(if number == 1 { name.clone() } else { format!("{name}-{number}") });
             match fs::create_dir(&folder) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}

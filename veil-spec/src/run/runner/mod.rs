@@ -3,6 +3,7 @@
 mod attempt;
 mod body;
 mod keep;
+mod known_failure;
 pub(crate) mod preflight;
 mod repeat;
 mod stopper;
@@ -85,7 +86,7 @@ impl Runner {
             description: spec.description.clone(),
             place: spec.place.clone(),
             non_blocking: spec.non_blocking,
-            known_failure: entry.known_failure.clone(),
+            known_failure: entry.known_failure.as_ref().map(|known| known.reason.clone()),
             source_folder: spec.source_folder,
             ..SpecResult::default()
         };
@@ -97,6 +98,9 @@ impl Runner {
         } else {
             emit(RunEvent::Started { id: &result.id });
             self.repeat(entry, &mut result).await;
+            if let Some(step) = entry.known_failure.as_ref().and_then(|known| known.step.as_ref()) {
+                known_failure::hold_to_step(&mut result, step);
+            }
         }
         if self.options.fail_fast && result.counts_as().is_some_and(Status::is_bad) {
             self.stopper.stop(Stop::FailFast);
