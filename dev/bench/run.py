@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from growth import many_cases
 from measure import ROOT, RUNNER, free_port, wait_for
 from overhead import claude_code, flood, live_stream, long_conversation, one_spec, whole_suite
 from peers import chat_checks
 from rebuild import rebuild
 
-ALL = [whole_suite, chat_checks, one_spec, claude_code, live_stream, long_conversation, flood, rebuild]
+ALL = [whole_suite, chat_checks, one_spec, claude_code, live_stream, long_conversation, flood, many_cases, rebuild]
 
 
 def main(names: list[str]) -> int:

@@ -8,7 +8,7 @@ use veil_spec::prelude::*;
 use veil_spec::{Api, App, Job, Profile, Site, Target, Trace};
 
 pub fn setup(app: App) -> App {
-    app.hidden_subcommand("__stub", stub::serve).target("stopwatch", Stopwatch)
+    app.hidden_subcommand("__stub", stub::serve).target("stopwatch", Stopwatch).target("echo", Echo)
 }
 
 #[veil_spec(group = "bench", level = 3)]
@@ -40,6 +40,19 @@ async fn long_conversation() -> Outcome {
 async fn live_stream() -> Outcome {
     chat().prompt(std::env::var("UPSTREAM")?).expect_reply("Timed.").await?;
     Ok(())
+}
+
+/// Replies with its prompt and starts nothing, so that only the runner is timed.
+struct Echo;
+
+impl Target for Echo {
+    fn profile(&self) -> Profile {
+        Profile::new()
+    }
+
+    async fn run(&self, _: &Site, job: &Job) -> Outcome<Trace> {
+        Ok(Trace::finished(&job.prompt))
+    }
 }
 
 /// Streams from the model directly and through the tap, in alternation.
