@@ -86,18 +86,19 @@ pub use crate::agents::veil::{TaskInfo, Veil};
 pub use crate::author::dsl::{Run, ServerInfo, Step};
 pub use crate::base::failure::{Failure, Outcome};
 pub use crate::data::matcher::Matcher;
-pub use crate::data::model::{Api, Message, ModelCall, ModelRequest, Role, Usage};
+pub use crate::data::model::{Api, Attachment, Finish, Message, ModelCall, ModelRequest, Role, Usage};
 pub use crate::data::response::Response;
-pub use crate::data::script::{Gate, Turn};
-pub use crate::data::trace::{Ending, ToolCall, Trace};
+pub use crate::data::script::{Asker, Gate, Turn};
+pub use crate::data::trace::{CallState, Ending, ToolCall, Trace};
 pub use crate::engine::step::Page;
 pub use crate::os::process::{Output, Process};
 pub use crate::run::app::App;
+pub use crate::run::tap::{Tap, TapStart};
 pub use crate::target::Program;
 pub use crate::target::service::Service;
 pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, SuppliedTool, Target};
 pub use crate::witness::check::Rubric;
-pub use crate::witness::check::tool::ToolMatch;
+pub use crate::witness::check::ToolMatch;
 
 /// The kinds of [`Step`]. They keep `file(..).expect_tool(..)` from compiling.
 pub mod kind {
@@ -113,22 +114,22 @@ pub mod prelude {
         configure_agent, follow_task, global_memory, messages, put_global_memory, put_memory, seed_global_memory, tasks,
     };
     pub use crate::author::dsl::{
-        all_model_requests, chat, cli, delete, eventually, file, get, held_at, marker, memory, model_requests, post,
-        put, reset_session, restart_server, seed_default_memory, seed_memory, serve_page, server, start_server,
-        supplied_tool, task, verify, write_file,
+        all_model_requests, chat, cli, delete, eventually, file, get, held_at, marker, memory, model_requests,
+        model_requests_of, post, put, reset_session, restart_server, seed_default_memory, seed_memory, serve_page,
+        server, start_server, supplied_tool, task, verify, write_file,
     };
     pub use crate::data::matcher::{
         about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,
         has_field, has_item, has_len, includes, matcher, matches, non_empty, not, once_in_order, present, starts_with,
     };
     pub use crate::data::script::{
-        call, call_with, http_error, quote_earlier_line, quote_system_line, relay_prompt, relay_tool_result, say,
-        say_with,
+        call, call_with, context_overflow, http_error, offering, quote_earlier_line, quote_system_line, relay_prompt,
+        relay_tool_result, say, say_json, say_with, system_prompt,
     };
     pub use crate::witness::check::rubric;
-    pub use crate::witness::check::tool::tool;
+    pub use crate::witness::check::tool_match::tool;
     #[doc(no_inline)]
-    pub use crate::{Ending, Failure, Gate, Matcher, Outcome, Run, Step, Turn, Usage, kind, veil_spec};
+    pub use crate::{Ending, Failure, Finish, Gate, Matcher, Outcome, Run, Step, Turn, Usage, kind, veil_spec};
 }
 
 /// Makes the `main` function of a runner, for a binary or a test with `harness = false`.

@@ -96,7 +96,7 @@ async fn turn_limit_stops_the_loop() -> Outcome {
         .script((1..=3).map(turn).chain((4..=6).map(|number| turn(number).optional())).chain([say("Done.").optional()]))
         .expect_ending_in([Ending::Failed, Ending::Waiting, Ending::Finished])
         .without_check("tool-results")
-        .expect_requests(at_most(4))
+        .expect_requests(at_least(2).and(at_most(4)))
         .expect_file("turns.txt", equals("1\n2\n").or(equals("1\n2\n3\n")))
         .await?;
     Ok(())

@@ -94,7 +94,7 @@ fn half_an_answer() -> Turn {
 /// A body that ends cleanly, before the reply is complete, is not a success.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn stream_that_ends_early_is_no_answer() -> Outcome {
-    is_no_answer(half_an_answer().ends_early()).await.map(drop)
+    is_no_answer(half_an_answer().streamed().ends_early()).await.map(drop)
 }
 
 /// Nor is a reply whose connection breaks.
@@ -106,7 +106,7 @@ async fn reset_connection_is_no_answer() -> Outcome {
 /// Nor is a reply with an error in it, under status 200.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn error_inside_a_stream_is_no_answer() -> Outcome {
-    is_no_answer(half_an_answer().error_inside()).await.map(drop)
+    is_no_answer(half_an_answer().streamed().error_inside()).await.map(drop)
 }
 
 /// A call in a reply that broke off either does not run, or the model is told that it did.

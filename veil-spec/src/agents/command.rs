@@ -24,7 +24,8 @@ impl AnyCommand {
 impl Target for AnyCommand {
     fn profile(&self) -> Profile {
         let declared = SETTINGS.into_iter().filter(|(placeholder, _)| self.uses(placeholder));
-        Profile::new().can(declared.map(|(_, capability)| capability))
+        let profile = Profile::new().can(declared.map(|(_, capability)| capability));
+        if self.uses("{agent}") { profile } else { profile.with_one_agent() }
     }
 
     /// It is not asked for a version, since it might take `--version` for a prompt.
@@ -33,7 +34,14 @@ impl Target for AnyCommand {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
-        let filled = self.arguments.iter().map(|argument| fill(argument, job)).collect::<Outcome<Vec<_>>>()?;
+        let mut filled = Vec::new();
+        for argument in &self.arguments {
+            // An argument with `{attachment}` is given once for each.
+            let paths = job.attachments.iter().map(|attachment| attachment.reference.as_deref());
+            for path in if argument.contains("{attachment}") { paths.collect() } else { vec![None] } {
+                filled.push(fill(argument, job, path)?);
+            }
+        }
         let mut command = self.program.command(site, filled.into_iter().flatten())?;
         command.envs(site.model().iter().flat_map(|model| model.variables()));
         let input = if self.uses("{prompt}") { "" } else { &job.prompt };
@@ -45,7 +53,8 @@ impl Target for AnyCommand {
 }
 
 /// Placeholders for a step's settings. A command that has one declares its capability.
-const SETTINGS: [(&str, Capability); 3] = [
+const SETTINGS: [(&str, Capability); 4] = [
+    ("{attachment}", Capability::Attachments),
     ("{instructions}", Capability::Instructions),
     ("{max_turns}", Capability::TurnLimit),
     ("{model}", Capability::ModelSwitch),
@@ -53,7 +62,7 @@ const SETTINGS: [(&str, Capability); 3] = [
 
 /// One pass, so that a prompt which has `{agent}` in it stays as it is. An argument with a setting
 /// that the step does not make is left out.
-pub(super) fn fill(argument: &str, job: &Job) -> Outcome<Option<String>> {
+pub(super) fn fill(argument: &str, job: &Job, attachment: Option<&str>) -> Outcome<Option<String>> {
     let mut filled = String::new();
     for piece in argument.split_inclusive('}') {
         let (before, placeholder) = piece.split_at(piece.rfind('{').unwrap_or(0));
@@ -65,6 +74,7 @@ pub(super) fn fill(argument: &str, job: &Job) -> Outcome<Option<String>> {
             })?),
             "{instructions}" => job.instructions.clone(),
             "{max_turns}" => job.max_turns.map(|turns| turns.to_string()),
+            "{attachment}" => attachment.map(str::to_owned),
             "{model}" => job.model.clone(),
             other => Some(other.to_owned()),
         };

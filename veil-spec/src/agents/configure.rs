@@ -15,6 +15,7 @@ use crate::data::config::{Config, TargetConfig, TargetKind, check_url};
 use crate::data::model::PORTABLE_TOOLS;
 use crate::os::workspace::{Fixture, relative};
 use crate::target::{AnyTarget, Capability, Profile, erase};
+use crate::witness::check::standing;
 
 /// The targets that need no configuration. Each is found on `PATH` under its own name.
 pub(crate) const BUILT_IN: [(&str, TargetKind); 4] = [
@@ -133,6 +134,12 @@ pub(crate) fn apply_settings(name: &str, mut profile: Profile, config: &Config) 
             &Capability::named(capability.get_ref()).ok_or_else(|| config.problem(capability.span(), unknown()))?,
         );
     }
+    for name in &settings.without_checks {
+        standing::ensure_known(name.get_ref()).map_err(|unknown| config.problem(name.span(), unknown))?;
+        profile = profile.without_check(name.get_ref());
+    }
+    profile.without_result.extend(settings.without_result.clone());
+    profile.optional_routes.extend(settings.optional_routes.clone());
     profile.api = settings.api.or(profile.api);
     profile.default_agent = settings.agent.clone().or(profile.default_agent);
     profile.start_timeout =

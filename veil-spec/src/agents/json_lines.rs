@@ -16,9 +16,9 @@ use crate::target::{Job, Session, Site};
 /// Makes a trace of the events. Its ending is `Running` when no event says how the run ended.
 pub(super) type Reader = fn(&[Value]) -> Trace;
 
-/// The prompt goes to standard input, where it has no size limit and cannot be taken for a flag.
-pub(super) async fn run(site: &Site, job: &Job, command: Command, read: Reader) -> Outcome<Trace> {
-    let mut process = site.spawn(command, &job.prompt)?;
+/// `input` has the prompt. It goes to standard input, where it has no size limit and cannot be taken for a flag.
+pub(super) async fn run(site: &Site, job: &Job, command: Command, input: &str, read: Reader) -> Outcome<Trace> {
+    let mut process = site.spawn(command, input)?;
     let was_canceled = tokio::select! {
         () = process.ended() => false,
         () = job.canceled() => true,

@@ -208,9 +208,9 @@ mod command {
     #[test]
     fn an_argument_goes_with_its_setting() {
         let job = Job { max_turns: Some(3), ..Job::default() };
-        assert_eq!(fill("--turns={max_turns}", &job).unwrap().unwrap(), "--turns=3");
-        assert_eq!(fill("--model={model}", &job).unwrap(), None);
-        assert!(fill("{agent}", &job).is_err());
+        assert_eq!(fill("--turns={max_turns}", &job, None).unwrap().unwrap(), "--turns=3");
+        assert_eq!(fill("--model={model}", &job, None).unwrap(), None);
+        assert!(fill("{agent}", &job, None).is_err());
     }
 
     proptest! {
@@ -218,7 +218,7 @@ mod command {
         #[test]
         fn a_prompt_is_never_expanded(prompt in r"(\{agent\}|\{prompt\}|\$\(x\)|.){0,8}", around in "[{}é ]{0,4}") {
             let job = Job { prompt: prompt.clone(), agent: Some("a".into()), ..Job::default() };
-            let filled = fill(&format!("{around}{{agent}}={{prompt}}{around}"), &job).unwrap();
+            let filled = fill(&format!("{around}{{agent}}={{prompt}}{around}"), &job, None).unwrap();
             prop_assert_eq!(filled, Some(format!("{around}a={prompt}{around}")));
         }
     }

@@ -1,117 +1,305 @@
 //! Anthropic Messages.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use reqwest::Method;
+use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use super::{Codec, Envelope, Frames, INCOMPLETE, Parsed, StreamReader, sse};
-use super::{event_json, items, offered, pieces, refuse_error, string, take, text_of};
+use super::blocks::{self, any_of, error_in, is_reasoning, items, kind_of, offered, string, text_of};
+use super::past::Past;
+use super::rules::{Checked, Rule, each_schema, first_repeat, has_type, is_name};
+use super::stream::{INCOMPLETE, cut, event, grow, piece, unreadable};
+use super::{About, Asked, Assembled, Codec, Envelope, Facts, Forced, Frames, Limits, Parsed, Piece, Purpose, openai};
 use crate::base::field::merge;
-use crate::data::model::{Message, ModelCall, ModelReply, Role, Usage};
+use crate::data::config::Endpoint;
+use crate::data::model::{
+    Api, Bill, Finish, Message, ModelCall, ModelReply, OfferedTool, ProviderError, Role, ToolKind, Usage,
+};
+use crate::os::sse::Event;
+
+const LEAST_THINKING: u64 = 1024;
+/// How the types of the tools that the provider runs itself begin.
+const SERVER_TOOLS: [&str; 4] = ["web_search", "web_fetch", "code_execution", "tool_search"];
 
 pub(super) struct Anthropic;
 
 impl Codec for Anthropic {
-    fn read_request(&self, mut body: Value) -> Result<Parsed, String> {
-        let Value::Array(entries) = take(&mut body, "messages") else { return Err("`messages` must be a list".into()) };
-        let system = Some(take(&mut body, "system")).filter(|system| !system.is_null());
-        let messages = system.iter().map(|system| Message::new(Role::System, text_of(system))).collect();
-        let tools = items(&take(&mut body, "tools")).iter().map(|tool| offered(tool, "input_schema")).collect();
-        let mut parsed = Parsed { messages, tools, settings: body, ..Parsed::default() };
-        for entry in &entries {
-            parsed.add(entry, |entry, parsed| read_entry(entry, &mut parsed.messages))?;
+    fn about(&self) -> &'static About {
+        &About {
+            api: Api::Anthropic,
+            url_variables: (&["ANTHROPIC_BASE_URL"], ""),
+            key_variables: &["ANTHROPIC_API_KEY"],
+            entries_key: "messages",
+            tools_keys: &["tools"],
+            system_keys: &["system"],
+            call_prefix: "toolu",
+            cache_read_share: 0.1,
         }
+    }
+
+    fn purpose(&self, method: &Method, path: &str, headers: &HeaderMap) -> Option<Purpose> {
+        match *method {
+            Method::POST if path.ends_with("/messages") => Some(Purpose::Conversation),
+            Method::POST if path.ends_with("/count_tokens") => Some(Purpose::TokenCount),
+            _ if headers.contains_key("anthropic-version") && openai::is_models_route(method, path) => {
+                Some(Purpose::Models)
+            }
+            _ => None,
+        }
+    }
+
+    fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
+        let entries = asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
+        let system = Some(&asked.body["system"]).filter(|system| !system.is_null());
+        let mut parsed = Parsed::default();
+        parsed.messages.extend(system.map(|system| Message::new(Role::System, text_of(system))));
+        parsed.tools.extend(items(&asked.body["tools"]).iter().map(|tool| {
+            let is_on_server = SERVER_TOOLS.iter().any(|start| kind_of(tool).starts_with(start));
+            let kind = if is_on_server { ToolKind::OnServer } else { ToolKind::Function };
+            OfferedTool { kind, ..offered(tool, &tool["input_schema"]) }
+        }));
+        entries.iter().try_for_each(|entry| read_entry(entry, &mut parsed.messages))?;
         Ok(parsed)
     }
 
-    fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Value {
-        let text = has_text(reply).then(|| json!({ "type": "text", "text": reply.text }));
-        let content: Vec<_> =
-            text.into_iter().chain(reply.calls.iter().map(|call| write_call(call, &call.arguments))).collect();
-        json!({
+    fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
+        check_limits(asked)?;
+        check_tools(asked.body)?;
+        let messages = asked.entries("messages");
+        check_filled(&asked.body["system"], messages)?;
+        let turns = turns(messages);
+        check_pairing(&turns)?;
+        check_thinking(&turns, past)
+    }
+
+    fn forced_tool<'a>(&self, settings: &'a Value) -> Forced<'a> {
+        let choice = &settings["tool_choice"];
+        match choice["name"].as_str() {
+            Some(name) => Forced::Named(name),
+            None if kind_of(choice) == "any" => Forced::Any,
+            None => Forced::None,
+        }
+    }
+
+    fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Result<Value, String> {
+        let mut content = Vec::new();
+        if let Some(thinking) = &reply.reasoning {
+            content
+                .push(json!({ "type": "thinking", "thinking": thinking, "signature": format!("sig{}", envelope.id) }));
+        }
+        let (on_server, own): (Vec<_>, Vec<_>) = reply.calls.iter().partition(|call| call.kind == ToolKind::OnServer);
+        for call in on_server {
+            let id = format!("srv{}", call.id);
+            content.push(json!({ "type": "server_tool_use", "id": id, "name": call.name, "input": call.arguments }));
+            content.push(json!({ "type": format!("{}_tool_result", call.name), "tool_use_id": id, "content": [] }));
+        }
+        if !reply.text.is_empty() || (content.is_empty() && own.is_empty()) {
+            content.push(json!({ "type": "text", "text": reply.text }));
+        }
+        let stop_reason = match reply.finish {
+            None if !own.is_empty() => "tool_use",
+            None | Some(Finish::Stop) => "end_turn",
+            Some(Finish::Refusal | Finish::Filter) => "refusal",
+            Some(Finish::Pause) => "pause_turn",
+            Some(_) => "max_tokens",
+        };
+        let write =
+            |call: &ModelCall| json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments });
+        content.extend(own.into_iter().map(write));
+        let usage = reply.usage.unwrap_or_default();
+        Ok(json!({
             "id": format!("msg_{}", envelope.id),
             "type": "message",
             "role": "assistant",
             "model": string(&envelope.settings["model"]),
             "content": content,
-            "stop_reason": stop_reason(reply),
+            "stop_reason": stop_reason,
             "stop_sequence": null,
-            "usage": write_usage(reply.usage.unwrap_or_default()),
-        })
+            "usage": {
+                "input_tokens": usage.input.saturating_sub(usage.cached),
+                "cache_creation_input_tokens": 0,
+                "cache_read_input_tokens": usage.cached,
+                "output_tokens": usage.output,
+            },
+        }))
     }
 
     /// Blocks always come one after another here, whatever order was asked for.
-    fn write_stream(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Frames {
-        let usage = reply.usage.unwrap_or_default();
-        let mut opening = self.write_reply(
-            &ModelReply { usage: Some(Usage { output: usage.output.min(1), ..usage }), ..ModelReply::default() },
-            envelope,
-        );
-        merge(&mut opening, json!({ "content": [], "stop_reason": null }));
-        let mut content = vec![frame(json!({ "type": "message_start", "message": opening }))];
-        let text =
-            has_text(reply).then(|| (json!({ "type": "text", "text": "" }), "text_delta", "text", reply.text.clone()));
-        let calls = reply
-            .calls
-            .iter()
-            .map(|call| (write_call(call, &json!({})), "input_json_delta", "partial_json", call.argument_text()));
-        for (index, (block, kind, key, whole)) in text.into_iter().chain(calls).enumerate() {
-            content.push(frame(json!({ "type": "content_block_start", "index": index, "content_block": block })));
-            for piece in pieces(&whole) {
-                content.push(frame(
-                    json!({ "type": "content_block_delta", "index": index, "delta": { "type": kind, key: piece } }),
-                ));
-            }
-            content.push(frame(json!({ "type": "content_block_stop", "index": index })));
+    fn write_stream(&self, whole: &Value, _: &Envelope<'_>) -> Frames {
+        let mut opening = whole.clone();
+        let first_token = whole["usage"]["output_tokens"].as_u64().unwrap_or(0).min(1);
+        merge(&mut opening, json!({ "content": [], "stop_reason": null, "usage": { "output_tokens": first_token } }));
+        let mut content = vec![event(&json!({ "type": "message_start", "message": opening }))];
+        for (index, block) in items(&whole["content"]).iter().enumerate() {
+            let (start, deltas) = take_apart(block);
+            content.push(event(&json!({ "type": "content_block_start", "index": index, "content_block": start })));
+            let wrap = |delta| event(&json!({ "type": "content_block_delta", "index": index, "delta": delta }));
+            content.extend(deltas.into_iter().map(wrap));
+            content.push(event(&json!({ "type": "content_block_stop", "index": index })));
         }
-        let mut ending: Vec<_> = content.pop().into_iter().collect();
-        let delta = json!({ "stop_reason": stop_reason(reply), "stop_sequence": null });
-        ending.push(frame(json!({ "type": "message_delta", "delta": delta, "usage": write_usage(usage) })));
-        ending.push(frame(json!({ "type": "message_stop" })));
+        let mut ending = Vec::from_iter(content.pop());
+        let delta = json!({ "stop_reason": whole["stop_reason"], "stop_sequence": null });
+        ending.push(event(&json!({ "type": "message_delta", "delta": delta, "usage": whole["usage"] })));
+        ending.push(event(&json!({ "type": "message_stop" })));
         Frames { content, ending }
     }
 
-    fn write_error(&self, status: u16, message: &str) -> Value {
-        let kind = match status {
+    /// This API has no code beside an error's type, so a code takes the type's place.
+    fn write_error(&self, error: &ProviderError) -> Value {
+        let kind = error.code.as_deref().unwrap_or(match error.status {
             401 => "authentication_error",
+            403 => "permission_error",
             404 => "not_found_error",
+            413 => "request_too_large",
             429 => "rate_limit_error",
             529 => "overloaded_error",
             500.. => "api_error",
             _ => "invalid_request_error",
-        };
-        json!({ "type": "error", "error": { "type": kind, "message": message } })
+        });
+        let dotted = error.place.as_ref().map(|place| format!("{}: ", place.replace('[', ".").replace(']', "")));
+        json!({ "type": "error", "error": { "type": kind, "message": dotted.unwrap_or_default() + &error.message } })
     }
 
-    fn write_stream_error(&self, message: &str) -> String {
-        frame(self.write_error(500, message))
+    fn write_stream_error(&self, error: &ProviderError) -> Event {
+        event(&self.write_error(error))
+    }
+
+    fn overflow(&self, tokens: u64, window: u64) -> ProviderError {
+        ProviderError::new(400, format!("prompt is too long: {tokens} tokens > {window} maximum"))
+    }
+
+    fn answer_aside(&self, purpose: Purpose, path: &str, _: &Value, facts: &Facts<'_>) -> (u16, Value) {
+        let model = |id: &str| {
+            json!({
+                "id": id, "type": "model", "display_name": id, "created_at": "2025-01-01T00:00:00Z",
+                "lifecycle": "active", "max_input_tokens": facts.context_window,
+            })
+        };
+        let answer = match (purpose, path.split_once("/models/")) {
+            (Purpose::Models, Some((_, id))) => model(id),
+            (Purpose::Models, None) => json!({
+                "data": facts.models.iter().map(|id| model(id)).collect::<Value>(),
+                "has_more": false, "first_id": facts.models.first(), "last_id": facts.models.last(),
+            }),
+            _ => json!({ "input_tokens": facts.tokens }),
+        };
+        (200, answer)
     }
 
     /// Anthropic's own clients leave `/v1` out of the base URL, and most people put it in.
-    fn url(&self, base: &str) -> String {
-        format!("{}/v1/messages", base.trim_end_matches("/v1"))
+    fn root(&self, base: &str) -> String {
+        format!("{}/v1", base.trim_end_matches("/v1"))
+    }
+
+    fn route(&self, _: &str, _: bool) -> String {
+        "/messages".to_owned()
+    }
+
+    fn auth_headers(&self, endpoint: &Endpoint) -> Vec<(&'static str, String)> {
+        let key = endpoint.key.clone().map(|key| ("x-api-key", key));
+        key.into_iter().chain([("anthropic-version", "2023-06-01".to_owned())]).collect()
+    }
+
+    fn prepare_live(&self, body: &mut Value, limits: &Limits<'_>) {
+        body["model"] = limits.model.into();
+        // The budget for thinking has a floor, and must stay below the limit.
+        let thinks = body["thinking"]["budget_tokens"].is_u64();
+        let cap = limits.max_reply_tokens.map(|cap| if thinks { cap.max(LEAST_THINKING + 1) } else { cap });
+        openai::lower(body, "max_tokens", cap);
+        if thinks {
+            openai::lower(&mut body["thinking"], "budget_tokens", cap.map(|cap| cap - 1));
+        }
     }
 
     fn write_question(&self, model: &str, system: &str, user: &str) -> Value {
         json!({ "model": model, "max_tokens": 4096, "system": system, "messages": [{ "role": "user", "content": user }] })
     }
 
-    fn read_reply(&self, body: &Value) -> Result<ModelReply, String> {
-        refuse_error(body)?;
-        let blocks = body["content"].as_array().ok_or("the reply has no `content`")?;
-        let usage = &body["usage"];
+    fn read_reply(&self, whole: &Value) -> Result<ModelReply, String> {
+        error_in(whole).map_or(Ok(()), Err)?;
+        let blocks = whole["content"].as_array().ok_or("the reply has no `content`")?;
+        let usage = &whole["usage"];
         let count = |key: &str| usage[key].as_u64().unwrap_or(0);
         let cached = count("cache_read_input_tokens");
-        let input = count("input_tokens").saturating_add(count("cache_creation_input_tokens")).saturating_add(cached);
-        Ok(ModelReply {
-            text: of_type(blocks, "text").map(|block| string(&block["text"])).collect::<Vec<_>>().join("\n"),
-            calls: of_type(blocks, "tool_use").map(read_call).collect(),
+        let cache_writes = count("cache_creation_input_tokens");
+        let input = count("input_tokens").saturating_add(cache_writes).saturating_add(cached);
+        let long_cache_writes = usage["cache_creation"]["ephemeral_1h_input_tokens"].as_u64().unwrap_or(0);
+        let is_read = |block: &Value| kind_of(block) == "text" || is_reasoning(block) || is_about_a_call(block);
+        let unread = blocks.iter().filter(|block| !is_read(block));
+        let mut reply = ModelReply {
+            text: blocks::text_of_blocks(of_type(blocks, "text")),
+            calls: read_calls(blocks),
+            reasoning: Some(thinking_in(blocks)).filter(|thinking| !thinking.is_empty()),
+            finish: match whole["stop_reason"].as_str().unwrap_or_default() {
+                "" | "end_turn" | "tool_use" | "stop_sequence" => None,
+                "max_tokens" | "model_context_window_exceeded" => Some(Finish::Length),
+                "refusal" => Some(Finish::Refusal),
+                "pause_turn" => Some(Finish::Pause),
+                _ => Some(Finish::Other),
+            },
             usage: usage["output_tokens"].as_u64().map(|output| Usage::new(input, output).cached(cached)),
-            cost: usage["cost"].as_f64(),
-            truncated: body["stop_reason"] == "max_tokens",
-        })
+            bill: Bill { cache_writes, long_cache_writes, ..Bill::default() },
+            unread: unread.map(|block| format!("a block of the type `{}`", kind_of(block))).collect(),
+            cost: None,
+        };
+        openai::read_cost(usage, &mut reply);
+        Ok(reply)
     }
 
-    fn stream_reader(&self) -> Box<dyn StreamReader> {
-        Box::<Reader>::default()
+    fn pieces_in(&self, event: &Value) -> Vec<Piece> {
+        let at = |key| piece(event, format!("{} {key}", event["index"]), format!("/delta/{key}"));
+        ["text", "thinking", "partial_json"].into_iter().filter_map(at).collect()
+    }
+
+    fn closes(&self, event: &Value) -> bool {
+        kind_of(event) == "message_stop"
+    }
+
+    fn assemble(&self, events: &[Value]) -> Assembled {
+        let mut blocks: BTreeMap<Option<u64>, Value> = BTreeMap::new();
+        let mut whole = json!({ "usage": {} });
+        for event in events {
+            // Counts are cumulative: a later one replaces an earlier one.
+            let counts =
+                [&event["message"]["usage"], &event["usage"]].into_iter().filter_map(Value::as_object).flatten();
+            for (key, count) in counts.filter(|(_, count)| !count.is_null()) {
+                whole["usage"][key] = count.clone();
+            }
+            let index = event["index"].as_u64();
+            match (kind_of(event), blocks.get_mut(&index)) {
+                ("content_block_start", _) if event["content_block"].is_object() => {
+                    blocks.insert(index, event["content_block"].clone());
+                }
+                ("content_block_delta", Some(block)) => {
+                    for (key, delta) in
+                        event["delta"].as_object().into_iter().flatten().filter(|(key, _)| *key != "type")
+                    {
+                        grow(&mut block[key], delta);
+                    }
+                }
+                ("message_delta", _) if event["delta"]["stop_reason"].is_string() => {
+                    whole["stop_reason"] = event["delta"]["stop_reason"].clone();
+                }
+                _ => {}
+            }
+        }
+        for block in blocks.values_mut() {
+            if let Some(input) = block["partial_json"].take().as_str().filter(|input| !input.is_empty()) {
+                block["input"] = ModelCall::parse_arguments(input);
+            }
+        }
+        whole["content"] = blocks.into_values().collect();
+        let error = events.iter().find_map(|event| unreadable(event).or_else(|| error_in(event)));
+        let flaw = error.or_else(|| (!events.iter().any(|event| self.closes(event))).then(|| INCOMPLETE.to_owned()));
+        Assembled { whole, flaw }
+    }
+
+    fn keys_of(&self, whole: &Value, _: &Value) -> Vec<String> {
+        let keys = items(&whole["content"])
+            .iter()
+            .flat_map(|block| ["id", "signature", "thinking", "data"].map(|key| &block[key]));
+        keys.map(string).collect()
     }
 }
 
@@ -130,14 +318,15 @@ fn read_entry(entry: &Value, messages: &mut Vec<Message>) -> Result<(), String> 
     messages.extend(of_type(blocks, "tool_result").map(|result| Message {
         call_id: Some(string(&result["tool_use_id"])),
         is_error: Some(result["is_error"] == true),
-        ..Message::new(Role::Tool, text_of(&result["content"]))
+        ..blocks::message(Role::Tool, &result["content"])
     }));
-    let is_prose = |block: &&Value| {
-        !["tool_result", "tool_use", "thinking", "redacted_thinking"].iter().any(|kind| block["type"] == *kind)
+    let prose = blocks.iter().filter(|block| !is_reasoning(block) && !is_about_a_call(block));
+    let message = Message {
+        calls: read_calls(blocks),
+        reasoning: thinking_in(blocks),
+        attachments: blocks.iter().filter_map(blocks::attachment).collect(),
+        ..Message::new(role, blocks::text_of_blocks(prose))
     };
-    let prose: Value = blocks.iter().filter(is_prose).cloned().collect();
-    let message =
-        Message { calls: of_type(blocks, "tool_use").map(read_call).collect(), ..Message::new(role, text_of(&prose)) };
     if role == Role::Assistant || !message.text.is_empty() {
         messages.push(message);
     }
@@ -145,103 +334,262 @@ fn read_entry(entry: &Value, messages: &mut Vec<Message>) -> Result<(), String> 
 }
 
 fn of_type<'a>(blocks: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    blocks.iter().filter(move |block| block["type"] == kind)
+    blocks.iter().filter(move |block| kind_of(block) == kind)
 }
 
-fn read_call(block: &Value) -> ModelCall {
-    ModelCall {
-        id: string(&block["id"]),
-        name: string(&block["name"]),
-        arguments: block["input"].clone(),
-        ..ModelCall::default()
+fn is_about_a_call(block: &Value) -> bool {
+    kind_of(block).ends_with("tool_use") || kind_of(block).ends_with("tool_result")
+}
+
+fn thinking_in(blocks: &[Value]) -> String {
+    of_type(blocks, "thinking").map(|block| string(&block["thinking"])).collect::<Vec<_>>().join("\n")
+}
+
+fn read_calls(blocks: &[Value]) -> Vec<ModelCall> {
+    let results: HashMap<_, _> =
+        blocks.iter().filter_map(|block| Some((block["tool_use_id"].as_str()?, block))).collect();
+    let read = |block: &Value| {
+        let id = string(&block["id"]);
+        let name = string(&block["name"]);
+        if kind_of(block) == "tool_use" {
+            return ModelCall { id, name, arguments: block["input"].clone(), ..ModelCall::default() };
+        }
+        let result = results.get(id.as_str()).map(|result| result["content"].to_string()).unwrap_or_default();
+        ModelCall { id, ..ModelCall::on_server(name, block["input"].clone(), result) }
+    };
+    blocks.iter().filter(|block| kind_of(block).ends_with("tool_use")).map(read).collect()
+}
+
+/// A block as a stream starts it, and the deltas that fill it.
+fn take_apart(block: &Value) -> (Value, Vec<Value>) {
+    let deltas = |kind: &str, key: &str, whole: &Value| -> Vec<Value> {
+        cut(&text_of(whole)).into_iter().map(|piece| json!({ "type": kind, key: piece })).collect()
+    };
+    let (empty, deltas) = match kind_of(block) {
+        "text" => (json!({ "text": "" }), deltas("text_delta", "text", &block["text"])),
+        "thinking" => {
+            let mut deltas = deltas("thinking_delta", "thinking", &block["thinking"]);
+            deltas.push(json!({ "type": "signature_delta", "signature": block["signature"] }));
+            (json!({ "thinking": "", "signature": "" }), deltas)
+        }
+        "tool_use" | "server_tool_use" => {
+            let input = block["input"].as_str().map_or_else(|| block["input"].to_string(), str::to_owned);
+            (json!({ "input": {} }), deltas("input_json_delta", "partial_json", &input.into()))
+        }
+        _ => (json!({}), Vec::new()),
+    };
+    let mut start = block.clone();
+    empty.as_object().into_iter().flatten().for_each(|(key, empty)| start[key] = empty.clone());
+    (start, deltas)
+}
+
+static MAX_TOKENS: Rule = Rule {
+    name: "max-tokens",
+    source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types/message_create_params.py",
+};
+static THINKING_BUDGET: Rule = Rule {
+    name: "thinking-budget",
+    source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types/thinking_config_enabled_param.py",
+};
+static FIELD_TYPE: Rule =
+    Rule { name: "field-type", source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types" };
+static TOOL_NAME: Rule = Rule { name: "tool-name", source: "github.com/home-assistant/core/issues/147760" };
+static UNIQUE_TOOLS: Rule =
+    Rule { name: "unique-tool-names", source: "github.com/anthropics/claude-code/issues/10687" };
+static SCHEMA_ROOT: Rule = Rule { name: "schema-root", source: "github.com/Hmbown/Codewhale/issues/4329" };
+static STRICT_SCHEMA: Rule = Rule {
+    name: "strict-schema",
+    source: "platform.claude.com/docs/en/build-with-claude/structured-outputs/schema-rules",
+};
+static EMPTY_TEXT: Rule = Rule { name: "no-empty-text", source: "github.com/anthropics/claude-code/issues/59812" };
+static EMPTY_MESSAGE: Rule =
+    Rule { name: "no-empty-message", source: "github.com/glowingjade/obsidian-smart-composer/pull/156" };
+static UNIQUE_CALLS: Rule = Rule { name: "unique-ids", source: "github.com/trycua/cua/issues/524" };
+static CALL_HAS_RESULT: Rule =
+    Rule { name: "call-has-result", source: "platform.claude.com/docs/en/agents-and-tools/tool-use/handle-tool-calls" };
+static RESULT_HAS_CALL: Rule =
+    Rule { name: "result-has-call", source: "github.com/anthropics/claude-code/issues/65726" };
+static REASONING: Rule = Rule {
+    name: "reasoning-comes-back",
+    source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types/thinking_block_param.py",
+};
+
+fn check_limits(asked: &Asked<'_>) -> Checked {
+    let Some(max_tokens) = asked.body["max_tokens"].as_u64() else {
+        return MAX_TOKENS.broken("max_tokens", "Field required");
+    };
+    // Thinking between tool calls may have a budget for the whole turn.
+    let mut betas = asked.headers.get_all("anthropic-beta").into_iter().filter_map(|beta| beta.to_str().ok());
+    let ceiling = if betas.any(|beta| beta.contains("interleaved-thinking")) { u64::MAX } else { max_tokens };
+    match asked.body["thinking"]["budget_tokens"].as_u64() {
+        Some(budget) if !(LEAST_THINKING..ceiling).contains(&budget) => THINKING_BUDGET.broken(
+            "thinking.budget_tokens",
+            "It must be at least 1024, and `max_tokens` must be greater than `thinking.budget_tokens`.",
+        ),
+        _ => Ok(()),
     }
 }
 
-fn write_call(call: &ModelCall, input: &Value) -> Value {
-    json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": input })
-}
-
-fn has_text(reply: &ModelReply) -> bool {
-    !reply.text.is_empty() || reply.calls.is_empty()
-}
-
-fn stop_reason(reply: &ModelReply) -> &'static str {
-    match (reply.truncated, reply.calls.is_empty()) {
-        (true, _) => "max_tokens",
-        (false, true) => "end_turn",
-        (false, false) => "tool_use",
+fn check_tools(body: &Value) -> Checked {
+    let tools = items(&body["tools"]);
+    if let Some((index, _)) = first_repeat(tools.iter().map(|tool| &tool["name"]).enumerate()) {
+        return UNIQUE_TOOLS.broken(format!("tools[{index}].name"), "Tool names must be unique.");
     }
+    for (index, tool) in tools.iter().enumerate().filter(|(_, tool)| matches!(kind_of(tool), "" | "custom")) {
+        let place = format!("tools[{index}].input_schema");
+        let schema = &tool["input_schema"];
+        if !is_name(&tool["name"], "_-", 128) {
+            return TOOL_NAME
+                .broken(format!("tools[{index}].name"), "String should match pattern '^[a-zA-Z0-9_-]{1,128}$'");
+        } else if !any_of(schema, &["oneOf", "anyOf", "allOf"]).is_null() {
+            return SCHEMA_ROOT.broken(place, "input_schema does not support oneOf, allOf, or anyOf at the top level");
+        } else if schema["type"] != "object" {
+            return FIELD_TYPE.broken(place, "Input should be a schema with the type 'object'");
+        } else if tool["strict"] == true {
+            check_strict(schema, &place)?;
+        }
+    }
+    check_strict(&body["output_config"]["format"]["schema"], "output_config.format.schema")
 }
 
-fn write_usage(usage: Usage) -> Value {
-    json!({
-        "input_tokens": usage.input.saturating_sub(usage.cached),
-        "cache_creation_input_tokens": 0,
-        "cache_read_input_tokens": usage.cached,
-        "output_tokens": usage.output,
+fn check_strict(root: &Value, top: &str) -> Checked {
+    each_schema(root, top, 0, &mut |schema, place, _| {
+        // A reference to a schema that this one is inside of.
+        let referred =
+            schema["$ref"].as_str().map(|target| format!("{top}{}.", target.replace('#', "").replace('/', ".")));
+        let is_in_definitions = place.starts_with(&format!("{top}.$defs."));
+        if referred.is_some_and(|referred| place.starts_with(&referred) && (is_in_definitions || schema["$ref"] == "#"))
+        {
+            STRICT_SCHEMA.broken(place, "A strict schema cannot be recursive.")
+        } else if has_type(schema, "object") && schema["additionalProperties"] != false {
+            STRICT_SCHEMA.broken(place, "For 'object' type, 'additionalProperties' must be explicitly set to false.")
+        } else {
+            Ok(())
+        }
     })
 }
 
-fn frame(event: Value) -> String {
-    sse::frame(event["type"].as_str().unwrap_or_default(), &event)
-}
-
-#[derive(Default)]
-struct Reader {
-    /// Each block with its index and the deltas so far.
-    blocks: Vec<(Value, Value, String)>,
-    usage: serde_json::Map<String, Value>,
-    stop_reason: Value,
-    closed: bool,
-}
-
-impl StreamReader for Reader {
-    fn read(&mut self, event: &sse::Event) -> Result<(), String> {
-        let event = event_json(event)?;
-        refuse_error(&event)?;
-        // Counts are cumulative: a later one replaces an earlier one.
-        let counts = [&event["message"]["usage"], &event["usage"]].into_iter().filter_map(Value::as_object).flatten();
-        self.usage
-            .extend(counts.filter(|(_, count)| count.is_number()).map(|(key, count)| (key.clone(), count.clone())));
-        match event["type"].as_str().unwrap_or_default() {
-            "content_block_start" if event["content_block"].is_object() => {
-                self.blocks.push((
-                    event["index"].clone(),
-                    event["content_block"].clone(),
-                    string(&event["content_block"]["text"]),
-                ));
-            }
-            "content_block_delta" => {
-                if let Some((_, _, so_far)) = self.blocks.iter_mut().rfind(|(index, ..)| *index == event["index"]) {
-                    *so_far +=
-                        event["delta"]["text"].as_str().or(event["delta"]["partial_json"].as_str()).unwrap_or_default();
+fn check_filled(system: &Value, messages: &[Value]) -> Checked {
+    let check_blocks = |content: &Value, place: &dyn Fn() -> String| {
+        for (index, block) in items(content).iter().enumerate() {
+            let place = |field: &str| format!("{}[{index}].{field}", place());
+            match kind_of(block) {
+                "" => return FIELD_TYPE.broken(place("type"), "Field required"),
+                "text" if block["text"].as_str().is_none_or(str::is_empty) => {
+                    return EMPTY_TEXT.broken(place("text"), "text content blocks must be non-empty");
                 }
+                "tool_use" if !block["input"].is_object() => {
+                    return FIELD_TYPE.broken(place("input"), "Input should be a valid dictionary");
+                }
+                "tool_result" if !matches!(block["content"], Value::Null | Value::String(_) | Value::Array(_)) => {
+                    return FIELD_TYPE.broken(place("content"), "Input should be a string or a list of blocks");
+                }
+                _ => {}
             }
-            "message_delta" => self.stop_reason = event["delta"]["stop_reason"].clone(),
-            "message_stop" => self.closed = true,
-            _ => {}
         }
         Ok(())
+    };
+    check_blocks(system, &|| "system".to_owned())?;
+    if messages.is_empty() {
+        return EMPTY_MESSAGE.broken("messages", "at least one message is required");
     }
-
-    fn is_closed(&self) -> bool {
-        self.closed
-    }
-
-    fn finish(&mut self) -> Result<ModelReply, String> {
-        if !self.closed {
-            return Err(INCOMPLETE.into());
+    for (index, message) in messages.iter().enumerate() {
+        let content = &message["content"];
+        let place = || format!("messages[{index}].content");
+        let may_be_empty = index + 1 == messages.len() && message["role"] == "assistant";
+        if !content.is_string() && !content.is_array() {
+            return FIELD_TYPE.broken(place(), "Input should be a string or a list of blocks");
+        } else if (content == "" || content.as_array().is_some_and(Vec::is_empty)) && !may_be_empty {
+            let words = "all messages must have non-empty content except for the optional final assistant message";
+            return EMPTY_MESSAGE.broken(place(), words);
         }
-        let blocks = self.blocks.drain(..).map(|(_, mut block, whole)| {
-            if block["type"] == "text" {
-                block["text"] = whole.into();
-            } else if !whole.is_empty() {
-                block["input"] = ModelCall::parse_arguments(&whole);
-            }
-            block
-        });
-        Anthropic.read_reply(
-            &json!({ "content": blocks.collect::<Value>(), "usage": self.usage, "stop_reason": self.stop_reason }),
-        )
+        check_blocks(content, &place)?;
     }
+    Ok(())
+}
+
+/// Messages of one role in a row, which the API takes as one.
+struct Turn<'a> {
+    is_assistant: bool,
+    /// Each block, with the index of its message. A content that is a text stands as one block.
+    blocks: Vec<(usize, &'a Value)>,
+}
+
+fn turns(messages: &[Value]) -> Vec<Turn<'_>> {
+    let mut turns: Vec<Turn<'_>> = Vec::new();
+    for (index, message) in messages.iter().enumerate().filter(|(_, message)| message["role"] != "system") {
+        let is_assistant = message["role"] == "assistant";
+        let content = message["content"].as_array().map_or(std::slice::from_ref(&message["content"]), Vec::as_slice);
+        let blocks = content.iter().map(|block| (index, block));
+        match turns.last_mut().filter(|last| last.is_assistant == is_assistant) {
+            Some(last) => last.blocks.extend(blocks),
+            None => turns.push(Turn { is_assistant, blocks: blocks.collect() }),
+        }
+    }
+    turns
+}
+
+impl<'a> Turn<'a> {
+    fn of_type(&self, kind: &'static str) -> impl Iterator<Item = (usize, &'a Value)> {
+        self.blocks.iter().copied().filter(move |(_, block)| kind_of(block) == kind)
+    }
+}
+
+fn check_pairing(turns: &[Turn<'_>]) -> Checked {
+    let calls = turns.iter().flat_map(|turn| turn.of_type("tool_use"));
+    if let Some((index, id)) = first_repeat(calls.map(|(index, call)| (index, &call["id"]))) {
+        return UNIQUE_CALLS.broken(format!("messages[{index}]"), format!("`tool_use` ids must be unique: {id}"));
+    }
+    for (position, turn) in turns.iter().enumerate() {
+        let before = turns[..position].last().into_iter().flat_map(|before| before.of_type("tool_use"));
+        let asked: HashSet<_> = before.map(|(_, call)| &call["id"]).collect();
+        if let Some((index, result)) =
+            turn.of_type("tool_result").find(|(_, result)| !asked.contains(&result["tool_use_id"]))
+        {
+            let words = format!("unexpected `tool_use_id` found in `tool_result` blocks: {}", result["tool_use_id"]);
+            return RESULT_HAS_CALL.broken(format!("messages[{index}]"), words);
+        }
+        let next = turns.get(position + 1).into_iter().flat_map(|next| &next.blocks);
+        let leading = next.take_while(|(_, block)| kind_of(block) == "tool_result");
+        let answered: HashSet<_> = leading.map(|(_, result)| &result["tool_use_id"]).collect();
+        if let Some((index, call)) = turn.of_type("tool_use").find(|(_, call)| !answered.contains(&call["id"])) {
+            let words = format!(
+                "`tool_use` ids were found without `tool_result` blocks immediately after: {}. Results come first in the next message.",
+                call["id"]
+            );
+            return CALL_HAS_RESULT.broken(format!("messages[{index}]"), words);
+        }
+    }
+    Ok(())
+}
+
+/// Thinking may be dropped once its loop of tool calls is over. Until then it comes back whole and in order.
+fn check_thinking(turns: &[Turn<'_>], past: &Past) -> Checked {
+    let gist = |block: &Value| ["type", "thinking", "signature", "data"].map(|key| string(&block[key]));
+    let is_prompt = |turn: &Turn<'_>| !turn.is_assistant && turn.of_type("tool_result").next().is_none();
+    let current = turns.iter().rposition(is_prompt).unwrap_or(0);
+    let words = "`thinking` or `redacted_thinking` blocks cannot be modified or left out. They must remain as they were in the original response.";
+    for (position, turn) in turns.iter().enumerate().filter(|(_, turn)| turn.is_assistant) {
+        let thoughts = || turn.blocks.iter().filter(|(_, block)| is_reasoning(block));
+        for (index, block) in thoughts() {
+            let served = ["signature", "thinking"].into_iter().find_map(|key| past.get(&block[key]));
+            if served.is_some_and(|served| !items(&served.whole["content"]).iter().any(|own| gist(own) == gist(block)))
+            {
+                return REASONING
+                    .broken(format!("messages[{index}]"), format!("Invalid `signature` in `thinking` block. {words}"));
+            }
+        }
+        let call = turn.of_type("tool_use").find_map(|(index, call)| Some((index, past.get(&call["id"])?)));
+        if let Some((index, served)) = call.filter(|_| position > current) {
+            let given = items(&served.whole["content"]);
+            let wanted: Vec<_> = given.iter().filter(|block| is_reasoning(block)).map(gist).collect();
+            let returned: Vec<_> = thoughts().map(|(_, block)| gist(block)).collect();
+            let opens = |first: Option<&Value>| first.is_some_and(is_reasoning);
+            let is_misplaced = opens(given.first()) && !opens(turn.blocks.first().map(|(_, block)| *block));
+            if !returned.ends_with(&wanted) || is_misplaced {
+                return REASONING.broken(format!("messages[{index}]"), words);
+            }
+        }
+    }
+    Ok(())
 }

@@ -1,117 +1,299 @@
 //! OpenAI Chat Completions.
 
+use std::collections::{BTreeMap, HashMap};
+
+use reqwest::Method;
+use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use super::{Codec, Envelope, Frames, INCOMPLETE, Parsed, StreamReader, sse};
-use super::{arrange, event_json, items, now, offered, pieces, refuse_error, string, take, text_of};
-use crate::data::model::{Message, ModelCall, ModelReply, Role, Usage};
+use super::blocks::{self, any_of, error_in, is_reasoning, items, kind_of, offered, string, text_of};
+use super::past::Past;
+use super::rules::{Checked, Rule};
+use super::stream::{INCOMPLETE, arrange, cut, event, grow, piece, unreadable};
+use super::{About, Asked, Assembled, Codec, Envelope, Facts, Forced, Frames, Limits, Parsed, Piece, Purpose, openai};
+use crate::base::field::merge;
+use crate::data::config::Endpoint;
+use crate::data::model::{Api, Finish, Message, ModelCall, ModelReply, OfferedTool, ProviderError, Role, ToolKind};
 use crate::data::script::CallOrder;
+use crate::os::sse::Event;
 
 pub(super) struct Chat;
 
 impl Codec for Chat {
-    fn read_request(&self, mut body: Value) -> Result<Parsed, String> {
-        let Value::Array(messages) = take(&mut body, "messages") else {
-            return Err("`messages` must be a list".into());
-        };
-        let tools = take(&mut body, "tools");
-        let older_form = take(&mut body, "functions");
-        let functions =
-            items(&tools).iter().map(|tool| tool.get("custom").unwrap_or(&tool["function"])).chain(items(&older_form));
-        let tools = functions.map(|function| offered(function, "parameters")).collect();
-        let mut parsed = Parsed { tools, settings: body, ..Parsed::default() };
-        for message in &messages {
-            parsed.add(message, |message, parsed| read_message(message).map(|read| parsed.messages.push(read)))?;
+    fn about(&self) -> &'static About {
+        &About {
+            api: Api::OpenAiChat,
+            url_variables: openai::URL_VARIABLES,
+            key_variables: openai::KEY_VARIABLES,
+            entries_key: "messages",
+            tools_keys: &["tools", "functions"],
+            system_keys: &[],
+            call_prefix: "call",
+            cache_read_share: 1.0,
         }
-        Ok(parsed)
     }
 
-    fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Value {
+    fn purpose(&self, method: &Method, path: &str, _: &HeaderMap) -> Option<Purpose> {
+        match *method {
+            Method::POST if path.ends_with("/chat/completions") => Some(Purpose::Conversation),
+            Method::POST if path.ends_with("/embeddings") => Some(Purpose::Embeddings),
+            _ => openai::is_models_route(method, path).then_some(Purpose::Models),
+        }
+    }
+
+    fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
+        let entries = asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
+        let function = |function: &Value, kind| OfferedTool { kind, ..offered(function, &function["parameters"]) };
+        let tools = items(&asked.body["tools"]).iter().map(|tool| match (tool.get("custom"), tool.get("function")) {
+            (Some(custom), _) => function(custom, ToolKind::Freeform),
+            (_, inner) => function(inner.unwrap_or(tool), ToolKind::Function),
+        });
+        let older = items(&asked.body["functions"]).iter().map(|older| function(older, ToolKind::OlderFunction));
+        let mut messages: Vec<Message> = Vec::new();
+        for entry in entries {
+            let mut message = read_message(entry)?;
+            if entry["role"] == "function" {
+                // The older form has no ids: a result answers the call just before it.
+                message.call_id = messages.last().and_then(|last| Some(last.calls.first()?.id.clone()));
+            }
+            messages.push(message);
+        }
+        Ok(Parsed { messages, tools: tools.chain(older).collect(), unread: Vec::new() })
+    }
+
+    fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
+        for (index, tool) in
+            items(&asked.body["tools"]).iter().enumerate().filter(|(_, tool)| tool["function"].is_object())
+        {
+            openai::check_function(&tool["function"], &format!("tools[{index}].function"))?;
+        }
+        for (index, function) in items(&asked.body["functions"]).iter().enumerate() {
+            openai::check_function(function, &format!("functions[{index}]"))?;
+        }
+        let format = &asked.body["response_format"]["json_schema"];
+        openai::check_strict(format, "schema", "response_format.json_schema.schema")?;
+        let messages = asked.entries("messages");
+        check_pairing(messages)?;
+        messages.iter().enumerate().try_for_each(|(index, message)| check_message(message, index, past))
+    }
+
+    fn forced_tool<'a>(&self, settings: &'a Value) -> Forced<'a> {
+        openai::forced_tool(settings)
+    }
+
+    fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Result<Value, String> {
         let has_text = !reply.text.is_empty() || reply.calls.is_empty();
         let mut message = json!({ "role": "assistant", "content": has_text.then_some(&reply.text) });
-        if !reply.calls.is_empty() {
-            message["tool_calls"] = reply.calls.iter().map(|call| write_call(call, &call.argument_text())).collect();
+        let mut natural_end = "stop";
+        if let Some(call) = reply.calls.iter().find(|call| call.kind == ToolKind::OlderFunction) {
+            if reply.calls.len() > 1 {
+                return Err("the older `functions` form has one call to a reply".to_owned());
+            }
+            message["function_call"] = write_call(call)["function"].take();
+            natural_end = "function_call";
+        } else if !reply.calls.is_empty() {
+            message["tool_calls"] = reply.calls.iter().map(write_call).collect();
+            natural_end = "tool_calls";
         }
-        let mut body = wrap(
-            envelope,
-            "chat.completion",
-            json!([{ "index": 0, "message": message, "finish_reason": finish_reason(reply) }]),
-        );
-        body["usage"] = write_usage(reply);
-        body
+        if let Some(reasoning) = &reply.reasoning {
+            message["reasoning_content"] = reasoning.as_str().into();
+        }
+        let finish_reason = match reply.finish {
+            None => natural_end,
+            Some(Finish::Stop) => "stop",
+            Some(Finish::Length) => "length",
+            Some(Finish::Filter) => "content_filter",
+            Some(Finish::Refusal) => {
+                message["refusal"] = message["content"].take();
+                "stop"
+            }
+            Some(other) => return Err(format!("it has no finish reason `{other}`")),
+        };
+        let usage = reply.usage.map(|usage| {
+            let mut counts = json!({
+                "prompt_tokens": usage.input,
+                "completion_tokens": usage.output,
+                "total_tokens": usage.total(),
+                "prompt_tokens_details": { "cached_tokens": usage.cached },
+            });
+            reply.cost.into_iter().for_each(|cost| counts["cost"] = cost.into());
+            counts
+        });
+        Ok(json!({
+            "id": format!("chatcmpl-{}", envelope.id),
+            "object": "chat.completion",
+            "created": openai::now(),
+            "model": string(&envelope.settings["model"]),
+            "choices": [{ "index": 0, "message": message, "finish_reason": finish_reason }],
+            "usage": usage,
+        }))
     }
 
-    fn write_stream(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Frames {
-        let chunk = |delta: Value, finish: Option<&str>| {
-            sse::frame(
-                "",
-                &wrap(
-                    envelope,
-                    "chat.completion.chunk",
-                    json!([{ "index": 0, "delta": delta, "finish_reason": finish }]),
-                ),
-            )
+    fn write_stream(&self, whole: &Value, envelope: &Envelope<'_>) -> Frames {
+        let wrap = |choices: Value| {
+            json!({
+                "id": whole["id"], "object": "chat.completion.chunk", "created": whole["created"],
+                "model": whole["model"], "choices": choices,
+            })
         };
-        let mut content = vec![chunk(json!({ "role": "assistant", "content": "" }), None)];
-        content.extend(pieces(&reply.text).into_iter().map(|piece| chunk(json!({ "content": piece }), None)));
-        let calls = reply.calls.iter().enumerate().map(|(index, call)| {
-            let arguments = call.argument_text();
-            let fragments = pieces(&arguments).into_iter().map(|piece| json!({ "function": { "arguments": piece } }));
-            let frames = std::iter::once(write_call(call, "")).chain(fragments).map(|mut fragment| {
+        let chunk = |delta: Value| event(&wrap(json!([{ "index": 0, "delta": delta, "finish_reason": null }])));
+        let message = &whole["choices"][0]["message"];
+        let mut content = vec![chunk(json!({ "role": "assistant", "content": "" }))];
+        for key in ["reasoning_content", "content", "refusal"] {
+            let text = message[key].as_str().unwrap_or_default();
+            content.extend(cut(text).into_iter().map(|piece| chunk(json!({ key: piece }))));
+        }
+        if message["function_call"].is_object() {
+            let fragments = fragments(&json!({ "function": message["function_call"] })).into_iter();
+            content.extend(fragments.map(|fragment| chunk(json!({ "function_call": fragment["function"] }))));
+        }
+        let calls = items(&message["tool_calls"]).iter().enumerate().map(|(index, call)| {
+            let events = fragments(call).into_iter().map(|mut fragment| {
                 fragment["index"] = if envelope.order == CallOrder::SameIndex { 0 } else { index }.into();
-                chunk(json!({ "tool_calls": [fragment] }), None)
+                chunk(json!({ "tool_calls": [fragment] }))
             });
-            frames.collect()
+            events.collect()
         });
         content.extend(arrange(calls.collect(), envelope.order));
-        let mut ending = vec![chunk(json!({}), Some(finish_reason(reply)))];
-        if envelope.settings["stream_options"]["include_usage"] == true {
-            let mut last = wrap(envelope, "chat.completion.chunk", json!([]));
-            last["usage"] = write_usage(reply);
-            ending.push(sse::frame("", &last));
+        let finish_reason = &whole["choices"][0]["finish_reason"];
+        let mut ending = vec![event(&wrap(json!([{ "index": 0, "delta": {}, "finish_reason": finish_reason }])))];
+        if asks_for_usage(envelope.settings) {
+            let mut last = wrap(json!([]));
+            last["usage"] = whole["usage"].clone();
+            ending.push(event(&last));
         }
-        ending.push("data: [DONE]\n\n".to_owned());
+        ending.push(Event { name: String::new(), data: "[DONE]".to_owned() });
         Frames { content, ending }
     }
 
-    fn write_error(&self, status: u16, message: &str) -> Value {
-        let kind = match status {
-            429 => "rate_limit_error",
-            500.. => "server_error",
-            _ => "invalid_request_error",
-        };
-        json!({ "error": { "message": message, "type": kind, "param": null, "code": null } })
+    fn write_error(&self, error: &ProviderError) -> Value {
+        openai::write_error(error)
     }
 
-    fn write_stream_error(&self, message: &str) -> String {
-        sse::frame("", &self.write_error(500, message))
+    fn write_stream_error(&self, error: &ProviderError) -> Event {
+        event(&openai::write_error(error))
     }
 
-    fn url(&self, base: &str) -> String {
-        format!("{base}/chat/completions")
+    fn overflow(&self, tokens: u64, window: u64) -> ProviderError {
+        openai::overflow(format!(
+            "This model's maximum context length is {window} tokens. However, your messages resulted in {tokens} tokens."
+        ))
+    }
+
+    fn answer_aside(&self, purpose: Purpose, path: &str, body: &Value, facts: &Facts<'_>) -> (u16, Value) {
+        openai::answer_aside(purpose, path, body, facts)
+    }
+
+    fn route(&self, _: &str, _: bool) -> String {
+        "/chat/completions".to_owned()
+    }
+
+    fn auth_headers(&self, endpoint: &Endpoint) -> Vec<(&'static str, String)> {
+        openai::auth_headers(endpoint)
+    }
+
+    fn prepare_live(&self, body: &mut Value, limits: &Limits<'_>) {
+        body["model"] = limits.model.into();
+        let key = if body["max_tokens"].is_null() { "max_completion_tokens" } else { "max_tokens" };
+        openai::lower(body, key, limits.max_reply_tokens);
+        if body["stream"] == true {
+            merge(body, json!({ "stream_options": { "include_usage": true } }));
+        }
+    }
+
+    /// An agent that never asked for usage may choke on the chunk that has nothing else.
+    fn is_unasked(&self, event: &Value, settings: &Value) -> bool {
+        !asks_for_usage(settings)
+            && event["usage"].is_object()
+            && event["choices"].as_array().is_some_and(Vec::is_empty)
     }
 
     fn write_question(&self, model: &str, system: &str, user: &str) -> Value {
-        json!({ "model": model, "messages": [{ "role": "system", "content": system }, { "role": "user", "content": user }] })
+        let messages = json!([{ "role": "system", "content": system }, { "role": "user", "content": user }]);
+        json!({ "model": model, "messages": messages })
     }
 
-    fn read_reply(&self, body: &Value) -> Result<ModelReply, String> {
-        refuse_error(body)?;
-        let choice = &body["choices"][0];
-        refuse_error(choice)?;
-        if !choice["message"].is_object() {
-            return Err("the reply has no `choices[0].message`".into());
+    fn read_reply(&self, whole: &Value) -> Result<ModelReply, String> {
+        let choice = &whole["choices"][0];
+        error_in(whole).or_else(|| error_in(choice)).map_or(Ok(()), Err)?;
+        let message = Some(&choice["message"]).filter(|message| message.is_object());
+        let message = message.ok_or("the reply has no `choices[0].message`")?;
+        let Message { text, mut calls, reasoning, .. } = read_content(Role::Assistant, message);
+        let finish = match string(&choice["finish_reason"]).to_lowercase().as_str() {
+            "error" => return Err("the provider ended the reply with an error".to_owned()),
+            _ if !text_of(&message["refusal"]).is_empty() => Some(Finish::Refusal),
+            "" | "stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "end_turn" | "stop_sequence" => None,
+            "length" | "model_length" => Some(Finish::Length),
+            "content_filter" => Some(Finish::Filter),
+            _ => Some(Finish::Other),
+        };
+        // A search by the provider shows only in what the reply cites.
+        let cited: Vec<_> =
+            items(&message["annotations"]).iter().filter(|note| kind_of(note) == "url_citation").collect();
+        if !cited.is_empty() {
+            calls.push(ModelCall::on_server("web_search", json!({}), json!(cited).to_string()));
         }
-        let calls = items(&choice["message"]["tool_calls"]).iter().map(read_call).collect();
-        let mut reply = ModelReply { text: text_of(&choice["message"]["content"]), calls, ..ModelReply::default() };
-        read_finish(&choice["finish_reason"], &mut reply)?;
-        read_usage(&body["usage"], &mut reply);
+        let mut reply = ModelReply { text, calls, finish, ..ModelReply::default() };
+        reply.reasoning = Some(reasoning).filter(|reasoning| !reasoning.is_empty());
+        if items(&whole["choices"]).len() > 1 {
+            reply.unread.push("the choices after the first".to_owned());
+        }
+        for call in items(&message["tool_calls"]).iter().filter(|call| any_of(call, &["function", "custom"]).is_null())
+        {
+            reply.unread.push(format!("a tool call of the type `{}`", kind_of(call)));
+        }
+        openai::read_usage(&whole["usage"], ["prompt_tokens", "completion_tokens"], &mut reply);
         Ok(reply)
     }
 
-    fn stream_reader(&self) -> Box<dyn StreamReader> {
-        Box::<Reader>::default()
+    fn pieces_in(&self, event: &Value) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        for (position, choice) in items(&event["choices"]).iter().enumerate() {
+            let mut add = |name: String, path: String| {
+                let text_id = format!("{} {name}", choice["index"]);
+                pieces.extend(piece(event, text_id, format!("/choices/{position}/delta/{path}")));
+            };
+            for path in ["content", "refusal", "reasoning_content", "reasoning", "function_call/arguments"] {
+                add(path.to_owned(), path.to_owned());
+            }
+            for (list, paths) in
+                [("tool_calls", ["function/arguments", "custom/input"]), ("reasoning_details", ["text", "summary"])]
+            {
+                for (at, item) in items(&choice["delta"][list]).iter().enumerate() {
+                    for path in paths {
+                        add(format!("{list}/{}/{path}", item["index"]), format!("{list}/{at}/{path}"));
+                    }
+                }
+            }
+        }
+        pieces
     }
+
+    fn closes(&self, event: &Value) -> bool {
+        event.as_str().is_some_and(|text| text.trim() == "[DONE]")
+    }
+
+    fn assemble(&self, events: &[Value]) -> Assembled {
+        let mut choices: BTreeMap<u64, Choice> = BTreeMap::new();
+        for choice in events.iter().flat_map(|event| items(&event["choices"])) {
+            choices.entry(choice["index"].as_u64().unwrap_or(0)).or_default().add(choice);
+        }
+        let is_finished = choices.values().next().is_some_and(|first| first.finish_reason.is_string());
+        let error =
+            |event: &Value| unreadable(event).or_else(|| error_in(event)).or_else(|| error_in(&event["choices"][0]));
+        let flaw = events.iter().find_map(error).or_else(|| (!is_finished).then(|| INCOMPLETE.to_owned()));
+        let usage = events.iter().map(|event| &event["usage"]).rfind(|usage| usage.is_object());
+        let choices: Value = choices.into_values().map(Choice::into_json).collect();
+        Assembled { whole: json!({ "choices": choices, "usage": usage }), flaw }
+    }
+
+    fn keys_of(&self, whole: &Value, _: &Value) -> Vec<String> {
+        items(&whole["choices"][0]["message"]["tool_calls"]).iter().map(|call| string(&call["id"])).collect()
+    }
+}
+
+fn asks_for_usage(settings: &Value) -> bool {
+    settings["stream_options"]["include_usage"] == true
 }
 
 fn read_message(message: &Value) -> Result<Message, String> {
@@ -122,118 +304,181 @@ fn read_message(message: &Value) -> Result<Message, String> {
         Some("tool" | "function") => Role::Tool,
         _ => return Err(format!("a message has the role {}, which the API does not know", message["role"])),
     };
-    if message["role"] == "tool" && message["content"].is_null() {
-        return Err("a tool's message has no `content`, which the API refuses".into());
+    Ok(Message { call_id: message["tool_call_id"].as_str().map(str::to_owned), ..read_content(role, message) })
+}
+
+fn read_content(role: Role, message: &Value) -> Message {
+    let mut read = blocks::message(role, &message["content"]);
+    read.reasoning = text_of(any_of(message, &["reasoning_content", "reasoning"]));
+    // Some providers have reasoning among the parts of the content.
+    let (thoughts, prose): (Vec<_>, Vec<_>) = items(&message["content"]).iter().partition(|part| is_reasoning(part));
+    if !thoughts.is_empty() {
+        read.text = blocks::text_of_blocks(prose);
+        read.reasoning.extend(thoughts.into_iter().map(|part| text_of(any_of(part, &["thinking", "text"]))));
     }
-    Ok(Message {
-        calls: items(&message["tool_calls"]).iter().map(read_call).collect(),
-        call_id: message["tool_call_id"].as_str().map(str::to_owned),
-        ..Message::new(role, text_of(&message["content"]))
-    })
+    if read.text.is_empty() {
+        read.text = text_of(&message["refusal"]);
+    }
+    read.calls = items(&message["tool_calls"]).iter().map(read_call).collect();
+    if message["function_call"].is_object() {
+        let call = read_call(&json!({ "function": message["function_call"] }));
+        read.calls.push(ModelCall { id: call.fingerprint(0), kind: ToolKind::OlderFunction, ..call });
+    }
+    read
 }
 
 fn read_call(call: &Value) -> ModelCall {
-    let function = &call["function"];
-    let arguments =
-        function["arguments"].as_str().map_or_else(|| function["arguments"].clone(), ModelCall::parse_arguments);
-    ModelCall { id: string(&call["id"]), name: string(&function["name"]), arguments, ..ModelCall::default() }
+    let inner = any_of(call, &["custom", "function"]);
+    let given = any_of(inner, &["arguments", "input"]);
+    let kind = if call["custom"].is_object() { ToolKind::Freeform } else { ToolKind::Function };
+    let arguments = given.as_str().filter(|_| kind == ToolKind::Function).map(ModelCall::parse_arguments);
+    let arguments = arguments.unwrap_or_else(|| given.clone());
+    ModelCall { id: string(&call["id"]), name: string(&inner["name"]), arguments, kind, ..ModelCall::default() }
 }
 
-fn write_call(call: &ModelCall, arguments: &str) -> Value {
-    json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": arguments } })
+fn write_call(call: &ModelCall) -> Value {
+    let (kind, key) = if call.kind == ToolKind::Freeform { ("custom", "input") } else { ("function", "arguments") };
+    json!({ "id": call.id, "type": kind, kind: { "name": call.name, key: call.argument_text() } })
 }
 
-fn wrap(envelope: &Envelope<'_>, object: &str, choices: Value) -> Value {
-    let id = format!("chatcmpl-{}", envelope.id);
-    json!({ "id": id, "object": object, "created": now(), "model": string(&envelope.settings["model"]), "choices": choices })
+/// A call with no arguments yet, and then their pieces.
+fn fragments(call: &Value) -> Vec<Value> {
+    let (kind, key) = if call["custom"].is_object() { ("custom", "input") } else { ("function", "arguments") };
+    let mut opening = call.clone();
+    opening[kind][key] = "".into();
+    let pieces = cut(call[kind][key].as_str().unwrap_or_default()).into_iter();
+    std::iter::once(opening).chain(pieces.map(|piece| json!({ kind: { key: piece } }))).collect()
 }
 
-fn finish_reason(reply: &ModelReply) -> &'static str {
-    match (reply.truncated, reply.calls.is_empty()) {
-        (true, _) => "length",
-        (false, true) => "stop",
-        (false, false) => "tool_calls",
-    }
-}
-
-fn read_finish(reason: &Value, reply: &mut ModelReply) -> Result<(), String> {
-    reply.truncated |= reason == "length" || reason == "content_filter";
-    if reason == "error" { Err("the provider ended the reply with an error".into()) } else { Ok(()) }
-}
-
-fn write_usage(reply: &ModelReply) -> Value {
-    let Some(usage) = reply.usage else { return Value::Null };
-    let mut body = json!({
-        "prompt_tokens": usage.input,
-        "completion_tokens": usage.output,
-        "total_tokens": usage.total(),
-        "prompt_tokens_details": { "cached_tokens": usage.cached },
-    });
-    if let Some(cost) = reply.cost {
-        body["cost"] = cost.into();
-    }
-    body
-}
-
-fn read_usage(usage: &Value, reply: &mut ModelReply) {
-    if let (Some(input), Some(output)) = (usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64()) {
-        reply.usage = Some(
-            Usage::new(input, output).cached(usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0)),
-        );
-        reply.cost = usage["cost"].as_f64();
-    }
-}
-
+/// One choice of a stream, so far.
 #[derive(Default)]
-struct Reader {
-    reply: ModelReply,
-    /// Each call with its index and its arguments so far.
-    calls: Vec<(Value, ModelCall, String)>,
-    finished: bool,
-    closed: bool,
+struct Choice {
+    message: serde_json::Map<String, Value>,
+    calls: Vec<Value>,
+    /// Where in `calls` the latest call of each index is.
+    latest: HashMap<Option<u64>, usize>,
+    finish_reason: Value,
 }
 
-impl StreamReader for Reader {
-    fn read(&mut self, event: &sse::Event) -> Result<(), String> {
-        if event.data.trim() == "[DONE]" {
-            self.closed = true;
-            return Ok(());
-        }
-        let chunk = event_json(event)?;
-        refuse_error(&chunk)?;
-        read_usage(&chunk["usage"], &mut self.reply);
-        let choice = &chunk["choices"][0];
-        self.reply.text += choice["delta"]["content"].as_str().unwrap_or_default();
-        for fragment in items(&choice["delta"]["tool_calls"]) {
-            let id = string(&fragment["id"]);
-            // Some servers give every call the same index, so a new id starts a new call.
-            let continues = |(index, call, _): &(Value, ModelCall, String)| {
-                *index == fragment["index"] && (id.is_empty() || call.id == id)
-            };
-            let position = self.calls.iter().rposition(continues).unwrap_or_else(|| {
-                self.calls.push((fragment["index"].clone(), ModelCall { id, ..ModelCall::default() }, String::new()));
-                self.calls.len() - 1
-            });
-            let (_, call, arguments) = &mut self.calls[position];
-            if call.name.is_empty() {
-                call.name = string(&fragment["function"]["name"]);
+impl Choice {
+    fn add(&mut self, choice: &Value) {
+        let deltas = choice["delta"].as_object().into_iter().flatten();
+        for (key, delta) in deltas.filter(|(key, _)| !["role", "tool_calls"].contains(&key.as_str())) {
+            let so_far = self.message.entry(key).or_insert(Value::Null);
+            match delta.as_array().filter(|_| key == "content") {
+                Some(parts) => grow(so_far, &parts.iter().map(|part| string(&part["text"])).collect::<String>().into()),
+                None => grow(so_far, delta),
             }
-            *arguments += fragment["function"]["arguments"].as_str().unwrap_or_default();
         }
-        self.finished |= choice["finish_reason"].is_string();
-        read_finish(&choice["finish_reason"], &mut self.reply)
+        for fragment in items(&choice["delta"]["tool_calls"]).iter().filter(|fragment| fragment.is_object()) {
+            // Some servers give every call the same index, so a new id starts a new call.
+            let is_same = |at: &&usize| string(&fragment["id"]).is_empty() || self.calls[**at]["id"] == fragment["id"];
+            match self.latest.get(&fragment["index"].as_u64()).filter(is_same) {
+                Some(at) => continue_call(&mut self.calls[*at], fragment),
+                None => {
+                    self.latest.insert(fragment["index"].as_u64(), self.calls.len());
+                    self.calls.push(fragment.clone());
+                }
+            }
+        }
+        if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
+            self.finish_reason = choice["finish_reason"].clone();
+        }
     }
 
-    fn is_closed(&self) -> bool {
-        self.closed
+    fn into_json(mut self) -> Value {
+        self.message.insert("tool_calls".to_owned(), self.calls.into());
+        json!({ "message": self.message, "finish_reason": self.finish_reason })
     }
+}
 
-    fn finish(&mut self) -> Result<ModelReply, String> {
-        let calls = self
-            .calls
-            .drain(..)
-            .map(|(_, call, text)| ModelCall { arguments: ModelCall::parse_arguments(&text), ..call });
-        let reply = ModelReply { calls: calls.collect(), ..std::mem::take(&mut self.reply) };
-        if self.finished { Ok(reply) } else { Err(INCOMPLETE.into()) }
+/// Some servers repeat the name in each fragment.
+fn continue_call(call: &mut Value, fragment: &Value) {
+    for (kind, key) in [("function", "arguments"), ("custom", "input")] {
+        if fragment[kind].is_object() {
+            let name = Some(&fragment[kind]["name"]).filter(|_| string(&call[kind]["name"]).is_empty());
+            grow(call, &json!({ kind: { "name": name, key: fragment[kind][key] } }));
+        }
+    }
+}
+
+static CALL_HAS_RESULT: Rule =
+    Rule { name: "call-has-result", source: "github.com/BloomLabsInc/genkit-plugins/issues/225" };
+static RESULT_HAS_CALL: Rule =
+    Rule { name: "result-has-call", source: "github.com/FoundationAgents/OpenManus/issues/744" };
+static FIELD_TYPE: Rule = Rule { name: "field-type", source: "github.com/openai/openai-python, src/openai/types/chat" };
+static EMPTY_CALLS: Rule = Rule { name: "no-empty-list-of-calls", source: "github.com/openai/openai-node/pull/1341" };
+static CALL_ID: Rule = Rule { name: "call-id", source: "github.com/pydantic/pydantic-ai/issues/4389" };
+static REASONING: Rule = Rule { name: "reasoning-comes-back", source: "api-docs.deepseek.com/guides/thinking_mode" };
+
+/// The results of a message's calls come directly after it.
+fn check_pairing(messages: &[Value]) -> Checked {
+    let mut start = 0;
+    for turn in messages.chunk_by(|_, next| next["role"] == "tool") {
+        let calls = items(&turn[0]["tool_calls"]);
+        let mut is_answered: HashMap<_, _> = calls.iter().map(|call| (call["id"].as_str(), false)).collect();
+        for (index, result) in (start..).zip(turn).filter(|(_, message)| message["role"] == "tool") {
+            let id = result["tool_call_id"].as_str();
+            let Some(is_answered) = is_answered.get_mut(&id).filter(|_| id.is_some()) else {
+                let words = "Invalid parameter: messages with role 'tool' must be a response to a preceding message with 'tool_calls'.";
+                return RESULT_HAS_CALL.broken(format!("messages[{index}]"), words);
+            };
+            *is_answered = true;
+        }
+        if let Some(call) = calls.iter().find(|call| !is_answered[&call["id"].as_str()]) {
+            let words = "An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'.";
+            return CALL_HAS_RESULT
+                .broken(format!("messages[{start}]"), format!("{words} There is none for {}.", call["id"]));
+        }
+        start += turn.len();
+    }
+    Ok(())
+}
+
+fn check_message(message: &Value, index: usize, past: &Past) -> Checked {
+    let place = |field: &str| format!("messages[{index}].{field}");
+    let wrong_type = |place: String, wanted: &str| {
+        let words = format!("Invalid type for '{place}': expected {wanted}.");
+        FIELD_TYPE.answered_with(place, ProviderError::new(400, words).code("invalid_type"))
+    };
+    let content = &message["content"];
+    let is_tool = message["role"] == "tool";
+    let fits = |part: &Value| if is_tool { kind_of(part) == "text" } else { part["type"].is_string() };
+    let may_be_null = message["role"] == "assistant" || message["role"] == "function";
+    if !(content.is_string()
+        || content.as_array().is_some_and(|parts| parts.iter().all(fits))
+        || (content.is_null() && may_be_null))
+    {
+        return wrong_type(
+            place("content"),
+            if is_tool { "a string or text parts" } else { "a string or content parts" },
+        );
+    }
+    if message["tool_calls"].as_array().is_some_and(Vec::is_empty) {
+        let words = format!("Invalid '{}': empty array.", place("tool_calls"));
+        return EMPTY_CALLS.answered_with(place("tool_calls"), ProviderError::new(400, words).code("empty_array"));
+    }
+    let calls = items(&message["tool_calls"]);
+    for (at, call) in calls.iter().enumerate().filter(|(_, call)| call["custom"].is_null()) {
+        let place = |field: &str| place(&format!("tool_calls[{at}].{field}"));
+        if !call["function"]["arguments"].is_string() {
+            return wrong_type(place("function.arguments"), "a string");
+        }
+        // An agent is not to blame for a name or an id that the model gave it.
+        if past.get(&call["id"]).is_none() {
+            openai::check_name(&call["function"]["name"], &place("function.name"))?;
+            if string(&call["id"]).len() > 40 {
+                return CALL_ID
+                    .broken(place("id"), format!("Invalid '{}': string too long. The most is 40.", place("id")));
+            }
+        }
+    }
+    let scripted = calls.iter().find_map(|call| past.get(&call["id"])).filter(|served| served.is_scripted);
+    match scripted.and_then(|served| served.whole["choices"][0]["message"].get("reasoning_content")) {
+        Some(reasoning) if *reasoning != message["reasoning_content"] => REASONING.broken(
+            place("reasoning_content"),
+            "The `reasoning_content` in the thinking mode must be passed back to the API, unchanged.",
+        ),
+        _ => Ok(()),
     }
 }

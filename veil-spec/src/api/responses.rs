@@ -1,34 +1,152 @@
 //! OpenAI Responses.
 
+use std::collections::HashSet;
+
+use reqwest::Method;
+use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
-use super::{Codec, Envelope, Frames, INCOMPLETE, Parsed, StreamReader, chat::Chat, sse};
-use super::{arrange, event_json, items, now, offered, pieces, refuse_error, string, take, text_of};
+use super::blocks::{self, any_of, error_in, items, kind_of, offered, string, text_of};
+use super::past::{Past, Served};
+use super::rules::{Checked, Rule, first_repeat};
+use super::stream::{INCOMPLETE, arrange, cut, event, piece, unreadable};
+use super::{
+    About, Asked, Assembled, Codec, Envelope, Facts, Forced, Frames, Limits, Parsed, Piece, Purpose, Restored, openai,
+};
 use crate::base::field::merge;
-use crate::data::model::{Message, ModelCall, ModelReply, OfferedTool, Role, Usage};
+use crate::data::config::Endpoint;
+use crate::data::model::{Api, Finish, Message, ModelCall, ModelReply, OfferedTool, ProviderError, Role, ToolKind};
+use crate::os::sse::Event;
+
+/// The built-in tools that the agent runs. The provider runs the others.
+const RUN_BY_AGENT: [&str; 4] = ["shell", "local_shell", "apply_patch", "computer"];
 
 pub(super) struct Responses;
 
 impl Codec for Responses {
-    fn read_request(&self, mut body: Value) -> Result<Parsed, String> {
-        let instructions = take(&mut body, "instructions");
-        let messages = instructions.as_str().map(|text| Message::new(Role::System, text)).into_iter().collect();
-        let tools = read_tools(&take(&mut body, "tools"));
-        let input = take(&mut body, "input");
-        let mut parsed = Parsed { messages, tools, settings: body, ..Parsed::default() };
-        match input {
-            Value::String(text) => parsed.messages.push(Message::new(Role::User, text)),
-            Value::Array(input) => input.iter().try_for_each(|item| parsed.add(item, read_item))?,
-            _ => return Err("`input` must be a text or a list".into()),
+    fn about(&self) -> &'static About {
+        &About {
+            api: Api::OpenAiResponses,
+            url_variables: openai::URL_VARIABLES,
+            key_variables: openai::KEY_VARIABLES,
+            entries_key: "input",
+            tools_keys: &["tools"],
+            system_keys: &["instructions"],
+            call_prefix: "call",
+            cache_read_share: 1.0,
         }
+    }
+
+    fn purpose(&self, method: &Method, path: &str, _: &HeaderMap) -> Option<Purpose> {
+        let routes = [
+            ("/responses", Purpose::Conversation),
+            ("/responses/input_tokens", Purpose::TokenCount),
+            ("/conversations", Purpose::NewConversation),
+        ];
+        routes.into_iter().find(|(end, _)| method == Method::POST && path.ends_with(end)).map(|(_, purpose)| purpose)
+    }
+
+    fn restore(&self, body: &Value, past: &Past) -> Restored {
+        let mut restored = Restored::default();
+        let mut entries = Vec::new();
+        let previous = Some(&body["previous_response_id"]).filter(|id| id.is_string());
+        if let Some(id) = previous.or(conversation_of(body)) {
+            match past.get(id) {
+                Some(served) => {
+                    let context = served.context.oldest_first().into_iter();
+                    entries.extend(context.filter_map(|entry| serde_json::from_str(entry).ok()));
+                    entries.extend_from_slice(items(&served.whole["output"]));
+                }
+                None => restored.unseen.push(format!("what the server holds as {id}")),
+            }
+        }
+        if body["prompt"].is_object() {
+            restored.unseen.push(format!("the stored prompt {}", body["prompt"]["id"]));
+        }
+        restored.held = entries.len();
+        if body["input"].is_string() {
+            entries.push(json!({ "role": "user", "content": body["input"] }));
+        } else if restored.held == 0 && !items(&body["input"]).iter().any(is_reference) {
+            return restored;
+        }
+        for item in items(&body["input"]) {
+            let referred =
+                past.get(&item["id"]).filter(|_| is_reference(item)).and_then(|served| served_item(served, item));
+            entries.push(referred.unwrap_or(item).clone());
+        }
+        Restored { entries: Some(entries), ..restored }
+    }
+
+    fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
+        let body = asked.body;
+        let is_held = !any_of(body, &["prompt", "previous_response_id", "conversation"]).is_null();
+        if !(body["input"].is_string() || body["input"].is_array() || (body["input"].is_null() && is_held)) {
+            return Err("`input` must be a text or a list".to_owned());
+        }
+        let messages = Vec::from_iter(body["instructions"].as_str().map(|text| Message::new(Role::System, text)));
+        let mut parsed = Parsed { messages, tools: read_tools(&body["tools"]), unread: Vec::new() };
+        let mut turn = Turn::default();
+        for item in asked.entries("input") {
+            if !turn.add(item) {
+                parsed.messages.extend(std::mem::take(&mut turn).into_messages());
+                read_item(item, &mut parsed)?;
+            }
+        }
+        parsed.messages.extend(turn.into_messages());
         Ok(parsed)
     }
 
-    fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Value {
-        let text = (!reply.text.is_empty() || reply.calls.is_empty()).then(|| {
-            let id = format!("msg_{}", envelope.id);
-            json!({ "type": "message", "id": id, "status": "completed", "role": "assistant", "content": [text_part(&reply.text)] })
-        });
+    fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
+        let body = asked.body;
+        for (index, tool) in items(&body["tools"]).iter().enumerate() {
+            let inner = items(&tool["tools"])
+                .iter()
+                .enumerate()
+                .map(|(at, inner)| (format!("tools[{index}].tools[{at}]"), inner));
+            for (place, tool) in
+                inner.chain([(format!("tools[{index}]"), tool)]).filter(|(_, tool)| kind_of(tool) == "function")
+            {
+                openai::check_function(tool, &place)?;
+            }
+        }
+        openai::check_strict(&body["text"]["format"], "schema", "text.format.schema")?;
+        check_stored(body, past)?;
+        check_reasoning(asked, past)?;
+        check_pairing(asked)
+    }
+
+    fn forced_tool<'a>(&self, settings: &'a Value) -> Forced<'a> {
+        openai::forced_tool(settings)
+    }
+
+    fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Result<Value, String> {
+        let incomplete = match reply.finish {
+            None | Some(Finish::Stop | Finish::Refusal) => None,
+            Some(Finish::Length) => Some("max_output_tokens"),
+            Some(Finish::Filter) => Some("content_filter"),
+            Some(other) => return Err(format!("it has no finish reason `{other}`")),
+        };
+        let status = if incomplete.is_some() { "incomplete" } else { "completed" };
+        let id = &envelope.id;
+        let mut output = Vec::new();
+        if let Some(text) = &reply.reasoning {
+            let summary = json!([{ "type": "summary_text", "text": text }]);
+            let sealed = format!("sealed{id}");
+            output.push(json!({ "type": "reasoning", "id": format!("rs_{id}"), "summary": summary, "encrypted_content": sealed }));
+        }
+        let calls = |on_server: bool| {
+            let numbered =
+                reply.calls.iter().enumerate().filter(move |(_, call)| (call.kind == ToolKind::OnServer) == on_server);
+            numbered.map(|(number, call)| write_call(call, &format!("fc_{id}{number}")))
+        };
+        output.extend(calls(true));
+        if !reply.text.is_empty() || calls(false).next().is_none() {
+            let is_refusal = reply.finish == Some(Finish::Refusal);
+            let part =
+                if is_refusal { json!({ "type": "refusal", "refusal": reply.text }) } else { text_part(&reply.text) };
+            output.push(json!({ "type": "message", "id": format!("msg_{id}"), "status": status, "role": "assistant", "content": [part] }));
+        }
+        output.extend(calls(false));
         let usage = reply.usage.map(|usage| {
             json!({
                 "input_tokens": usage.input,
@@ -38,141 +156,292 @@ impl Codec for Responses {
                 "total_tokens": usage.total(),
             })
         });
-        json!({
-            "id": format!("resp_{}", envelope.id),
+        Ok(json!({
+            "id": format!("resp_{id}"),
             "object": "response",
-            "created_at": now(),
-            "status": if reply.truncated { "incomplete" } else { "completed" },
+            "created_at": openai::now(),
+            "status": status,
             "error": null,
-            "incomplete_details": reply.truncated.then(|| json!({ "reason": "max_output_tokens" })),
+            "incomplete_details": incomplete.map(|reason| json!({ "reason": reason })),
             "model": string(&envelope.settings["model"]),
-            "output": text.into_iter().chain(reply.calls.iter().map(write_call)).collect::<Value>(),
+            "output": output,
             "parallel_tool_calls": true,
             "tool_choice": "auto",
             "tools": [],
             "usage": usage,
-        })
+        }))
     }
 
-    fn write_stream(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Frames {
-        let whole = self.write_reply(reply, envelope);
+    fn write_stream(&self, whole: &Value, envelope: &Envelope<'_>) -> Frames {
         let opening =
-            with(&whole, json!({ "status": "in_progress", "output": [], "usage": null, "incomplete_details": null }));
+            with(whole, json!({ "status": "in_progress", "output": [], "usage": null, "incomplete_details": null }));
         let mut events =
-            vec![("created", json!({ "response": opening })), ("in_progress", json!({ "response": opening }))];
-        let output = items(&whole["output"]).iter().enumerate().map(|(index, item)| item_events(index, item));
-        events.extend(arrange(output.collect(), envelope.order));
-        events.push((if reply.truncated { "incomplete" } else { "completed" }, json!({ "response": whole })));
-        let frames = events.into_iter().enumerate().map(|(number, (name, event))| {
-            let name = format!("response.{name}");
-            sse::frame(&name, &with(&event, json!({ "type": name, "sequence_number": number })))
+            Vec::from(["created", "in_progress"].map(|name| (name.to_owned(), json!({ "response": opening }))));
+        let mut output: Vec<_> =
+            items(&whole["output"]).iter().enumerate().map(|(index, item)| item_events(index, item)).collect();
+        // Reasoning is over before anything else begins.
+        if kind_of(&whole["output"][0]) == "reasoning" {
+            events.extend(output.remove(0));
+        }
+        events.extend(arrange(output, envelope.order));
+        events.push((string(&whole["status"]), json!({ "response": whole })));
+        let numbered = events.into_iter().enumerate().map(|(number, (name, mut fields))| {
+            merge(&mut fields, json!({ "type": format!("response.{name}"), "sequence_number": number }));
+            event(&fields)
         });
-        let mut content: Vec<_> = frames.collect();
+        let mut content: Vec<_> = numbered.collect();
         let ending = content.split_off(content.len() - 2);
         Frames { content, ending }
     }
 
-    fn write_error(&self, status: u16, message: &str) -> Value {
-        Chat.write_error(status, message)
+    fn write_error(&self, error: &ProviderError) -> Value {
+        openai::write_error(error)
     }
 
-    fn write_stream_error(&self, message: &str) -> String {
-        let error = json!({ "code": "server_error", "message": message });
+    fn write_stream_error(&self, error: &ProviderError) -> Event {
+        let error = json!({ "code": error.code.as_deref().unwrap_or("server_error"), "message": error.message });
         let response =
             json!({ "id": "resp_failed", "object": "response", "status": "failed", "output": [], "error": error });
-        sse::frame(
-            "response.failed",
-            &json!({ "type": "response.failed", "sequence_number": u16::MAX, "response": response }),
-        )
+        event(&json!({ "type": "response.failed", "sequence_number": u16::MAX, "response": response }))
     }
 
-    fn url(&self, base: &str) -> String {
-        format!("{base}/responses")
+    fn overflow(&self, _: u64, _: u64) -> ProviderError {
+        openai::overflow("Your input exceeds the context window of this model.".to_owned())
+    }
+
+    fn streams_overflow(&self) -> bool {
+        true
+    }
+
+    fn answer_aside(&self, purpose: Purpose, path: &str, body: &Value, facts: &Facts<'_>) -> (u16, Value) {
+        openai::answer_aside(purpose, path, body, facts)
+    }
+
+    fn route(&self, _: &str, _: bool) -> String {
+        "/responses".to_owned()
+    }
+
+    fn auth_headers(&self, endpoint: &Endpoint) -> Vec<(&'static str, String)> {
+        openai::auth_headers(endpoint)
+    }
+
+    fn prepare_live(&self, body: &mut Value, limits: &Limits<'_>) {
+        body["model"] = limits.model.into();
+        openai::lower(body, "max_output_tokens", limits.max_reply_tokens);
     }
 
     fn write_question(&self, model: &str, system: &str, user: &str) -> Value {
         json!({ "model": model, "instructions": system, "input": user, "store": false })
     }
 
-    fn read_reply(&self, body: &Value) -> Result<ModelReply, String> {
-        refuse_error(body)?;
-        let output = body["output"].as_array().ok_or("the reply has no `output`")?;
-        let texts = output.iter().filter(|item| item["type"] == "message").map(|item| text_of(&item["content"]));
-        let usage = &body["usage"];
-        let cached = usage["input_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
-        Ok(ModelReply {
-            text: texts.collect::<Vec<_>>().join("\n"),
-            calls: output.iter().filter_map(read_call).collect(),
-            usage: usage["input_tokens"]
-                .as_u64()
-                .zip(usage["output_tokens"].as_u64())
-                .map(|(input, output)| Usage::new(input, output).cached(cached)),
-            cost: usage["cost"].as_f64(),
-            truncated: body["status"] == "incomplete",
-        })
+    fn read_reply(&self, whole: &Value) -> Result<ModelReply, String> {
+        error_in(whole).map_or(Ok(()), Err)?;
+        let output = whole["output"].as_array().ok_or("the reply has no `output`")?;
+        let mut turn = Turn::default();
+        let unread = output.iter().filter(|item| !turn.add(item) && kind_of(item) != "mcp_list_tools");
+        let unread = unread.map(|item| format!("an item of the type `{}`", kind_of(item))).collect();
+        let refuses = output.iter().flat_map(|item| items(&item["content"])).any(|part| kind_of(part) == "refusal");
+        let finish = match (whole["status"].as_str(), whole["incomplete_details"]["reason"].as_str()) {
+            (None | Some("completed"), _) => refuses.then_some(Finish::Refusal),
+            (_, Some("max_output_tokens")) => Some(Finish::Length),
+            (_, Some("content_filter")) => Some(Finish::Filter),
+            _ => Some(Finish::Other),
+        };
+        let Turn { texts, calls, reasoning } = turn;
+        let reasoning = Some(reasoning.join("\n")).filter(|reasoning| !reasoning.is_empty());
+        let text = texts.into_iter().map(|message| message.text).collect::<Vec<_>>().join("\n");
+        let mut reply = ModelReply { text, calls, reasoning, finish, unread, ..ModelReply::default() };
+        openai::read_usage(&whole["usage"], ["input_tokens", "output_tokens"], &mut reply);
+        Ok(reply)
     }
 
-    fn stream_reader(&self) -> Box<dyn StreamReader> {
-        Box::<Reader>::default()
+    fn pieces_in(&self, event: &Value) -> Vec<Piece> {
+        let part = any_of(event, &["content_index", "summary_index"]);
+        Vec::from_iter(piece(
+            event,
+            format!("{} {} {part}", event["output_index"], kind_of(event)),
+            "/delta".to_owned(),
+        ))
     }
+
+    fn closes(&self, event: &Value) -> bool {
+        matches!(kind_of(event), "response.completed" | "response.incomplete" | "response.failed")
+    }
+
+    fn assemble(&self, events: &[Value]) -> Assembled {
+        let last = events.iter().find(|event| self.closes(event) && event["response"].is_object());
+        let mut whole = last.map_or_else(|| json!({}), |last| last["response"].clone());
+        // Some servers do not repeat the items at the end.
+        if items(&whole["output"]).is_empty() {
+            let done = events.iter().filter(|event| kind_of(event) == "response.output_item.done");
+            whole["output"] = done.map(|event| event["item"].clone()).collect();
+        }
+        let error = |event: &Value| {
+            let is_error = matches!(kind_of(event), "error" | "response.failed");
+            let bare = is_error.then(|| {
+                format!("the provider reported an error: {} {}", text_of(&event["code"]), text_of(&event["message"]))
+            });
+            unreadable(event).or_else(|| error_in(event)).or_else(|| error_in(&event["response"])).or(bare)
+        };
+        Assembled {
+            whole,
+            flaw: events.iter().find_map(error).or_else(|| last.is_none().then(|| INCOMPLETE.to_owned())),
+        }
+    }
+
+    fn keys_of(&self, whole: &Value, settings: &Value) -> Vec<String> {
+        let own = std::iter::once(whole).chain(items(&whole["output"])).map(|item| &item["id"]);
+        own.chain(conversation_of(settings).filter(|_| whole["id"].is_string())).map(string).collect()
+    }
+}
+
+fn conversation_of(body: &Value) -> Option<&Value> {
+    [&body["conversation"], &body["conversation"]["id"]].into_iter().find(|id| id.is_string())
+}
+
+fn is_reference(item: &Value) -> bool {
+    kind_of(item) == "item_reference" || (item["type"].is_null() && item["role"].is_null() && item["id"].is_string())
+}
+
+/// The item of a reply that has the same id as this one.
+fn served_item<'a>(served: &'a Served, item: &Value) -> Option<&'a Value> {
+    items(&served.whole["output"]).iter().find(|own| own["id"] == item["id"])
 }
 
 fn read_tools(tools: &Value) -> Vec<OfferedTool> {
-    let read = |tool: &Value| match tool["tools"].as_array() {
-        Some(inner) => inner
-            .iter()
-            .map(|inner| OfferedTool { namespace: Some(string(&tool["name"])), ..offered(inner, "parameters") })
-            .collect(),
-        None => vec![offered(tool, "parameters")],
+    let read = |tool: &Value| {
+        let mut offered = offered(tool, &tool["parameters"]);
+        offered.kind = match kind_of(tool) {
+            "" | "function" => return offered,
+            "custom" => ToolKind::Freeform,
+            _ if tool["execution"] == "client" => ToolKind::BuiltIn,
+            kind if RUN_BY_AGENT.iter().any(|start| kind.starts_with(start)) => ToolKind::BuiltIn,
+            _ => ToolKind::OnServer,
+        };
+        // Its calls are named without these.
+        offered.own_name = offered.own_name.trim_end_matches("_preview").trim_end_matches("_use").to_owned();
+        offered
     };
-    items(tools).iter().flat_map(read).collect()
+    let read_all = |tool: &Value| match tool["tools"].as_array() {
+        Some(inner) => {
+            inner.iter().map(|inner| OfferedTool { namespace: Some(string(&tool["name"])), ..read(inner) }).collect()
+        }
+        None => vec![read(tool)],
+    };
+    items(tools).iter().flat_map(read_all).collect()
 }
 
-fn read_item(item: &Value, Parsed { messages, tools, .. }: &mut Parsed) -> Result<(), String> {
-    if let Some(call) = read_call(item) {
-        // The calls of one turn are separate items here, and one message in the other APIs.
-        match messages.last_mut().filter(|last| last.role == Role::Assistant) {
-            Some(last) => last.calls.push(call),
-            None => messages.push(Message { calls: vec![call], ..Message::new(Role::Assistant, "") }),
+/// The items that the model wrote in a row. Its calls may come before, between or after its messages.
+#[derive(Default)]
+struct Turn {
+    texts: Vec<Message>,
+    calls: Vec<ModelCall>,
+    reasoning: Vec<String>,
+}
+
+impl Turn {
+    /// Says whether the item is the model's.
+    fn add(&mut self, item: &Value) -> bool {
+        match kind_of(item) {
+            "reasoning" => {
+                let parts = items(&item["summary"]).iter().chain(items(&item["content"]));
+                self.reasoning.extend(parts.map(|part| string(&part["text"])));
+            }
+            "" | "message" if item["role"] == "assistant" || (kind_of(item) == "message" && item["role"].is_null()) => {
+                self.texts.push(blocks::message(Role::Assistant, &item["content"]));
+            }
+            kind if kind.ends_with("_call") => self.calls.push(read_call(item)),
+            _ => return false,
         }
-        return Ok(());
+        true
     }
-    match item["type"].as_str().unwrap_or("message") {
-        "function_call_output" | "custom_tool_call_output" => {
-            messages.push(Message {
-                call_id: Some(string(&item["call_id"])),
-                ..Message::new(Role::Tool, text_of(&item["output"]))
-            });
+
+    /// The last of them has the calls, as in the other APIs.
+    fn into_messages(mut self) -> Vec<Message> {
+        if self.texts.is_empty() && !(self.calls.is_empty() && self.reasoning.is_empty()) {
+            self.texts.push(Message::new(Role::Assistant, ""));
         }
-        "additional_tools" => tools.extend(read_tools(&item["tools"])),
-        "message" => {
+        if let Some(last) = self.texts.last_mut() {
+            last.calls = self.calls;
+            last.reasoning = self.reasoning.join("\n");
+        }
+        self.texts
+    }
+}
+
+/// An item that is not the model's.
+fn read_item(item: &Value, parsed: &mut Parsed) -> Result<(), String> {
+    match kind_of(item) {
+        _ if is_reference(item) => parsed.unread.push(format!("the item {} that the server holds", item["id"])),
+        "additional_tools" => parsed.tools.extend(read_tools(&item["tools"])),
+        "" | "message" => {
             let role = match item["role"].as_str() {
                 Some("system" | "developer") => Role::System,
                 Some("user") => Role::User,
-                Some("assistant") => Role::Assistant,
                 _ => return Err(format!("a message has the role {}, which the API does not know", item["role"])),
             };
-            messages.push(Message::new(role, text_of(&item["content"])));
+            parsed.messages.push(blocks::message(role, &item["content"]));
         }
+        kind if kind.ends_with("_output") => {
+            let output = any_of(item, &["output", "tools"]);
+            let mut result = match blocks::attachment(output) {
+                Some(screenshot) => {
+                    Message { attachments: vec![screenshot], ..Message::new(Role::Tool, "[screenshot]") }
+                }
+                None if items(output)
+                    .iter()
+                    .all(|part| kind_of(part).starts_with("input_") || part["text"].is_string()) =>
+                {
+                    blocks::message(Role::Tool, output)
+                }
+                None => Message::new(Role::Tool, output.to_string()),
+            };
+            result.call_id = Some(string(any_of(item, &["call_id", "id"])));
+            result.is_error = (item["status"] == "failed").then_some(true);
+            parsed.messages.push(result);
+        }
+        kind if item["encrypted_content"].is_string() => parsed.unread.push(format!("an encrypted `{kind}` item")),
         _ => {}
     }
     Ok(())
 }
 
-fn read_call(item: &Value) -> Option<ModelCall> {
-    let (arguments, freeform) = match item["type"].as_str()? {
-        "function_call" => (ModelCall::parse_arguments(item["arguments"].as_str().unwrap_or_default()), false),
-        "custom_tool_call" => (string(&item["input"]).into(), true),
-        _ => return None,
+fn read_call(item: &Value) -> ModelCall {
+    let tool = kind_of(item).trim_end_matches("_call");
+    let given = any_of(item, &["arguments", "input", "action", "operation"]);
+    let arguments = match given.as_str() {
+        Some(text) if tool != "custom_tool" => ModelCall::parse_arguments(text),
+        None if given.is_null() => json!({}),
+        _ => given.clone(),
+    };
+    let name = item["name"].as_str().unwrap_or(tool).to_owned();
+    let kind = match tool {
+        "function" => ToolKind::Function,
+        "custom_tool" => ToolKind::Freeform,
+        _ if item["call_id"].is_string() && item["execution"] != "server" => ToolKind::BuiltIn,
+        _ => {
+            let result = text_of(any_of(item, &["output", "outputs", "results", "error", "status"]));
+            return ModelCall { id: string(&item["id"]), ..ModelCall::on_server(name, arguments, result) };
+        }
     };
     let namespace = item["namespace"].as_str().map(str::to_owned);
-    Some(ModelCall { id: string(&item["call_id"]), name: string(&item["name"]), arguments, namespace, freeform })
+    ModelCall { id: string(&item["call_id"]), name, arguments, kind, namespace, ..ModelCall::default() }
 }
 
-fn write_call(call: &ModelCall) -> Value {
-    let (kind, key) = if call.freeform { ("custom_tool_call", "input") } else { ("function_call", "arguments") };
-    let id = format!("fc_{}", call.id);
-    let mut item = json!({ "type": kind, "id": id, "status": "completed", "call_id": call.id, "name": call.name, key: call.argument_text() });
+fn write_call(call: &ModelCall, item_id: &str) -> Value {
+    let built_in = format!("{}_call", call.name);
+    let mut item = match call.kind {
+        ToolKind::OnServer => {
+            return json!({ "type": built_in, "id": item_id, "status": "completed", "action": call.arguments });
+        }
+        ToolKind::BuiltIn => {
+            let key = if call.name == "apply_patch" { "operation" } else { "action" };
+            json!({ "type": built_in, key: call.arguments })
+        }
+        ToolKind::Freeform => json!({ "type": "custom_tool_call", "name": call.name, "input": call.argument_text() }),
+        _ => json!({ "type": "function_call", "name": call.name, "arguments": call.argument_text() }),
+    };
+    merge(&mut item, json!({ "id": item_id, "status": "completed", "call_id": call.id }));
     if let Some(namespace) = &call.namespace {
         item["namespace"] = namespace.as_str().into();
     }
@@ -183,28 +452,41 @@ fn text_part(text: &str) -> Value {
     json!({ "type": "output_text", "text": text, "annotations": [], "logprobs": [] })
 }
 
-/// The events that build up one item of the output.
-fn item_events(index: usize, item: &Value) -> Vec<(&'static str, Value)> {
+/// The events that build up one item of the output, each by its name after `response.`.
+fn item_events(index: usize, item: &Value) -> Vec<(String, Value)> {
     let mut events = Vec::new();
-    let mut emit =
-        |name, fields| events.push((name, with(&json!({ "output_index": index, "item_id": item["id"] }), fields)));
-    if item["type"] == "message" {
-        let text = item["content"][0]["text"].as_str().unwrap_or_default();
-        emit("output_item.added", json!({ "item": with(item, json!({ "status": "in_progress", "content": [] })) }));
-        emit("content_part.added", json!({ "content_index": 0, "part": text_part("") }));
-        for piece in pieces(text) {
-            emit("output_text.delta", json!({ "content_index": 0, "delta": piece, "logprobs": [] }));
-        }
-        emit("output_text.done", json!({ "content_index": 0, "text": text, "logprobs": [] }));
-        emit("content_part.done", json!({ "content_index": 0, "part": text_part(text) }));
-    } else if let Some(arguments) = item["arguments"].as_str() {
-        emit("output_item.added", json!({ "item": with(item, json!({ "status": "in_progress", "arguments": "" })) }));
-        for piece in pieces(arguments) {
-            emit("function_call_arguments.delta", json!({ "delta": piece }));
-        }
-        emit("function_call_arguments.done", json!({ "name": item["name"], "arguments": arguments }));
-    } else {
-        emit("output_item.added", json!({ "item": item }));
+    let mut emit = |name: &str, fields| {
+        events.push((name.to_owned(), with(&json!({ "output_index": index, "item_id": item["id"] }), fields)));
+    };
+    // What the item starts as, the name of its text's events, and the key of that text.
+    let (empty, text_event, key) = match (kind_of(item), kind_of(&item["content"][0])) {
+        ("message", "refusal") => (json!({ "content": [] }), "refusal", "refusal"),
+        ("message", _) => (json!({ "content": [] }), "output_text", "text"),
+        ("reasoning", _) => (json!({ "summary": [], "encrypted_content": null }), "reasoning_summary_text", "text"),
+        ("function_call", _) => (json!({ "arguments": "" }), "function_call_arguments", "arguments"),
+        ("custom_tool_call", _) => (json!({ "input": "" }), "custom_tool_call_input", "input"),
+        _ => (json!({}), "", ""),
+    };
+    let (part_event, position, holder) = match kind_of(item) {
+        "message" => (Some("content_part"), json!({ "content_index": 0 }), &item["content"][0]),
+        "reasoning" => (Some("reasoning_summary_part"), json!({ "summary_index": 0 }), &item["summary"][0]),
+        _ => (None, json!({}), item),
+    };
+    emit("output_item.added", json!({ "item": with(&with(item, empty), json!({ "status": "in_progress" })) }));
+    if let Some(name) = part_event {
+        emit(&format!("{name}.added"), with(&position, json!({ "part": with(holder, json!({ key: "" })) })));
+    }
+    if let Some(text) = holder[key].as_str() {
+        let extra =
+            if text_event == "output_text" { with(&position, json!({ "logprobs": [] })) } else { position.clone() };
+        cut(text)
+            .into_iter()
+            .for_each(|piece| emit(&format!("{text_event}.delta"), with(&extra, json!({ "delta": piece }))));
+        let name = item.get("name").map_or_else(|| json!({}), |name| json!({ "name": name }));
+        emit(&format!("{text_event}.done"), with(&with(&extra, name), json!({ key: text })));
+    }
+    if let Some(name) = part_event {
+        emit(&format!("{name}.done"), with(&position, json!({ "part": holder })));
     }
     emit("output_item.done", json!({ "item": item }));
     events
@@ -216,40 +498,123 @@ fn with(base: &Value, changes: Value) -> Value {
     changed
 }
 
-#[derive(Default)]
-struct Reader {
-    items: Vec<Value>,
-    response: Option<Value>,
+static ONE_HISTORY: Rule = Rule {
+    name: "one-held-history",
+    source: "github.com/openai/openai-python, src/openai/types/responses/response_create_params.py",
+};
+static FIELD_TYPE: Rule =
+    Rule { name: "field-type", source: "github.com/openai/openai-python, src/openai/types/responses" };
+static STORED_RESPONSE: Rule = Rule { name: "response-is-stored", source: "github.com/bigduu/Bamboo-agent/pull/513" };
+static STORED_ITEM: Rule = Rule { name: "item-is-stored", source: "github.com/earendil-works/pi/issues/5059" };
+static UNIQUE_ITEMS: Rule = Rule { name: "unique-ids", source: "github.com/vercel/ai/issues/7883" };
+static CALL_HAS_RESULT: Rule = Rule { name: "call-has-result", source: "github.com/bytedance/trae-agent/issues/245" };
+static RESULT_HAS_CALL: Rule = Rule { name: "result-has-call", source: "github.com/continuedev/continue/issues/10092" };
+static REASONING: Rule = Rule { name: "reasoning-comes-back", source: "github.com/TanStack/ai/issues/1212" };
+static REASONING_WHOLE: Rule = Rule {
+    name: "reasoning-is-unchanged",
+    source: "github.com/openai/openai-python, src/openai/types/responses/response_reasoning_item.py",
+};
+static REASONING_HAS_SUCCESSOR: Rule =
+    Rule { name: "reasoning-has-its-successor", source: "github.com/vercel/ai/issues/7099" };
+
+fn check_stored(body: &Value, past: &Past) -> Checked {
+    let is_stored = |id: &Value| past.get(id).is_some_and(|served| served.settings["store"] != false);
+    let previous = &body["previous_response_id"];
+    if previous.is_string() && conversation_of(body).is_some() {
+        return ONE_HISTORY
+            .broken("conversation", "`previous_response_id` cannot be used together with `conversation`.");
+    } else if previous.is_string() && !is_stored(previous) {
+        let error = ProviderError::new(400, format!("Previous response with id '{}' not found.", string(previous)));
+        return STORED_RESPONSE.answered_with("previous_response_id", error.code("previous_response_not_found"));
+    }
+    let input = items(&body["input"]);
+    for (index, item) in input.iter().enumerate() {
+        let is_bare_reasoning = kind_of(item) == "reasoning" && item["encrypted_content"].is_null();
+        if (is_reference(item) || (is_bare_reasoning && past.get(&item["id"]).is_some())) && !is_stored(&item["id"]) {
+            let words = format!(
+                "Item with id '{}' not found. Items are not persisted when `store` is set to false.",
+                string(&item["id"])
+            );
+            return STORED_ITEM.answered_with(format!("input[{index}]"), ProviderError::new(404, words));
+        }
+    }
+    match first_repeat(input.iter().map(|item| &item["id"]).enumerate()) {
+        Some((index, id)) => {
+            UNIQUE_ITEMS.broken(format!("input[{index}].id"), format!("Duplicate item found with id {id}."))
+        }
+        None => Ok(()),
+    }
 }
 
-impl StreamReader for Reader {
-    fn read(&mut self, event: &sse::Event) -> Result<(), String> {
-        if event.data.trim() == "[DONE]" {
-            return Ok(());
-        }
-        let mut event = event_json(event)?;
-        refuse_error(&event).and(refuse_error(&event["response"]))?;
-        match string(&event["type"]).as_str() {
-            "error" | "response.failed" => {
-                return Err(format!("the provider reported an error: {}", string(&event["message"])));
+/// The place of an entry of the whole conversation.
+fn place(asked: &Asked<'_>, index: usize) -> String {
+    index.checked_sub(asked.restored.held).map_or_else(|| "input".to_owned(), |own| format!("input[{own}]"))
+}
+
+/// An item that comes back with its id needs the reasoning that came before it, and that needs the item.
+fn check_reasoning(asked: &Asked<'_>, past: &Past) -> Checked {
+    let entries = asked.entries("input");
+    let ids: HashSet<_> = entries.iter().filter_map(|item| item["id"].as_str()).collect();
+    for (index, item) in entries.iter().enumerate().skip(asked.restored.held) {
+        let Some(served) = past.get(&item["id"]) else { continue };
+        let output = items(&served.whole["output"]);
+        if kind_of(item) == "reasoning" {
+            let sealed = &item["encrypted_content"];
+            if !sealed.is_null() && served_item(served, item).is_some_and(|own| own["encrypted_content"] != *sealed) {
+                let error = ProviderError::new(
+                    400,
+                    format!("The encrypted content for item {} could not be verified.", item["id"]),
+                );
+                return REASONING_WHOLE.answered_with(place(asked, index), error.code("invalid_encrypted_content"));
             }
-            "response.output_item.done" => self.items.push(take(&mut event, "item")),
-            "response.completed" | "response.incomplete" => self.response = Some(take(&mut event, "response")),
-            _ => {}
+            let had_successor = output.last().is_some_and(|last| kind_of(last) != "reasoning");
+            if had_successor && !entries.get(index + 1).is_some_and(|next| Turn::default().add(next)) {
+                let words = format!(
+                    "Item {} of type 'reasoning' was provided without its required following item.",
+                    item["id"]
+                );
+                return REASONING_HAS_SUCCESSOR.broken(place(asked, index), words);
+            }
+        } else if let Some(first) = output.first().filter(|first| kind_of(first) == "reasoning")
+            && !ids.contains(first["id"].as_str().unwrap_or_default())
+        {
+            let words =
+                format!("Item {} was provided without its required 'reasoning' item: {}.", item["id"], first["id"]);
+            return REASONING.broken(place(asked, index), words);
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn is_closed(&self) -> bool {
-        self.response.is_some()
-    }
-
-    fn finish(&mut self) -> Result<ModelReply, String> {
-        let mut response = self.response.take().ok_or(INCOMPLETE)?;
-        // Some servers do not repeat the items at the end.
-        if items(&response["output"]).is_empty() {
-            merge(&mut response, json!({ "output": self.items }));
+/// Models do put a message between a call and its output, so the two need not be neighbours.
+fn check_pairing(asked: &Asked<'_>) -> Checked {
+    let entries = asked.entries("input");
+    let with_id = |end: &'static str| {
+        let is_meant = move |item: &Value| kind_of(item).ends_with(end) && item["execution"] != "server";
+        let meant = entries.iter().enumerate().filter(move |(_, item)| is_meant(item));
+        meant.filter_map(move |(index, item)| {
+            let id = if end == "_output" { any_of(item, &["call_id", "id"]) } else { &item["call_id"] };
+            Some((index, item, id.as_str().or((end == "_output").then_some(""))?))
+        })
+    };
+    let asked_for: HashSet<_> = with_id("_call").map(|(.., id)| id).collect();
+    let answered: HashSet<_> = with_id("_output").map(|(.., id)| id).collect();
+    for (index, item, id) in with_id("_call").chain(with_id("_output")) {
+        let place = || place(asked, index);
+        let is_mistyped = match kind_of(item) {
+            "function_call" => !item["arguments"].is_string(),
+            "function_call_output" => !item["output"].is_string() && !item["output"].is_array(),
+            _ => false,
+        };
+        if is_mistyped {
+            return FIELD_TYPE
+                .broken(place(), "Invalid type: `arguments` is a string, and `output` a string or content parts.");
+        } else if !answered.contains(id) {
+            return CALL_HAS_RESULT.broken(place(), format!("No tool output found for function call {id}."));
+        } else if !asked_for.contains(id) && asked.restored.unseen.is_empty() {
+            return RESULT_HAS_CALL
+                .broken(place(), format!("No tool call found for function call output with call_id {id}."));
         }
-        Responses.read_reply(&response)
     }
+    Ok(())
 }

@@ -13,23 +13,31 @@ use crate::data::model::Usage;
 pub(crate) struct Spend {
     pub(crate) tokens: Option<u64>,
     pub(crate) cost: Option<f64>,
+    /// The part of the cost that is a gateway's fee, and not the model's price.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) fee: f64,
+}
+
+fn is_zero(amount: &f64) -> bool {
+    *amount == 0.0
 }
 
 impl Default for Spend {
     fn default() -> Self {
-        Self { tokens: Some(0), cost: Some(0.0) }
+        Self { tokens: Some(0), cost: Some(0.0), fee: 0.0 }
     }
 }
 
 impl Spend {
     pub(crate) fn new(usage: Option<Usage>, cost: Option<f64>) -> Self {
-        Self { tokens: usage.map(Usage::total), cost }
+        Self { tokens: usage.map(Usage::total), cost, fee: 0.0 }
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             tokens: self.tokens.zip(other.tokens).map(|(a, b)| a.saturating_add(b)),
             cost: self.cost.zip(other.cost).map(|(a, b)| a + b),
+            fee: self.fee + other.fee,
         }
     }
 }
@@ -37,7 +45,8 @@ impl Spend {
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tokens = self.tokens.map_or_else(|| "tokens unknown".to_owned(), |tokens| format!("{tokens} tokens"));
-        write!(f, "{tokens}, {}", self.cost.map_or_else(|| "cost unknown".to_owned(), dollars))
+        write!(f, "{tokens}, {}", self.cost.map_or_else(|| "cost unknown".to_owned(), dollars))?;
+        if self.fee > 0.0 { write!(f, " (with a gateway's fee of {})", dollars(self.fee)) } else { Ok(()) }
     }
 }
 

@@ -129,6 +129,41 @@ pub struct ToolCall {
     pub result: Option<String>,
     /// Whether it failed; `None` when nothing says.
     pub is_error: Option<bool>,
+    /// What became of it.
+    pub state: CallState,
+}
+
+/// What became of a tool call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CallState {
+    /// The model asked for it, and it has no result.
+    Asked,
+    /// It has a result, good or bad.
+    Ran,
+    /// The runtime would not run it.
+    Refused,
+    /// It has no result, and the run is waiting for somebody.
+    Waiting,
+}
+
+impl ToolCall {
+    pub(crate) fn asked(id: &str, name: &str, arguments: &Value) -> Self {
+        Self {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            arguments: arguments.clone(),
+            result: None,
+            is_error: None,
+            state: CallState::Asked,
+        }
+    }
+
+    pub(crate) fn end(&mut self, result: &str, is_error: Option<bool>) {
+        self.result = Some(result.to_owned());
+        self.is_error = self.is_error.or(is_error);
+        self.state = CallState::Ran;
+    }
 }
 
 impl Trace {
@@ -201,18 +236,11 @@ impl Trace {
             match event {
                 Event::ToolStart { id, name, arguments } => {
                     running.entry(id).or_default().push_back(calls.len());
-                    calls.push(ToolCall {
-                        id: id.clone(),
-                        name: name.clone(),
-                        arguments: arguments.clone(),
-                        result: None,
-                        is_error: None,
-                    });
+                    calls.push(ToolCall::asked(id, name, arguments));
                 }
                 Event::ToolEnd { id, result, is_error } => {
                     if let Some(index) = running.get_mut(id.as_str()).and_then(VecDeque::pop_front) {
-                        calls[index].result = Some(result.clone());
-                        calls[index].is_error = *is_error;
+                        calls[index].end(result, *is_error);
                     }
                 }
                 _ => {}
@@ -225,9 +253,14 @@ impl Trace {
 impl fmt::Display for ToolCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}({})", self.name, crate::base::text::clip(&self.arguments.to_string(), 200))?;
-        let verb = if self.is_error == Some(true) { "failed with" } else { "gave" };
+        let verb = match self.state {
+            CallState::Refused => "was refused with",
+            _ if self.is_error == Some(true) => "failed with",
+            _ => "gave",
+        };
         match &self.result {
             Some(result) => write!(f, " {verb} {}", crate::base::text::quote_up_to(result, 300)),
+            None if self.state == CallState::Waiting => f.write_str(" is waiting"),
             None => f.write_str(" has no result"),
         }
     }

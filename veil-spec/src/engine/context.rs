@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
 
 use crate::base::failure::{Failure, Outcome, panic_message};
+use crate::base::place::Place;
 use crate::base::redact::Redactor;
 use crate::base::shared::{Background, Shared};
 use crate::data::budget::{Budget, Meter};
@@ -21,9 +22,9 @@ use crate::target::Capability;
 use crate::target::service::Client;
 use crate::target::{ConfiguredTarget, Site, SiteParts};
 use crate::witness::judge::{self, Judge};
-use crate::witness::recording::{Player, Volatile};
+use crate::witness::recording::{Ignored, Player, Recording, Volatile};
 use crate::witness::tap::Script;
-use crate::witness::tap::{Backend, Tap, TapSettings};
+use crate::witness::tap::{Backend, TapServer, TapSettings};
 
 /// What all the specs of a run share.
 #[derive(Clone)]
@@ -33,10 +34,13 @@ pub(crate) struct RunSetup {
     pub(crate) judge: Option<Arc<Endpoint>>,
     /// Recorded verdicts are left out too.
     pub(crate) without_judge: bool,
+    /// It is part of an ordinary test, so there is no report, and a failure must tell everything.
+    pub(crate) is_in_a_test: bool,
     pub(crate) redactor: Redactor,
     pub(crate) meter: Meter,
     pub(crate) max_requests: usize,
     pub(crate) volatile: Vec<Regex>,
+    pub(crate) replay_ignores: Ignored,
     pub(crate) hidden_variables: Arc<[String]>,
     /// Runs the taps, the clients and the children.
     pub(crate) runtime: Handle,
@@ -70,7 +74,7 @@ pub(crate) struct Context {
     /// Set when one of those servers had more requests than it can list.
     pub(crate) overflow: Shared<Option<Failure>>,
     pub(crate) warnings: Shared<Vec<String>>,
-    tap: Shared<Option<Arc<Tap>>>,
+    tap: Shared<Option<Arc<TapServer>>>,
     started: OnceCell<Outcome>,
     is_starting: AtomicBool,
 }
@@ -80,19 +84,21 @@ thread_local! {
 }
 
 impl Context {
-    /// `recording` is the file to replay.
+    /// `recording` is the one to replay, with its path.
     pub(crate) fn new(
         setup: Arc<RunSetup>,
         target: Arc<ConfiguredTarget>,
         budget: Budget,
-        recording: Option<std::path::PathBuf>,
-    ) -> Outcome<Arc<Self>> {
+        recording: Option<(std::path::PathBuf, Recording)>,
+    ) -> Arc<Self> {
         let redactor = setup.redactor.fork();
         let own_patterns = target.profile.volatile.iter().filter(|_| matches!(setup.mode, Mode::Record | Mode::Replay));
         let patterns =
             own_patterns.filter_map(|pattern| Regex::new(pattern).ok()).chain(setup.volatile.iter().cloned());
         let volatile = Volatile::new(patterns.collect(), redactor.clone());
-        let player = recording.map(|path| Player::open(path, volatile.clone()).map(Arc::new)).transpose()?;
+        let player = recording.map(|(path, recording)| {
+            Arc::new(Player::new(path, recording, volatile.clone(), setup.replay_ignores.clone()))
+        });
         let meter = setup.meter.child(budget);
         let source = match (&player, &setup.judge) {
             _ if setup.without_judge => judge::Source::Absent,
@@ -110,7 +116,7 @@ impl Context {
         let isolated = setup.taps(&target);
         let site =
             Site::new(SiteParts { target, redactor, isolated, hidden_variables: setup.hidden_variables.clone() });
-        Ok(Arc::new(Self {
+        Arc::new(Self {
             setup,
             site,
             ledger: Shared::default(),
@@ -126,7 +132,7 @@ impl Context {
             tap: Shared::default(),
             started: OnceCell::new(),
             is_starting: AtomicBool::new(false),
-        }))
+        })
     }
 
     /// The spec that this thread runs. A thread's context, unlike a task's, survives `tokio::spawn`.
@@ -169,7 +175,7 @@ impl Context {
     }
 
     /// The tap, started when first needed; `None` in a run that has none.
-    pub(crate) fn tap(&self) -> Outcome<Option<Arc<Tap>>> {
+    pub(crate) fn tap(&self) -> Outcome<Option<Arc<TapServer>>> {
         let mut slot = self.tap.lock();
         let run = &self.setup;
         if slot.is_none() && run.taps(self.target()) {
@@ -179,16 +185,16 @@ impl Context {
                 (None, _) => Backend::Scripted,
             };
             let target = self.target().clone();
-            let redactor = self.site.redactor().clone();
             let settings = TapSettings {
                 backend,
                 target,
                 max_requests: run.max_requests,
                 meter: self.meter.clone(),
                 run_meter: run.meter.clone(),
-                redactor,
             };
-            let tap = Tap::start(settings)?;
+            // A spec's own thread may block, and the tap must go on answering.
+            let _on_the_shared_runtime = run.runtime.enter();
+            let tap = TapServer::start(settings)?;
             self.site.redactor().add(&tap.access.api_key);
             let _ = self.site.model.set(tap.access.clone());
             *slot = Some(Arc::new(tap));
@@ -196,7 +202,7 @@ impl Context {
         Ok(slot.clone())
     }
 
-    pub(crate) fn tap_if_started(&self) -> Option<Arc<Tap>> {
+    pub(crate) fn tap_if_started(&self) -> Option<Arc<TapServer>> {
         self.tap.lock().clone()
     }
 
@@ -217,6 +223,7 @@ impl Context {
 
     /// The script if this run plays scripts. A spec that cannot do without its script is skipped.
     pub(crate) fn playable(&self, script: Script) -> Outcome<Option<Script>> {
+        script.turns.iter().filter_map(|turn| turn.slip()).for_each(|slip| self.warn(format!("in a script, {slip}")));
         match script.turns.iter().any(|turn| turn.needs_script()) {
             _ if self.setup.plays_scripts(self.target()) => Ok(Some(script)),
             true => Err(Failure::skipped("it only makes sense with a script, which holds or breaks the model's reply")),
@@ -229,6 +236,23 @@ impl Context {
         self.site.require(Capability::HttpService)?;
         self.start_target().await?;
         Client::of(&self.site)
+    }
+
+    /// What is wrong at the spec's end, although no step saw it.
+    pub(crate) fn loose_end(&self) -> Option<(Failure, Option<Place>)> {
+        let tap = self.tap_if_started();
+        for agent in tap.iter().flat_map(|tap| tap.never_asked()) {
+            self.warn(format!("nobody asked for the script of {agent}"));
+        }
+        let at_spec = tap
+            .as_ref()
+            .and_then(|tap| tap.violation().or_else(|| tap.problem()))
+            .or_else(|| self.overflow.lock().take())
+            .or_else(|| self.meter.verify().err())
+            .or_else(|| self.player.as_ref()?.finish().err());
+        at_spec
+            .map(|failure| (failure, None))
+            .or_else(|| tap?.unused().map(|unused| (unused.failure, Some(unused.place))))
     }
 
     pub(crate) fn is_stuck_starting(&self) -> bool {

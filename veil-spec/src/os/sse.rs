@@ -1,6 +1,6 @@
 //! Server-sent events, with a limit on the size of one.
 
-use serde_json::Value;
+use std::fmt;
 
 use crate::base::limits;
 
@@ -10,9 +10,15 @@ pub(crate) struct Event {
     pub(crate) data: String,
 }
 
-/// One event on the wire. An empty name is left out.
-pub(crate) fn frame(name: &str, data: &Value) -> String {
-    if name.is_empty() { format!("data: {data}\n\n") } else { format!("event: {name}\ndata: {data}\n\n") }
+/// As it is on the wire. An empty name is left out.
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.name.is_empty() {
+            writeln!(f, "event: {}", self.name)?;
+        }
+        self.data.split('\n').try_for_each(|line| writeln!(f, "data: {line}"))?;
+        writeln!(f)
+    }
 }
 
 /// Turns bytes, however they are split, into events. An unfinished last event is never given.
@@ -22,6 +28,7 @@ pub(crate) struct Decoder {
     event: Event,
     after_cr: bool,
     past_first_line: bool,
+    other_lines: String,
 }
 
 impl Decoder {
@@ -42,6 +49,18 @@ impl Decoder {
         Ok(events)
     }
 
+    /// The lines so far that are no part of an event's name or data, such as comments that keep a connection alive.
+    pub(crate) fn take_other_lines(&mut self) -> String {
+        std::mem::take(&mut self.other_lines)
+    }
+
+    /// What has come since the last whole event, as it was on the wire.
+    pub(crate) fn unfinished(&self) -> String {
+        let name = Some(&self.event.name).filter(|name| !name.is_empty()).map(|name| format!("event: {name}\n"));
+        let data = self.event.data.lines().map(|line| format!("data: {line}\n"));
+        name.into_iter().chain(data).collect::<String>() + &String::from_utf8_lossy(&self.line)
+    }
+
     fn end_line(&mut self) -> Option<Event> {
         let bytes = std::mem::take(&mut self.line);
         let text = String::from_utf8_lossy(&bytes);
@@ -56,6 +75,7 @@ impl Decoder {
         match field {
             "event" => value.clone_into(&mut self.event.name),
             "data" => self.event.data.extend([value, "\n"]),
+            _ if self.other_lines.len() < limits::EVENT => self.other_lines.extend([line, "\n"]),
             _ => {}
         }
         None

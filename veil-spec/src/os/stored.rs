@@ -13,24 +13,33 @@ const LARGEST: usize = 1024 * 1024 * 1024;
 
 /// `kind` is what the file should be, such as "snapshot".
 pub(crate) fn read<T: DeserializeOwned>(path: &Path, kind: &str, newest: u32) -> Result<T, String> {
-    let text = disk::read_text_up_to(path, LARGEST)?;
-    parse(&text, kind, newest).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
+    parse(&read_text(path)?, kind, newest).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, String> {
+    disk::read_text_up_to(path, LARGEST)
 }
 
 /// The error has the line and the cause.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, kind: &str, newest: u32) -> Result<T, (usize, String)> {
+    match format_of(text, kind)? {
+        format if format > newest => {
+            Err((1, format!("this {kind} has format {format}, from a newer veil-spec than this one")))
+        }
+        _ => serde_json::from_str(text).map_err(|cause| unusable(kind, &cause)),
+    }
+}
+
+pub(crate) fn format_of(text: &str, kind: &str) -> Result<u32, (usize, String)> {
     #[derive(Deserialize)]
     struct Versioned {
         format: std::num::NonZeroU32,
     }
-    let unusable =
-        |cause: serde_json::Error| (cause.line().max(1), format!("this is not a {kind}, or is damaged: {cause}"));
-    match serde_json::from_str::<Versioned>(text).map_err(unusable)?.format.get() {
-        format if format > newest => {
-            Err((1, format!("this {kind} has format {format}, from a newer veil-spec than this one")))
-        }
-        _ => serde_json::from_str(text).map_err(unusable),
-    }
+    serde_json::from_str(text).map(|read: Versioned| read.format.get()).map_err(|cause| unusable(kind, &cause))
+}
+
+fn unusable(kind: &str, cause: &serde_json::Error) -> (usize, String) {
+    (cause.line().max(1), format!("this is not a {kind}, or is damaged: {cause}"))
 }
 
 /// Where a spec's recording or snapshot lives below its folder.

@@ -174,7 +174,7 @@ mod tests {
         let costing = |tokens, cost, attempts| {
             let mut result = spec("a", Status::Passed);
             result.attempts = vec![result.outcome.clone(); attempts];
-            result.outcome.spend = Spend { tokens: Some(tokens), cost };
+            result.outcome.spend = Spend { tokens: Some(tokens), cost, fee: 0.0 };
             result
         };
         let against = |now| changes(costing(100, Some(1.0), 0), now).join("");

@@ -17,6 +17,7 @@ use crate::data::config::{Config, Mode};
 use crate::engine::context::RunSetup;
 use crate::engine::spec::Spec;
 use crate::target::ConfiguredTarget;
+use crate::witness::recording::Ignored;
 
 pub(crate) struct Draft<'a> {
     pub(crate) app: &'a App,
@@ -93,7 +94,13 @@ impl<'a> Draft<'a> {
         let pattern = |pattern: &toml::Spanned<String>| {
             Regex::new(pattern.get_ref()).map_err(|error| config.problem(pattern.span(), error))
         };
+        let mut replay_ignores = Ignored::default();
+        for part in &config.replay_ignores {
+            replay_ignores.add(part.get_ref()).map_err(|unknown| config.problem(part.span(), unknown))?;
+        }
         Ok(RunSetup {
+            replay_ignores,
+            is_in_a_test: false,
             mode: settings.mode,
             redactor: secrets::redactor(config, &self.targets, settings.mode, model.is_some()),
             model,

@@ -15,5 +15,6 @@ pub(crate) mod runtimes;
 mod secrets;
 pub(crate) mod settings;
 mod signals;
+pub(crate) mod tap;
 pub(crate) mod targets;
 pub(crate) mod vetting;

@@ -34,6 +34,7 @@ capabilities! {
     Reset "reset" "a conversation can be emptied.",
     Cancel "cancel" "a running turn can be cancelled.",
     Instructions "instructions" "text can be appended to its instructions.",
+    Attachments "attachments" "a prompt can carry images and documents.",
     Memory "memory" "it reads standing notes from a file.",
     ModelSwitch "model-switch" "the model can be chosen for each turn.",
     AllowList "allow-list" "it can be limited to listed tools.",

@@ -2,6 +2,7 @@
 
 use super::{Capability, SuppliedTool};
 use crate::base::shared::Signal;
+use crate::data::model::Attachment;
 
 /// What a `chat()` or `task()` step asks of the agent.
 ///
@@ -41,6 +42,8 @@ pub struct Job {
     pub through_cli: bool,
     /// At its turn limit a task must wait for an answer, or with `false` fail. `None` leaves it to the agent.
     pub waits_when_exhausted: Option<bool>,
+    /// The files that go with the prompt. Each has its absolute path as its `reference`.
+    pub attachments: Vec<Attachment>,
     pub(crate) kind: JobKind,
     pub(crate) supplied: Vec<SuppliedTool>,
     pub(crate) supply_url: Option<String>,
@@ -109,6 +112,7 @@ impl Job {
             (self.max_cost.is_some(), Capability::CostLimit),
             (self.model.is_some(), Capability::ModelSwitch),
             (self.working_directory.is_some(), Capability::FileRoots),
+            (!self.attachments.is_empty(), Capability::Attachments),
             (self.streamed, Capability::Stream),
             (self.through_cli, Capability::Control),
             (!self.supplied.is_empty(), Capability::SuppliedTools),

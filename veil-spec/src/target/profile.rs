@@ -53,6 +53,13 @@ pub struct Profile {
     pub(crate) volatile: Vec<&'static str>,
     /// Some of its tools leave no event, so their calls are taken from the tap.
     pub(crate) has_silent_tools: bool,
+    /// The checks that every run gets, and its own do not.
+    pub(crate) without_checks: Vec<String>,
+    /// Paths that it tries at the tap, and can do without.
+    pub(crate) optional_routes: Vec<String>,
+    /// The tools whose calls rightly get no result.
+    pub(crate) without_result: Vec<String>,
+    pub(crate) has_one_agent: bool,
 }
 
 impl Default for Profile {
@@ -85,6 +92,10 @@ impl Profile {
             start_timeout: std::time::Duration::from_secs(15),
             volatile: Vec::new(),
             has_silent_tools: false,
+            without_checks: Vec::new(),
+            optional_routes: Vec::new(),
+            without_result: Vec::new(),
+            has_one_agent: false,
         }
     }
 
@@ -198,6 +209,30 @@ impl Profile {
     pub fn state_folder(mut self, name: impl Into<String>) -> Self {
         self.state_folders.push(name.into());
         self
+    }
+
+    /// Turns off one of the checks that every run gets, such as `valid-request` for an agent that is made for
+    /// a lenient server.
+    pub fn without_check(mut self, name: impl Into<String>) -> Self {
+        self.without_checks.push(name.into());
+        self
+    }
+
+    /// A path that the agent tries at the tap and can do without, so that a 404 for it is no error.
+    pub fn optional_route(mut self, path: impl Into<String>) -> Self {
+        self.optional_routes.push(path.into());
+        self
+    }
+
+    /// A call of this tool rightly gets no result, as a structured answer does.
+    pub fn without_result(mut self, tool: impl Into<String>) -> Self {
+        self.without_result.push(tool.into());
+        self
+    }
+
+    /// It cannot choose among agents, so a step that names one gets a warning.
+    pub fn with_one_agent(self) -> Self {
+        Self { has_one_agent: true, ..self }
     }
 
     pub(crate) fn has(&self, capability: Capability) -> bool {

@@ -9,10 +9,12 @@ use std::sync::{Arc, OnceLock};
 use tokio::process::Command;
 
 use super::ConfiguredTarget;
+use crate::api::{CODECS, codec};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::redact::Redactor;
 use crate::base::shared::Shared;
+use crate::data::model::Api;
 use crate::os::process::{Capture, Family, Port, Process, run_tag};
 use crate::os::workspace::Workspace;
 
@@ -54,24 +56,41 @@ pub struct ModelAccess {
     pub openai_url: String,
     /// The base URL for an Anthropic client.
     pub anthropic_url: String,
+    /// The base URL for a Gemini client.
+    pub gemini_url: String,
     /// A dummy key. In a live run the tap adds the real one.
     pub api_key: String,
     /// The live or recorded model's name; `None` under a script, where any name will do.
     pub name: Option<String>,
     /// The model names that the tap lists.
-    pub(crate) listed: Shared<Vec<String>>,
+    listed: Shared<Vec<String>>,
+    variables: BTreeMap<&'static str, String>,
 }
 
 impl ModelAccess {
+    /// `origin` is the tap's scheme, host and port.
+    pub(crate) fn new(origin: &str, name: Option<String>, listed: Shared<Vec<String>>) -> Self {
+        let url = |api| format!("{origin}{}", codec(api).about().url_variables.1);
+        let api_key = "veil-spec-dummy-key".to_owned();
+        let mut variables = BTreeMap::new();
+        for about in CODECS.map(|codec| codec.about()) {
+            variables.extend(about.url_variables.0.iter().map(|name| (*name, url(about.api))));
+            variables.extend(about.key_variables.iter().map(|name| (*name, api_key.clone())));
+        }
+        Self {
+            openai_url: url(Api::OpenAiChat),
+            anthropic_url: url(Api::Anthropic),
+            gemini_url: url(Api::Gemini),
+            api_key,
+            name,
+            listed,
+            variables,
+        }
+    }
+
     /// The environment variables by which the providers' own clients find the tap.
     pub fn variables(&self) -> Vec<(&'static str, &str)> {
-        vec![
-            ("OPENAI_BASE_URL", &self.openai_url),
-            ("OPENAI_API_BASE", &self.openai_url),
-            ("OPENAI_API_KEY", &self.api_key),
-            ("ANTHROPIC_BASE_URL", &self.anthropic_url),
-            ("ANTHROPIC_API_KEY", &self.api_key),
-        ]
+        self.variables.iter().map(|(name, value)| (*name, value.as_str())).collect()
     }
 
     /// Adds a name to the models that the tap lists.
@@ -259,7 +278,21 @@ impl Site {
                 command.env_remove(name);
             }
         }
+        // A proxy that the agent needs for its tools must not get its requests to the tap.
+        let given = |name: &str| {
+            let is_passed = !self.parts.isolated || profile.pass_env.iter().any(|passed| passed == name);
+            profile.env.get(name).cloned().or_else(|| std::env::var(name).ok().filter(|_| is_passed))
+        };
+        let has_proxy = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]
+            .map(given)
+            .iter()
+            .any(Option::is_some);
         command.current_dir(workspace.root()).env("PWD", workspace.root()).envs(&profile.env);
+        if has_proxy && self.parts.isolated {
+            let exempt = given("no_proxy").or_else(|| given("NO_PROXY")).into_iter().chain(["127.0.0.1".to_owned()]);
+            let exempt = exempt.collect::<Vec<_>>().join(",");
+            command.env("no_proxy", &exempt).env("NO_PROXY", &exempt);
+        }
         Ok(command)
     }
 

@@ -9,5 +9,8 @@ use veil_spec::{Capability, Profile, Target};
 #[test]
 fn the_command_target_needs_only_the_public_api() {
     let target = command::AnyCommand::new(vec!["agent".to_owned(), "--model={model}".to_owned()]);
-    assert_eq!(format!("{:?}", target.profile()), format!("{:?}", Profile::new().can([Capability::ModelSwitch])));
+    assert_eq!(
+        format!("{:?}", target.profile()),
+        format!("{:?}", Profile::new().can([Capability::ModelSwitch]).with_one_agent())
+    );
 }

@@ -6,8 +6,9 @@ use crate::{RUNNER, project};
 
 /// The status of a case whose agent sends these bodies, where the model always says `Seen QUINCE`.
 fn status(route: &str, bodies: &[Value], expect: &str) -> String {
-    let config =
-        format!("default_target = 'a'\n[targets.a]\nkind = 'command'\ncommand = ['{RUNNER}', '__post', '{route}']");
+    let config = format!(
+        "default_target = 'a'\n[targets.a]\nkind = 'command'\ncommand = ['{RUNNER}', '__post', '{route}']\nwithout_checks = ['valid-request']"
+    );
     let script = vec![json!({ "say": "Seen QUINCE\n" }); bodies.len()];
     let task = json!(json!(bodies).to_string());
     let case = format!("cases:\n- name: a\n  task: {task}\n  script: {}\n  expect: {expect}", json!(script));

@@ -6,12 +6,13 @@ use std::time::Duration;
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
-    CancelNotification, ContentBlock, ForkSessionRequest, InitializeRequest, LoadSessionRequest, McpServer,
-    McpServerHttp, NewSessionRequest, PermissionOptionKind, PromptRequest, RequestPermissionOutcome,
-    RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
+    CancelNotification, ContentBlock, ForkSessionRequest, ImageContent, InitializeRequest, LoadSessionRequest,
+    McpServer, McpServerHttp, NewSessionRequest, PermissionOptionKind, PromptRequest, RequestPermissionOutcome,
+    RequestPermissionRequest, RequestPermissionResponse, ResourceLink, SelectedPermissionOutcome, SessionId,
     SetSessionConfigOptionRequest, SetSessionModeRequest, StopReason, TextContent,
 };
 use agent_client_protocol::{Agent, Client, Error, Lines, UntypedMessage};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::{SinkExt, TryStreamExt};
 use tokio::process::Command;
 use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
@@ -21,6 +22,7 @@ use crate::agents::SUPPLY_SERVER;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::shared::{Shared, Signal};
+use crate::data::model::Attachment;
 use crate::data::trace::{Ending, Trace};
 use crate::target::{Capability, Job, Session, Site};
 
@@ -124,7 +126,8 @@ impl Prompter<'_> {
                 .await?;
         }
         self.updates.lock().begin(session.to_string());
-        let prompt = vec![ContentBlock::Text(TextContent::new(self.job.prompt.clone()))];
+        let mut prompt = vec![ContentBlock::Text(TextContent::new(self.job.prompt.clone()))];
+        prompt.extend(self.job.attachments.iter().map(block_of));
         let mut answer = std::pin::pin!(agent.send_request(PromptRequest::new(session.clone(), prompt)).block_task());
         tokio::select! {
             answer = &mut answer => return Ok(answer?.stop_reason),
@@ -140,6 +143,7 @@ impl Prompter<'_> {
         let folder = self.site.workspace().map_err(Unanswered::Unable)?;
         let server = self.job.mcp_url().map(|url| McpServer::Http(McpServerHttp::new(SUPPLY_SERVER, url)));
         require(server.is_none() || can.mcp_capabilities.http, Capability::SuppliedTools)?;
+        require(can.prompt_capabilities.image || !self.job.attachments.iter().any(is_image), Capability::Attachments)?;
         let servers = Vec::from_iter(server);
         Ok(match self.job.session.clone() {
             Session::New => {
@@ -159,6 +163,20 @@ impl Prompter<'_> {
             }
         })
     }
+}
+
+fn is_image(file: &Attachment) -> bool {
+    file.media_type.starts_with("image/")
+}
+
+/// Every agent must take a link to a file.
+fn block_of(file: &Attachment) -> ContentBlock {
+    if is_image(file) {
+        return ContentBlock::Image(ImageContent::new(BASE64_STANDARD.encode(&file.bytes), file.media_type.clone()));
+    }
+    let path = file.reference.as_deref().unwrap_or_default();
+    let link = ResourceLink::new(path.rsplit('/').next().unwrap_or(path), format!("file://{path}"));
+    ContentBlock::ResourceLink(link.mime_type(file.media_type.clone()))
 }
 
 fn require(is_there: bool, capability: Capability) -> Result<(), Unanswered> {

@@ -16,7 +16,7 @@ impl Target for Acp {
     /// The protocol gives a call a title and no name, so tool calls are rebuilt from the tap.
     fn profile(&self) -> Profile {
         use Capability as C;
-        Profile::new().can([C::Resume, C::Cancel, C::PermissionMode, C::SuppliedTools])
+        Profile::new().can([C::Attachments, C::Resume, C::Cancel, C::PermissionMode, C::SuppliedTools])
     }
 
     async fn version(&self, _: &Site) -> Outcome<Option<String>> {

@@ -52,7 +52,7 @@ impl Target for Opencode {
             .own_tools(&TOOLS)
             .default_argument("agent_spawn", "description", "Delegated work")
             .memory_file("AGENTS.md")
-            .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
+            .can([C::Attachments, C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
             .can([C::AllowList, C::DenyList, C::TurnLimit, C::ToolEvents])
             .mcp_prefix(format!("{SUPPLY_SERVER}_"))
             .conversation_header("x-opencode-session-id");

@@ -3,6 +3,7 @@
 pub(super) mod events;
 mod hook;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::{Program, SUPPLY_SERVER, WORKER, is_scripted, json_lines};
@@ -41,7 +42,7 @@ impl Target for Claude {
             .default_argument("agent_spawn", "run_in_background", false)
             .default_argument("web_fetch", "prompt", "Give the text of the page.")
             .memory_file("CLAUDE.md")
-            .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
+            .can([C::Attachments, C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
             .can([C::AllowList, C::DenyList, C::Hook, C::PermissionMode, C::TurnLimit, C::CostLimit])
             .can([C::ToolEvents, C::Denials, C::Usage, C::CachedUsage, C::TotalUsage, C::Cost])
             .conversation_header("x-claude-code-agent-id")
@@ -76,12 +77,32 @@ impl Target for Claude {
             }
         }
         site.default_variables(&mut command, defaults);
-        json_lines::run(site, job, command, events::read).await
+        if job.attachments.is_empty() {
+            return json_lines::run(site, job, command, &job.prompt, events::read).await;
+        }
+        command.arg("--input-format=stream-json");
+        json_lines::run(site, job, command, &message_with_attachments(job), events::read).await
     }
 
     fn route(&self, request: &ModelRequest) -> Route {
         if request.header("x-claude-code-agent-id").is_some() { Route::SubAgent } else { Route::Main }
     }
+}
+
+fn message_with_attachments(job: &Job) -> String {
+    let blocks = job.attachments.iter().map(|file| {
+        let encoded =
+            json!({ "type": "base64", "media_type": file.media_type, "data": BASE64_STANDARD.encode(&file.bytes) });
+        match std::str::from_utf8(&file.bytes) {
+            _ if file.media_type.starts_with("image/") => json!({ "type": "image", "source": encoded }),
+            Ok(text) if file.media_type != "application/pdf" => {
+                json!({ "type": "document", "source": { "type": "text", "media_type": "text/plain", "data": text } })
+            }
+            _ => json!({ "type": "document", "source": encoded }),
+        }
+    });
+    let content: Vec<_> = blocks.chain([json!({ "type": "text", "text": job.prompt })]).collect();
+    format!("{}\n", json!({ "type": "user", "message": { "role": "user", "content": content } }))
 }
 
 /// Each is one word, `--flag=value`, so that no value can be taken for a flag.

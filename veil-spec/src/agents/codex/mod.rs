@@ -24,7 +24,7 @@ impl Target for Codex {
             .argument("bash", "command", "cmd")
             .memory_file("AGENTS.md")
             .can([C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::PermissionMode, C::SuppliedTools])
-            .can([C::ToolEvents, C::Usage, C::CachedUsage])
+            .can([C::Attachments, C::ToolEvents, C::Usage, C::CachedUsage])
             .with_silent_tools()
             .conversation_header("thread-id")
             .volatile(r"Chunk ID: \w+")
@@ -40,7 +40,7 @@ impl Target for Codex {
         refuse_agent(job, "Codex")?;
         let mut command = self.0.command(site, arguments(job, site.model()))?;
         command.envs(site.model().map(|model| (KEY_VARIABLE, &model.api_key)));
-        json_lines::run(site, job, command, events::read).await
+        json_lines::run(site, job, command, &job.prompt, events::read).await
     }
 
     fn route(&self, request: &ModelRequest) -> Route {
@@ -78,6 +78,7 @@ fn arguments(job: &Job, tap: Option<&ModelAccess>) -> Vec<String> {
     }
     let model = job.model.as_deref().or(tap.map(|tap| tap.name.as_deref().unwrap_or(SCRIPTED_MODEL)));
     words.extend(model.map(|model| format!("--model={model}")));
+    words.extend(job.attachments.iter().filter_map(|image| Some(format!("--image={}", image.reference.as_ref()?))));
     let session: &[&str] = match &job.session {
         Session::New => &["-"],
         Session::Resume(id) => &["resume", "--", id, "-"],

@@ -11,7 +11,7 @@ use crate::base::text;
 use crate::data::matcher::{Matcher, matcher};
 use crate::engine::step::{Prompting, StepData};
 use crate::target::{Capability, Job};
-use crate::witness::check::{Check, require, run, tool};
+use crate::witness::check::{Check, require, run, tool, tool_match};
 
 pub(super) const CASE: [&str; 8] = ["id", "description", "prompt", "providers", "setup", "expect", "eval", "run"];
 const SETUP: [&str; 3] = ["files", "environment_files", "environment_cwd"];
@@ -83,7 +83,7 @@ impl Parts<'_> {
     fn steps(&self, has_roots: bool) -> Vec<StepData> {
         let tool_name =
             |item: Item<'_>| item.name().map(|id| if has_roots { id } else { without_root(&id).to_owned() });
-        let called = |item| Some(Item::own(item, tool::called(tool::tool(tool_name(item)?).any_outcome())));
+        let called = |item| Some(Item::own(item, tool::called(tool_match::tool(tool_name(item)?).any_outcome())));
         let said = |item| Some(Item::own(item, run::reply(part(item)?)));
         let returned = |item| Some(Item::own(item, tool_output(part(item)?)));
         let mut steps = Vec::new();

@@ -232,9 +232,19 @@ impl<'a> Item<'a> {
 
     /// The text of the file that this names, from the case file's folder or from the project's root.
     pub(super) fn referred_text(self) -> Option<String> {
+        self.referred(disk::read_text)
+    }
+
+    pub(super) fn referred_bytes(self) -> Option<Vec<u8>> {
+        self.referred(|path| {
+            disk::read_bytes(path, crate::base::limits::FILE).map_err(|cause| format!("{}: {cause}", path.display()))
+        })
+    }
+
+    fn referred<T>(self, read: impl FnOnce(&std::path::Path) -> Result<T, String>) -> Option<T> {
         let read = referred::locate(self.file.folder(), &self.name()?).and_then(|path| {
             self.file.notes.referred.borrow_mut().extend(path.canonicalize());
-            disk::read_text(&path)
+            read(&path)
         });
         read.map_or_else(|cause| self.refuse(cause), Some)
     }

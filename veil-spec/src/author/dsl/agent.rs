@@ -2,11 +2,8 @@
 
 use super::Step;
 use super::kind::{Chat, Plain, Prompted, Task};
-use crate::base::place::Place;
-use crate::data::script::Turn;
 use crate::engine::step::{Action, Prompting};
 use crate::target::{Job, JobKind, Session};
-use crate::witness::tap::Script;
 
 /// Sends the agent a message, and waits for its reply. Unless told otherwise, it must finish.
 ///
@@ -85,12 +82,9 @@ impl<K: Prompted> Step<K> {
         self.set(|job| job.prompt = prompt.into())
     }
 
-    /// What the scripted model does, one turn per request. Every turn must be used, and a request
-    /// with no turn fails the step. A live model or a recording takes the script's place.
-    #[track_caller]
-    pub fn script(self, turns: impl IntoIterator<Item = Turn>) -> Self {
-        let place = Place::caller();
-        self.set_run(|run| run.script.get_or_insert(Script { turns: Vec::new(), place }).turns.extend(turns))
+    /// Gives the prompt a file, whose name's ending says what it is. Needs `attachments`.
+    pub fn attach(self, name: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
+        self.set_run(|run| run.attachments.push((name.into(), content.as_ref().into())))
     }
 
     /// Appends to the agent's instructions. Needs `instructions`.

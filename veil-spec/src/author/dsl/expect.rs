@@ -5,7 +5,6 @@ use super::kind::WithRun;
 use crate::data::matcher::Matcher;
 use crate::data::model::Usage;
 use crate::data::trace::Ending;
-use crate::witness::check::tool::ToolMatch;
 use crate::witness::check::{file, run, tool};
 
 impl<K: WithRun> Step<K> {
@@ -37,32 +36,6 @@ impl<K: WithRun> Step<K> {
     #[track_caller]
     pub fn expect_session(self, wanted: impl Into<Matcher>) -> Self {
         self.with(run::session(wanted.into()))
-    }
-
-    /// The agent runs this tool, and gets a result that is not an error (level 3).
-    ///
-    /// Give a name, or say more with [`tool`](crate::prelude::tool).
-    #[track_caller]
-    pub fn expect_tool(self, wanted: impl Into<ToolMatch>) -> Self {
-        self.with(tool::called(wanted.into()))
-    }
-
-    /// The agent starts no such call (level 3). This is an error where nothing could show one.
-    #[track_caller]
-    pub fn expect_no_tool(self, unwanted: impl Into<ToolMatch>) -> Self {
-        self.with(tool::not_called(unwanted.into()))
-    }
-
-    /// The agent runs these tools in this order, perhaps with others between them (level 3).
-    #[track_caller]
-    pub fn expect_tools_in_order(self, wanted: impl IntoIterator<Item = impl Into<ToolMatch>>) -> Self {
-        self.with(tool::in_order(wanted.into_iter().map(Into::into).collect()))
-    }
-
-    /// The number of tool calls, of any tool, matches (level 3).
-    #[track_caller]
-    pub fn expect_tool_calls(self, count: impl Into<Matcher>) -> Self {
-        self.with(tool::count(count.into()))
     }
 
     /// The runtime reports that it refused to run this tool (level 3). Needs `denials`.
@@ -125,11 +98,5 @@ impl<K: WithRun> Step<K> {
     #[track_caller]
     pub fn expect_changed_files<const N: usize>(self, paths: [&str; N]) -> Self {
         self.with(file::only_changed(paths.map(str::to_owned).into()))
-    }
-
-    /// Turns off one of the checks that every run gets: `tool-results`, `history`, `reply`, `events` or `usage`.
-    pub fn without_check(mut self, name: impl Into<String>) -> Self {
-        self.step.turned_off.push(name.into());
-        self
     }
 }

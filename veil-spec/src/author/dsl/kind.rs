@@ -1,4 +1,4 @@
-//! The kinds of [`Step`](super::Step). They keep `get(..).expect_tool(..)` from compiling.
+//! The kinds of [`Step`](super::Step). They keep `file(..).expect_tool(..)` from compiling.
 
 use serde_json::Value;
 
@@ -67,9 +67,9 @@ kinds! {
     /// From [`follow_task`](crate::prelude::follow_task).
     Follow: [Observation, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
     /// From [`get`](super::get), [`post`](super::post) and the like.
-    Http: [Observation, WithResponse] -> Response = |evidence, _| evidence.response.unwrap_or_default();
+    Http: [Observation, WithRequests, WithResponse] -> Response = |evidence, _| evidence.response.unwrap_or_default();
     /// From [`cli`](super::cli).
-    Cli: [Observation] -> Output = |evidence, _| evidence.output.unwrap_or_default();
+    Cli: [Observation, WithRequests] -> Output = |evidence, _| evidence.output.unwrap_or_default();
     /// From [`file`](super::file()) and [`memory`](super::memory()).
     Text: [Observation] -> String = |evidence, _| evidence.value.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned();
     /// From [`model_requests`](super::model_requests).

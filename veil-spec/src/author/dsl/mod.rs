@@ -10,7 +10,9 @@ mod memory;
 mod model;
 mod run;
 mod server;
+mod server_info;
 mod supply;
+mod tools;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -26,13 +28,14 @@ pub use self::memory::*;
 pub use self::model::*;
 pub use self::run::Run;
 pub use self::server::*;
+pub use self::server_info::ServerInfo;
 pub use self::supply::*;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
 use crate::data::matcher::Matcher;
-use crate::data::script::Turn;
+use crate::data::script::{Asker, Turn};
 use crate::engine::context::Context;
-use crate::engine::step::{self, Action, OwnAction};
+use crate::engine::step::{self, Action, Agent, OwnAction};
 use crate::target::Capability;
 use crate::witness::check::{Check, Question, Rubric, proves_nothing};
 use crate::witness::tap::Script;
@@ -63,8 +66,13 @@ pub struct Step<K> {
 impl<K: Kind> Step<K> {
     #[track_caller]
     pub(crate) fn new(action: Action) -> Self {
+        Self::in_context(action, Context::current())
+    }
+
+    #[track_caller]
+    pub(crate) fn in_context(action: Action, context: Option<Arc<Context>>) -> Self {
         let place = Place::caller();
-        let built = Context::current().map(|context| {
+        let built = context.map(|context| {
             let entry = context.ledger.lock().build(place.clone());
             (context, entry)
         });
@@ -109,10 +117,30 @@ impl<K: Kind> Step<K> {
     ///
     /// Each conversation of that agent starts the script anew, from now until the spec ends.
     #[track_caller]
-    pub fn script_for(mut self, agent: impl Into<String>, turns: impl IntoIterator<Item = Turn>) -> Self {
-        self.step
-            .other_scripts
-            .push((agent.into(), Script { turns: turns.into_iter().collect(), place: Place::caller() }));
+    pub fn script_for(self, agent: impl Into<String>, turns: impl IntoIterator<Item = Turn>) -> Self {
+        self.script_of(Agent::Named(agent.into()), turns)
+    }
+
+    /// What the model does for the agent that sends such requests, in a program that has several. It comes
+    /// before any other script, and lasts as [`script_for`](Self::script_for) does. See [`Asker`].
+    #[track_caller]
+    pub fn script_when(self, asker: Asker, turns: impl IntoIterator<Item = Turn>) -> Self {
+        self.script_of(Agent::Described(asker), turns)
+    }
+
+    #[track_caller]
+    fn script_of(mut self, agent: Agent, turns: impl IntoIterator<Item = Turn>) -> Self {
+        self.step.other_scripts.push((agent, Script { turns: turns.into_iter().collect(), place: Place::caller() }));
+        self
+    }
+
+    /// What the scripted model does, one turn per request. Every turn must be used, and a request
+    /// with no turn fails the step. A live model or a recording takes the script's place.
+    ///
+    /// On a step that is no chat or task, turns that are left wait for work in the background until the spec ends.
+    #[track_caller]
+    pub fn script(mut self, turns: impl IntoIterator<Item = Turn>) -> Self {
+        self.step.add_turns(Script { turns: turns.into_iter().collect(), place: Place::caller() });
         self
     }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::Step;
 use super::kind::{Plain, Requests, WithRequests};
 use crate::data::matcher::Matcher;
-use crate::data::script::Gate;
-use crate::engine::step::Action;
-use crate::witness::check::tool::ToolMatch;
-use crate::witness::check::{model, saw, tool};
+use crate::data::script::{Asker, Gate};
+use crate::engine::step::{Action, Agent};
+use crate::witness::check::ToolMatch;
+use crate::witness::check::{model, prefix, saw, tool};
 
 /// Every request that this agent has sent to its model since the spec began.
 ///
@@ -20,7 +20,13 @@ use crate::witness::check::{model, saw, tool};
 /// ```
 #[track_caller]
 pub fn model_requests(agent: impl Into<String>) -> Step<Requests> {
-    Step::new(Action::ModelRequests(Some(agent.into())))
+    Step::new(Action::ModelRequests(Some(Agent::Named(agent.into()))))
+}
+
+/// Every request that fits this description, since the spec began. See [`Asker`] for an example.
+#[track_caller]
+pub fn model_requests_of(asker: Asker) -> Step<Requests> {
+    Step::new(Action::ModelRequests(Some(Agent::Described(asker))))
 }
 
 /// Every request that any agent has sent to its model since the spec began.
@@ -46,9 +52,9 @@ pub fn held_at(gate: &Gate, count: usize) -> Step<Plain> {
 impl<K: WithRequests> Step<K> {
     /// Some message that the model was sent matches; under [`not`](crate::prelude::not), none does.
     ///
-    /// No assistant's message that this step added can satisfy it. A negation looks at every other text in a
-    /// request too: documents, tools' descriptions, fields such as a schema, and calls that the model did not
-    /// make. Nothing in base64 is decoded.
+    /// No assistant's message that this step added can satisfy it. A negation looks everywhere else too: at
+    /// sub-agents' and side requests, documents, tools' descriptions, settings, and calls that the model did not
+    /// make. It is an error if a part could not be read, such as an image.
     #[track_caller]
     pub fn expect_model_saw(self, wanted: impl Into<Matcher>) -> Self {
         self.with(saw(wanted.into()))
@@ -112,5 +118,62 @@ impl<K: WithRequests> Step<K> {
     #[track_caller]
     pub fn expect_pause_between_requests(self, least: Duration) -> Self {
         self.with(model::pause(least))
+    }
+
+    /// The tool is offered, and the JSON Schema of its arguments matches wherever it is.
+    #[track_caller]
+    pub fn expect_tool_schema(self, tool: impl Into<String>, wanted: impl Into<Matcher>) -> Self {
+        self.with(model::tool_schema(tool.into(), wanted.into()))
+    }
+
+    /// The model's earlier reasoning, as the last request sends it back, matches.
+    #[track_caller]
+    pub fn expect_reasoning_sent(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(model::reasoning(wanted.into()))
+    }
+
+    /// Every request asks for a stream, or with `false` none does.
+    #[track_caller]
+    pub fn expect_requests_streamed(self, is_streamed: bool) -> Self {
+        self.with(model::streamed(is_streamed))
+    }
+
+    /// Some request has an image or a document with exactly this content.
+    #[track_caller]
+    pub fn expect_attachment_sent(self, content: impl AsRef<[u8]>) -> Self {
+        self.with(model::attachment_sent(content.as_ref().to_vec()))
+    }
+
+    /// The last request's attachments match, as a list of `{media_type, size, text, reference}`.
+    #[track_caller]
+    pub fn expect_attachments(self, wanted: impl Into<Matcher>) -> Self {
+        self.with(model::attachments(wanted.into()))
+    }
+
+    /// There are several requests, and each begins with the one before it, model, tools and system prompt
+    /// included. A failure names the first byte that would break the provider's cache.
+    #[track_caller]
+    pub fn expect_stable_prefix(self) -> Self {
+        self.with(prefix::stable())
+    }
+
+    /// During this step's script, the tap refuses any request of more tokens, as the agent's API would. It counts
+    /// one token for every four bytes of text.
+    pub fn context_window(mut self, tokens: u64) -> Self {
+        self.step.context_window = Some(tokens);
+        self
+    }
+
+    /// Lets a negation pass over the images and documents that are not text.
+    pub fn ignore_attachments(mut self) -> Self {
+        self.step.ignores_attachments = true;
+        self
+    }
+
+    /// Turns off one of the checks that every run gets: `valid-request`, `tool-results`, `history`, `reply`,
+    /// `events` or `usage`.
+    pub fn without_check(mut self, name: impl Into<String>) -> Self {
+        self.step.turned_off.push(name.into());
+        self
     }
 }

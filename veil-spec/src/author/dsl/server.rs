@@ -1,29 +1,10 @@
 //! A service's process and its command line.
 
-use serde::Deserialize;
-use serde_json::Value;
-
 use super::Step;
 use super::kind::{Cli, Server};
 use crate::data::matcher::Matcher;
 use crate::engine::step::{Action, ServerAction};
 use crate::witness::check::{command, value};
-
-/// Where a server runs, as far as is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ServerInfo {
-    /// The port that it was given.
-    pub port: Option<u16>,
-    /// The process id in its pid file.
-    pub pid: Option<u32>,
-}
-
-impl ServerInfo {
-    pub(super) fn new(seen: &Value) -> Self {
-        Self { port: u16::deserialize(&seen["port"]).ok(), pid: u32::deserialize(&seen["pid"]).ok() }
-    }
-}
 
 /// Looks whether the server answers `/health`. The first step that needs a server starts it.
 ///

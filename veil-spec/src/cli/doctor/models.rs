@@ -45,7 +45,7 @@ pub(super) async fn live(config: &Config, run: &RunSetup, target: &ConfiguredTar
 
 async fn through_agent(run: &RunSetup, target: &ConfiguredTarget) -> Outcome {
     let target = Arc::new(veil::with_plain_agent(target.clone()));
-    let context = Context::new(Arc::new(run.clone()), target, Budget::default(), None)?;
+    let context = Context::new(Arc::new(run.clone()), target, Budget::default(), None);
     let job = Job { prompt: "Say OK, and use no tool.".to_owned(), ..Job::default() };
     let answered = tokio::time::timeout(PATIENCE, exchange::converse(&context, job, Vec::new())).await;
     context.shut_down().await;

@@ -72,6 +72,7 @@ impl Config {
             name: name.to_owned(),
             key: key.transpose()?,
             prices: model.input_price.zip(model.output_price),
+            cached_price: model.cached_price,
             timeout: Duration::from_secs_f64(model.timeout.unwrap_or(120.0)),
         })
     }

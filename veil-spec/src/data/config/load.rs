@@ -113,9 +113,11 @@ impl Config {
 pub(crate) fn check_url(url: &str) -> Result<(), &'static str> {
     let parsed = reqwest::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let parsed = parsed.ok_or("must be a URL that starts with http:// or https://")?;
-    let has_secrets = parsed.password().is_some() || !parsed.username().is_empty() || parsed.query().is_some();
+    // Azure needs this one.
+    let has_query = parsed.query_pairs().any(|(name, _)| name != "api-version");
+    let has_secrets = parsed.password().is_some() || !parsed.username().is_empty() || has_query;
     if has_secrets {
-        Err("cannot have a login or a query in it; a key goes in an environment variable")
+        Err("cannot have a login or a query in it, other than `api-version`; a key goes in an environment variable")
     } else {
         Ok(())
     }
@@ -129,11 +131,12 @@ fn check_model(table: &str, model: &ModelConfig) -> Result<(), (&'static str, St
     for (key, price, other) in [
         ("input_price", model.input_price, model.output_price),
         ("output_price", model.output_price, model.input_price),
+        ("cached_price", model.cached_price, model.input_price),
     ] {
         match price {
             Some(price) if !is_amount(price) => return refuse(key, "must be a number of dollars, 0 or more"),
             Some(_) if other.is_none() => {
-                return refuse(key, "needs the other of `input_price` and `output_price` too");
+                return refuse(key, "needs the other prices too: set both `input_price` and `output_price`");
             }
             _ => {}
         }

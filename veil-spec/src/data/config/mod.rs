@@ -13,7 +13,8 @@ use toml::Spanned;
 
 pub(crate) use self::known_failure::{FailingStep, KnownFailure};
 pub(crate) use self::load::{FILE_NAME, check_url};
-use crate::data::model::{Api, Usage};
+use crate::data::budget::Spend;
+use crate::data::model::{Api, Bill, ModelReply};
 
 /// Where the model's answers come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -61,6 +62,9 @@ pub(crate) struct Config {
     /// Patterns for text that differs between a recording and its replay.
     #[serde(default)]
     pub(crate) volatile: Vec<Spanned<String>>,
+    /// The parts of a request that a replay does not compare.
+    #[serde(default)]
+    pub(crate) replay_ignores: Vec<Spanned<String>>,
     pub(crate) max_requests: Option<usize>,
     #[serde(skip)]
     pub(crate) source: load::Source,
@@ -110,6 +114,15 @@ pub(crate) struct TargetConfig {
     /// Capabilities that the target does not have after all.
     #[serde(default)]
     pub(crate) without: Vec<Spanned<String>>,
+    /// Checks that every run gets, and this target's do not.
+    #[serde(default)]
+    pub(crate) without_checks: Vec<Spanned<String>>,
+    /// Paths that the agent tries at the tap, and can do without.
+    #[serde(default)]
+    pub(crate) optional_routes: Vec<String>,
+    /// The tools whose calls rightly get no result.
+    #[serde(default)]
+    pub(crate) without_result: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -123,6 +136,7 @@ pub(crate) struct ModelConfig {
     /// US dollars per million tokens.
     pub(crate) input_price: Option<f64>,
     pub(crate) output_price: Option<f64>,
+    pub(crate) cached_price: Option<f64>,
     /// Seconds that the provider may stay silent.
     pub(crate) timeout: Option<f64>,
     /// For `[judge]`: the same as the top-level key.
@@ -147,16 +161,30 @@ pub(crate) struct Endpoint {
     pub(crate) name: String,
     pub(crate) key: Option<String>,
     pub(crate) prices: Option<(f64, f64)>,
+    pub(crate) cached_price: Option<f64>,
     pub(crate) timeout: std::time::Duration,
 }
 
 impl Endpoint {
-    /// What the provider says that a reply cost, else what the configured prices make it.
-    pub(crate) fn cost(&self, usage: Option<Usage>, reported: Option<f64>) -> Option<f64> {
-        reported.filter(|cost| *cost >= 0.0).or_else(|| {
-            let (usage, (input, output)) = (usage?, self.prices?);
-            Some((usage.input as f64 * input + usage.output as f64 * output) / 1e6)
-        })
+    /// What the provider says that a reply cost, else what the configured prices make it. With no price of its
+    /// own, a cached token costs `cache_read_share` of the input's.
+    pub(crate) fn spend(&self, reply: &ModelReply, cache_read_share: f64) -> Spend {
+        let at_prices = || {
+            let usage = reply.usage?;
+            let (input_price, output_price) = self.prices?;
+            let Bill { cache_writes, long_cache_writes, .. } = reply.bill;
+            let amounts = [
+                (usage.input.saturating_sub(usage.cached).saturating_sub(cache_writes), input_price),
+                (usage.cached, self.cached_price.unwrap_or(input_price * cache_read_share)),
+                (cache_writes.saturating_sub(long_cache_writes), input_price * 1.25),
+                (long_cache_writes, input_price * 2.0),
+                (usage.output, output_price),
+            ];
+            Some(amounts.into_iter().map(|(tokens, price)| tokens as f64 * price / 1e6).sum())
+        };
+        let fee = reply.bill.fee.max(0.0);
+        let price = reply.cost.filter(|cost| *cost >= 0.0).or_else(at_prices);
+        Spend { fee, ..Spend::new(reply.usage, price.map(|price| price + fee)) }
     }
 }
 

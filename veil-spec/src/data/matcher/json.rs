@@ -189,7 +189,7 @@ macro_rules! means_equals {
     ($($type:ty),*) => {$(
         impl From<$type> for Matcher {
             fn from(wanted: $type) -> Self {
-                equals(wanted)
+                equals(wanted).bare()
             }
         }
     )*};
@@ -198,6 +198,6 @@ means_equals!(&str, String, bool, i32, i64, u16, u32, u64, usize, f64, Value);
 
 impl From<&String> for Matcher {
     fn from(wanted: &String) -> Self {
-        equals(wanted.as_str())
+        equals(wanted.as_str()).bare()
     }
 }

@@ -52,6 +52,8 @@ enum Node {
 enum Wanted {
     Part(String),
     Whole(String),
+    /// The whole text too, where nobody wrote `equals`.
+    Bare(String),
     Presence,
 }
 
@@ -120,6 +122,26 @@ impl Matcher {
         self.0.has_negation()
     }
 
+    /// Whether it forbids something, and so holds of an empty text without being about emptiness.
+    pub(crate) fn holds_on_nothing(&self) -> bool {
+        self.has_negation() && self.accepts("") && self.accepts("\u{fffd}")
+    }
+
+    /// The text in a `not("text")`, which a reader takes for "does not contain".
+    pub(crate) fn negated_bare_text(&self) -> Option<&str> {
+        self.0.negated_bare_text(false)
+    }
+
+    /// Marks an equality that a conversion made.
+    fn bare(mut self) -> Self {
+        if let Node::Leaf { wanted, .. } = &mut self.0
+            && let Some(Wanted::Whole(text)) = wanted
+        {
+            *wanted = Some(Wanted::Bare(std::mem::take(text)));
+        }
+        self
+    }
+
     pub(crate) fn is_about_presence(&self) -> bool {
         matches!(self.0, Node::Leaf { wanted: Some(Wanted::Presence), .. })
     }
@@ -131,7 +153,7 @@ impl Matcher {
         }
         let failure = Failure::received(self.show(subject, source));
         Err(match (&self.0, subject.text()) {
-            (Node::Leaf { wanted: Some(Wanted::Whole(whole)), .. }, Some(text)) => {
+            (Node::Leaf { wanted: Some(Wanted::Whole(whole) | Wanted::Bare(whole)), .. }, Some(text)) => {
                 failure.with("differs", difference(whole, text))
             }
             _ => failure,
@@ -216,6 +238,15 @@ impl Node {
             Self::Not(_) => true,
             Self::All(nodes) | Self::Any(nodes) => nodes.iter().any(Self::has_negation),
             Self::Leaf { .. } | Self::Flawed(_) => false,
+        }
+    }
+
+    fn negated_bare_text(&self, is_negated: bool) -> Option<&str> {
+        match self {
+            Self::Leaf { wanted: Some(Wanted::Bare(text)), .. } if is_negated && !text.is_empty() => Some(text),
+            Self::Not(inner) => inner.negated_bare_text(!is_negated),
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter().find_map(|node| node.negated_bare_text(is_negated)),
+            _ => None,
         }
     }
 

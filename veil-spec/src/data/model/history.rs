@@ -8,29 +8,34 @@ use serde_json::Value;
 
 use super::{Message, OfferedTool};
 
-/// The messages of one request: its last one, linked to those before.
-#[derive(Clone, Default)]
-pub(crate) struct History(Option<Arc<Link>>);
+/// The messages of one request: its last one, linked to those before. As `History<str>`, they are JSON texts.
+pub(crate) struct History<T: ?Sized = Message>(Option<Arc<Link<T>>>);
 
-struct Link {
-    message: Arc<Message>,
-    before: History,
+struct Link<T: ?Sized> {
+    item: Arc<T>,
+    before: History<T>,
 }
 
-impl History {
-    pub(crate) fn newest_first(&self) -> impl Iterator<Item = &Message> {
-        self.links().map(|link| &*link.message)
+impl<T: ?Sized> History<T> {
+    pub(crate) fn newest_first(&self) -> impl Iterator<Item = &T> {
+        self.links().map(|link| &*link.item)
+    }
+
+    pub(crate) fn oldest_first(&self) -> Vec<&T> {
+        let mut items: Vec<_> = self.newest_first().collect();
+        items.reverse();
+        items
     }
 
     /// The messages that no history given with the same `seen` has had, oldest first.
-    pub(crate) fn unseen(&self, seen: &mut HashSet<usize>) -> Vec<&Message> {
+    pub(crate) fn unseen(&self, seen: &mut HashSet<usize>) -> Vec<&T> {
         let fresh = self.links().take_while(|link| seen.insert(std::ptr::from_ref(*link).addr()));
-        let mut messages: Vec<_> = fresh.map(|link| &*link.message).collect();
-        messages.reverse();
-        messages
+        let mut items: Vec<_> = fresh.map(|link| &*link.item).collect();
+        items.reverse();
+        items
     }
 
-    fn links(&self) -> impl Iterator<Item = &Link> {
+    fn links(&self) -> impl Iterator<Item = &Link<T>> {
         std::iter::successors(self.0.as_deref(), |link| link.before.0.as_deref())
     }
 
@@ -39,7 +44,19 @@ impl History {
     }
 }
 
-impl Drop for Link {
+impl<T: ?Sized> Clone for History<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: ?Sized> Default for History<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T: ?Sized> Drop for Link<T> {
     /// The derived drop would recurse once per message and overflow the stack.
     fn drop(&mut self) {
         let mut next = self.before.0.take();
@@ -49,63 +66,77 @@ impl Drop for Link {
     }
 }
 
-impl fmt::Debug for History {
+impl<T: ?Sized + fmt::Debug> fmt::Debug for History<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.newest_first()).finish()
     }
 }
 
-/// Holds each distinct message, tool list and set of settings once.
+/// Each link so far, by the addresses of what is before it and of its item.
+type Links<T> = HashMap<(usize, usize), History<T>>;
+
+/// Holds each distinct text, message, tool list and set of settings once.
 #[derive(Default)]
 pub(crate) struct Store {
+    texts: HashSet<Arc<str>>,
+    text_links: Links<str>,
     messages: HashSet<Arc<Message>>,
-    links: HashMap<(usize, usize), History>,
+    message_links: Links<Message>,
     tools: HashSet<Arc<Vec<OfferedTool>>>,
     settings: HashSet<Arc<Value>>,
-    /// Roughly how much is held.
+    /// Roughly how much came over the wire, counting each text once. The view of it takes as much again.
     pub(crate) bytes: usize,
 }
 
 impl Store {
+    pub(crate) fn text(&mut self, text: &str) -> Arc<str> {
+        self.texts.get(text).cloned().unwrap_or_else(|| {
+            self.bytes += 64 + text.len();
+            let text = Arc::<str>::from(text);
+            self.texts.insert(text.clone());
+            text
+        })
+    }
+
+    pub(crate) fn entries(&mut self, entries: impl IntoIterator<Item = impl AsRef<str>>) -> History<str> {
+        entries.into_iter().fold(History::default(), |before, entry| {
+            let entry = self.text(entry.as_ref());
+            link(&mut self.text_links, before, entry, &mut self.bytes)
+        })
+    }
+
     pub(crate) fn history(&mut self, messages: Vec<Message>) -> History {
-        let mut history = History::default();
-        for message in messages {
-            let weigh = |message: &Message| {
-                message.text.len() + message.calls.iter().map(|call| call.argument_text().len()).sum::<usize>()
-            };
-            let message = intern(&mut self.messages, message, &mut self.bytes, weigh);
-            let link = self.links.entry((history.address(), Arc::as_ptr(&message).addr())).or_insert_with(|| {
-                self.bytes += 96;
-                History(Some(Arc::new(Link { message, before: history })))
-            });
-            history = link.clone();
-        }
-        history
+        messages.into_iter().fold(History::default(), |before, message| {
+            link(&mut self.message_links, before, intern(&mut self.messages, message), &mut self.bytes)
+        })
     }
 
     pub(crate) fn tools(&mut self, tools: Vec<OfferedTool>) -> Arc<Vec<OfferedTool>> {
-        let weigh = |tool: &OfferedTool| tool.description.len() + tool.parameters.to_string().len();
-        intern(&mut self.tools, tools, &mut self.bytes, |tools| tools.iter().map(weigh).sum())
+        intern(&mut self.tools, tools)
     }
 
     pub(crate) fn settings(&mut self, settings: Value) -> Arc<Value> {
-        intern(&mut self.settings, settings, &mut self.bytes, |settings| settings.to_string().len())
+        if !self.settings.contains(&settings) {
+            self.bytes += 64 + settings.to_string().len();
+        }
+        intern(&mut self.settings, settings)
     }
 }
 
-fn intern<T: Eq + std::hash::Hash>(
-    known: &mut HashSet<Arc<T>>,
-    value: T,
-    bytes: &mut usize,
-    weigh: impl Fn(&T) -> usize,
-) -> Arc<T> {
-    if let Some(found) = known.get(&value) {
-        return found.clone();
-    }
-    *bytes += 128 + weigh(&value);
-    let value = Arc::new(value);
-    known.insert(value.clone());
-    value
+fn link<T: ?Sized>(links: &mut Links<T>, before: History<T>, item: Arc<T>, bytes: &mut usize) -> History<T> {
+    let link = links.entry((before.address(), Arc::as_ptr(&item).addr())).or_insert_with(|| {
+        *bytes += 48;
+        History(Some(Arc::new(Link { item, before })))
+    });
+    link.clone()
+}
+
+fn intern<T: Eq + std::hash::Hash>(known: &mut HashSet<Arc<T>>, value: T) -> Arc<T> {
+    known.get(&value).cloned().unwrap_or_else(|| {
+        let value = Arc::new(value);
+        known.insert(value.clone());
+        value
+    })
 }
 
 #[cfg(test)]

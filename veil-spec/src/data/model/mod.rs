@@ -1,17 +1,23 @@
-//! Talk with a model, in one form for every API.
+//! Talk with a model: as it was on the wire, and in one form for every API, which is the view that checks look at.
 
+mod exchange;
 mod history;
+mod reply;
+mod request;
 mod tools;
 
 use std::fmt;
-use std::ops::AddAssign;
-use std::sync::Arc;
-use std::time::Instant;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::exchange::{Answer, BodyEnd, Exchange, Payload, ProviderError, SideExchange, served};
 pub(crate) use self::history::{History, Store};
+pub(crate) use self::reply::{Bill, ModelReply};
+pub use self::reply::{Finish, Usage};
+pub use self::request::ModelRequest;
+pub(crate) use self::request::Wire;
 pub(crate) use self::tools::{PORTABLE_TOOLS, ToolMap};
 
 /// A model API that the tap and the judge speak.
@@ -28,15 +34,14 @@ pub enum Api {
     /// Anthropic Messages.
     #[serde(rename = "anthropic")]
     Anthropic,
+    /// Google's Gemini API.
+    #[serde(rename = "gemini")]
+    Gemini,
 }
 
 impl fmt::Display for Api {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::OpenAiChat => "openai-chat",
-            Self::OpenAiResponses => "openai-responses",
-            Self::Anthropic => "anthropic",
-        })
+        self.serialize(f)
     }
 }
 
@@ -81,6 +86,34 @@ pub struct Message {
     /// Whether a tool's message is flagged as a failure, where the API has such a flag.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub is_error: Option<bool>,
+    /// The model's reasoning that came back with an assistant's message, as far as it is readable.
+    #[serde(skip)]
+    pub reasoning: String,
+    /// Its images, sounds and documents.
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
+}
+
+/// An image, a sound or a document that a model was sent.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// Such as `image/png`; empty when the request does not say.
+    pub media_type: String,
+    /// Its content, decoded; empty when the request only refers to it.
+    pub bytes: Vec<u8>,
+    /// The URL or the id by which the request refers to it.
+    pub reference: Option<String>,
+}
+
+impl fmt::Debug for Attachment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.media_type.is_empty() { "an attachment" } else { &self.media_type };
+        match &self.reference {
+            Some(reference) => write!(f, "{kind} at {}", crate::base::text::clip(reference, 120)),
+            None => write!(f, "{kind} of {}", crate::base::text::count(self.bytes.len(), "byte")),
+        }
+    }
 }
 
 impl Message {
@@ -102,12 +135,68 @@ pub struct ModelCall {
     pub arguments: Value,
     #[serde(skip)]
     pub(crate) namespace: Option<String>,
-    /// The tool takes free text, as a custom tool of the Responses API does.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) freeform: bool,
+    #[serde(default, rename = "freeform", with = "as_freeform", skip_serializing_if = "ToolKind::takes_json")]
+    pub(crate) kind: ToolKind,
+    /// The id that it gets in a later request, if the agent drops its own.
+    #[serde(skip)]
+    pub(crate) alias: Option<String>,
+    /// What it gave, if the provider ran it.
+    #[serde(skip)]
+    pub(crate) result: Option<String>,
+}
+
+/// How a tool is called, and who runs it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum ToolKind {
+    #[default]
+    Function,
+    /// A function in Chat Completions' older `functions` form.
+    OlderFunction,
+    /// It takes free text, as a custom tool does.
+    Freeform,
+    /// The provider defines it, and the agent runs it.
+    BuiltIn,
+    /// The provider runs it, so the agent sends no result.
+    OnServer,
+}
+
+impl ToolKind {
+    fn takes_json(&self) -> bool {
+        *self != Self::Freeform
+    }
+}
+
+/// Stored files have only a flag for a call that takes free text.
+mod as_freeform {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::ToolKind;
+
+    pub(super) fn serialize<S: Serializer>(kind: &ToolKind, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bool(!kind.takes_json())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ToolKind, D::Error> {
+        Ok(if bool::deserialize(deserializer)? { ToolKind::Freeform } else { ToolKind::Function })
+    }
 }
 
 impl ModelCall {
+    pub(crate) fn on_server(name: impl Into<String>, arguments: Value, result: String) -> Self {
+        Self { name: name.into(), arguments, kind: ToolKind::OnServer, result: Some(result), ..Self::default() }
+    }
+
+    /// An id for a call that has none. `earlier` counts the calls just like it in the same reply.
+    pub(crate) fn fingerprint(&self, earlier: usize) -> String {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.arguments);
+        format!("{}-{:08x}-{earlier}", self.name, hash >> 32)
+    }
+
+    /// The ids by which a result may answer it.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.id.as_str()).chain(self.alias.as_deref())
+    }
+
     pub(crate) fn parse_arguments(text: &str) -> Value {
         serde_json::from_str(text).ok().filter(Value::is_object).unwrap_or_else(|| text.into())
     }
@@ -125,168 +214,5 @@ pub(crate) struct OfferedTool {
     pub(crate) namespace: Option<String>,
     pub(crate) description: String,
     pub(crate) parameters: Value,
-}
-
-/// One request that an agent sent to its model.
-#[derive(Clone, Debug, Default)]
-pub struct ModelRequest {
-    pub(crate) api: Api,
-    pub(crate) history: History,
-    /// The texts in its entries that no message shows, such as a document's.
-    pub(crate) unread: History,
-    pub(crate) tools: Arc<Vec<OfferedTool>>,
-    /// The body without its messages and tools.
-    pub(crate) settings: Arc<Value>,
-    pub(crate) headers: Arc<Vec<(String, String)>>,
-}
-
-impl ModelRequest {
-    /// Every message, oldest first, the system prompt included.
-    pub fn messages(&self) -> Vec<&Message> {
-        let mut messages: Vec<_> = self.history.newest_first().collect();
-        messages.reverse();
-        messages
-    }
-
-    /// All the system messages, joined by line breaks.
-    pub fn system_prompt(&self) -> String {
-        let system = self.messages().into_iter().filter(|message| message.role == Role::System);
-        system.map(|message| message.text.as_str()).collect::<Vec<_>>().join("\n")
-    }
-
-    /// The latest user message, or an empty text.
-    pub fn prompt(&self) -> &str {
-        self.history.newest_first().find(|message| message.role == Role::User).map_or("", |message| &message.text)
-    }
-
-    /// The results of the model's latest turn of tool calls, in the order sent.
-    pub fn tool_results(&self) -> Vec<&str> {
-        let since_reply = self.history.newest_first().take_while(|message| message.role != Role::Assistant);
-        let mut results: Vec<_> =
-            since_reply.filter(|message| message.role == Role::Tool).map(|message| message.text.as_str()).collect();
-        results.reverse();
-        results
-    }
-
-    /// The portable names of the tools on offer.
-    pub fn tool_names(&self) -> Vec<&str> {
-        self.tools.iter().map(|tool| tool.name.as_str()).collect()
-    }
-
-    /// The model that was asked for.
-    pub fn model(&self) -> &str {
-        self.settings["model"].as_str().unwrap_or_default()
-    }
-
-    /// The body's other fields, such as `temperature`.
-    pub fn settings(&self) -> &Value {
-        &self.settings
-    }
-
-    /// A header's value. Headers that carry a key are never kept.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
-    }
-
-    pub(crate) fn is_streamed(&self) -> bool {
-        self.settings["stream"] == true
-    }
-
-    pub(crate) fn has_user_text(&self, text: &str) -> bool {
-        self.history.newest_first().any(|message| message.role == Role::User && message.text.contains(text))
-    }
-}
-
-/// What a model answered.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ModelReply {
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub(crate) text: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) calls: Vec<ModelCall>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) usage: Option<Usage>,
-    /// In US dollars, when the provider says.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) cost: Option<f64>,
-    /// It was cut off, at the token limit or by a filter.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) truncated: bool,
-}
-
-/// Token counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Everything that the model read, cached tokens included.
-    pub input: u64,
-    /// Everything that the model wrote.
-    pub output: u64,
-    /// The part of `input` that came from a cache.
-    #[serde(default)]
-    pub cached: u64,
-}
-
-impl Usage {
-    /// Counts with nothing cached.
-    pub fn new(input: u64, output: u64) -> Self {
-        Self { input, output, cached: 0 }
-    }
-
-    /// Says how much of the input came from a cache.
-    #[must_use]
-    pub fn cached(self, cached: u64) -> Self {
-        Self { cached, ..self }
-    }
-
-    pub(crate) fn total(self) -> u64 {
-        self.input.saturating_add(self.output)
-    }
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input = self.input.saturating_add(other.input);
-        self.output = self.output.saturating_add(other.output);
-        self.cached = self.cached.saturating_add(other.cached);
-    }
-}
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in", self.input)?;
-        if self.cached > 0 {
-            write!(f, " ({} cached)", self.cached)?;
-        }
-        write!(f, ", {} out", self.output)
-    }
-}
-
-/// One request to the tap, and what became of it.
-#[derive(Clone, Debug)]
-pub(crate) struct Exchange {
-    /// Whose request it was; empty for a target's only agent.
-    pub(crate) agent: String,
-    /// Equal for the requests of one conversation.
-    pub(crate) conversation: u64,
-    /// The step whose own agent sent it.
-    pub(crate) owner: Option<usize>,
-    /// Beside the conversation, such as a request for a title.
-    pub(crate) aside: bool,
-    pub(crate) request: ModelRequest,
-    /// A reply that was delivered whole.
-    pub(crate) reply: Option<Arc<ModelReply>>,
-    /// What was sent in place of a whole reply.
-    pub(crate) breakage: Option<String>,
-    pub(crate) at: Instant,
-}
-
-/// The usage of all these replies, unless one of them had none.
-pub(crate) fn served<'a>(exchanges: impl IntoIterator<Item = &'a Exchange>) -> Option<Usage> {
-    let mut total = Usage::default();
-    for reply in exchanges.into_iter().filter_map(|exchange| exchange.reply.as_ref()) {
-        total += reply.usage?;
-    }
-    Some(total)
+    pub(crate) kind: ToolKind,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::{ModelCall, OfferedTool};
+use super::{ModelCall, OfferedTool, ToolKind};
 
 /// The portable tools and their arguments.
 pub(crate) const PORTABLE_TOOLS: [(&str, &[&str]); 24] = [
@@ -100,6 +100,13 @@ impl ToolMap {
         if let Some(tool) = offered.iter().find(|tool| tool.name == call.name) {
             own.name.clone_from(&tool.own_name);
             own.namespace.clone_from(&tool.namespace);
+        }
+        own.kind = offered.iter().find(|tool| tool.own_name == own.name).map_or(own.kind, |tool| tool.kind);
+        // A script gives free text as the only argument.
+        if let (ToolKind::Freeform, Value::Object(arguments)) = (own.kind, &own.arguments)
+            && let [text @ Value::String(_)] = Vec::from_iter(arguments.values())[..]
+        {
+            own.arguments = text.clone();
         }
         own
     }

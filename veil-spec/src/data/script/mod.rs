@@ -1,5 +1,6 @@
 //! What the scripted model does, one turn per request.
 
+mod asker;
 mod gate;
 mod turns;
 
@@ -9,9 +10,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use self::asker::*;
 pub use self::gate::Gate;
 pub use self::turns::*;
-use crate::data::model::{ModelCall, ModelReply, ModelRequest, Usage};
+use crate::data::model::{Finish, ModelCall, ModelReply, ModelRequest, Usage};
 
 /// The scripted model's answer to one request.
 ///
@@ -35,6 +37,10 @@ pub struct Turn {
     compose: Arc<dyn Fn(&ModelRequest) -> ModelReply + Send + Sync>,
     /// It runs a spec's own closure.
     may_block: bool,
+    /// Its text is JSON, which goes in a call where the request demands one.
+    pub(crate) is_structured: bool,
+    /// It ends in a way that no live model can be asked for.
+    is_cut_short: bool,
     pub(crate) optional: bool,
     pub(crate) repeating: bool,
     pub(crate) delivery: Delivery,
@@ -47,9 +53,13 @@ pub(crate) struct Delivery {
     pub(crate) gate: Option<Gate>,
     pub(crate) breakage: Option<Breakage>,
     pub(crate) retry_after: Option<Duration>,
+    /// Of an error.
+    pub(crate) code: Option<String>,
+    pub(crate) message: Option<String>,
     pub(crate) split_characters: bool,
     pub(crate) cut_arguments: bool,
     pub(crate) order: CallOrder,
+    pub(crate) needs_stream: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +68,8 @@ pub(crate) enum Breakage {
     Reset,
     EndEarly,
     ErrorInside,
+    Overflow,
+    Stall,
 }
 
 /// How the fragments of several calls are laid out in a stream.
@@ -75,6 +87,8 @@ impl Turn {
             label: label.into(),
             compose: Arc::new(compose),
             may_block: false,
+            is_structured: false,
+            is_cut_short: false,
             optional: false,
             repeating: false,
             delivery: Delivery::default(),
@@ -88,7 +102,29 @@ impl Turn {
 
     /// Whether the turn does something that no live model can be asked to do.
     pub(crate) fn needs_script(&self) -> bool {
-        self.delivery.breakage.is_some() || self.delivery.gate.is_some() || self.delivery.cut_arguments
+        let delivery = &self.delivery;
+        delivery.breakage.is_some() || delivery.gate.is_some() || delivery.cut_arguments || self.is_cut_short
+    }
+
+    /// What the turn was told, and cannot do.
+    pub(crate) fn slip(&self) -> Option<&'static str> {
+        let delivery = &self.delivery;
+        let has_words = delivery.code.is_some() || delivery.message.is_some();
+        match delivery.breakage {
+            Some(Breakage::Status(..400 | 600..)) => Some("the status of an `http_error` is from 400 to 599"),
+            Some(Breakage::Status(_)) => None,
+            _ if delivery.retry_after.is_some() => Some("`retry_after` goes with `http_error`"),
+            Some(Breakage::ErrorInside | Breakage::Overflow) => None,
+            _ => has_words.then_some("`code` and `message` go with an error"),
+        }
+    }
+
+    /// Whether the two would answer this request alike. Closures of a spec's own are not run to find out.
+    pub(crate) fn is_like(&self, other: &Self, request: &ModelRequest) -> bool {
+        let is_computed = self.may_block || other.may_block;
+        self.label == other.label
+            && self.delivery.breakage == other.delivery.breakage
+            && (is_computed || self.reply_to(request) == other.reply_to(request))
     }
 
     fn then(mut self, change: impl Fn(&mut ModelReply) + Send + Sync + 'static) -> Self {
@@ -106,6 +142,25 @@ impl Turn {
         let call = ModelCall { name: tool.into(), arguments, ..ModelCall::default() };
         self.label = format!("{} and call {}", self.label, call.name);
         self.then(move |reply| reply.calls.push(call.clone()))
+    }
+
+    /// Gives the turn's latest call this id, in place of a random one.
+    pub fn call_id(self, id: impl Into<String>) -> Self {
+        let id = id.into();
+        self.then(move |reply| reply.calls.last_mut().into_iter().for_each(|call| call.id.clone_from(&id)))
+    }
+
+    /// The model reasons before it answers. The reasoning is signed where the API does that, and the
+    /// agent must send it back as the provider would demand.
+    pub fn thinking(self, reasoning: impl Into<String>) -> Self {
+        let reasoning = reasoning.into();
+        self.then(move |reply| reply.reasoning = Some(reasoning.clone()))
+    }
+
+    /// The reply ends for this reason. A spec is skipped on an API that has no such reason.
+    pub fn finish(mut self, finish: Finish) -> Self {
+        self.is_cut_short = finish != Finish::Stop;
+        self.then(move |reply| reply.finish = Some(finish))
     }
 
     /// Reports these token counts, in place of ones derived from the length of the texts.
@@ -146,6 +201,30 @@ impl Turn {
     pub fn retry_after(mut self, wait: Duration) -> Self {
         self.delivery.retry_after = Some(wait);
         self
+    }
+
+    /// The code of the turn's error, such as `insufficient_quota`. For Anthropic it is the error's `type`,
+    /// and for Gemini its `status`.
+    pub fn code(mut self, code: impl Into<String>) -> Self {
+        self.delivery.code = Some(code.into());
+        self
+    }
+
+    /// The words of the turn's error.
+    pub fn message(mut self, message: impl Into<String>) -> Self {
+        self.delivery.message = Some(message.into());
+        self
+    }
+
+    /// The turn is about streams, so its spec is skipped if the agent asks for none.
+    pub fn streamed(mut self) -> Self {
+        self.delivery.needs_stream = true;
+        self
+    }
+
+    /// Sends the content, and then keeps the connection open and silent.
+    pub fn stalls(self) -> Self {
+        self.broken(Breakage::Stall)
     }
 
     /// Breaks the connection after the content, before the reply is complete.

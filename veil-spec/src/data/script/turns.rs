@@ -82,6 +82,17 @@ pub fn http_error(status: u16) -> Turn {
     saying(format!("answer HTTP {status}"), |_| String::new()).broken(Breakage::Status(status))
 }
 
+/// The provider refuses the request as too long, in the words of the agent's own API.
+pub fn context_overflow() -> Turn {
+    saying("answer that the context is full", |_| String::new()).broken(Breakage::Overflow)
+}
+
+/// The model gives a structured reply. It is this JSON as text, or as the arguments of a call where the
+/// request demands that the model call one certain tool. Such a call needs no result.
+pub fn say_json(value: Value) -> Turn {
+    Turn { is_structured: true, ..say(value.to_string()) }
+}
+
 fn saying(label: impl Into<String>, words: impl Fn(&ModelRequest) -> String + Send + Sync + 'static) -> Turn {
     Turn::new(label, move |request| ModelReply { text: words(request), ..ModelReply::default() })
 }

@@ -44,6 +44,15 @@ impl Ledger {
         }
     }
 
+    /// Where a step was built that has not started.
+    pub(crate) fn never_run(&self) -> Option<&Place> {
+        self.built.iter().flatten().next()
+    }
+
+    pub(crate) fn first_failure(&self) -> Option<&Failure> {
+        self.started.iter().flat_map(|(step, _)| &step.checks).find_map(|check| check.problem.as_ref())
+    }
+
     pub(crate) fn note_panic(&mut self, failure: Failure, place: Option<Place>) {
         self.panic.get_or_insert((failure, place));
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::watch::{self, Start};
 use super::{Acted, Action, Memory, ServerAction, StepData, run};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Backoff;
@@ -12,25 +13,22 @@ use crate::engine::context::Context;
 use crate::target::Capability;
 use crate::target::service::Client;
 use crate::witness::check::Evidence;
-use crate::witness::tap::Claim;
 
-/// A step that is repeated gives its scripts to the tap only the first time.
-pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, is_first: bool) -> Outcome<Acted> {
-    let context = &*context;
+pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, start: Start) -> Outcome<Acted> {
+    let mut acted = perform(&context, &step).await?;
+    watch::gather(&context, &step, start, &mut acted.evidence);
+    Ok(acted)
+}
+
+async fn perform(context: &Context, step: &StepData) -> Outcome<Acted> {
     let site = &context.site;
     step.needs.iter().try_for_each(|capability| site.require(*capability))?;
-    for (agent, script) in step.other_scripts.iter().filter(|_| is_first) {
-        let script = context.playable(script.clone())?;
-        if let Some(tap) = context.tap()? {
-            tap.claim(Claim { agent: agent.clone(), script, ..Claim::default() });
-        }
-    }
     if let Action::SeedMemory { of, content } | Action::PutMemory { of, content } = &step.action {
         context.seeded.lock().insert(owner(context, of).map(str::to_owned), content.clone());
     }
     let mut evidence = Evidence::default();
     match &step.action {
-        Action::Prompt(run) => return run::run(context, run, &step.place).await,
+        Action::Prompt(run) => return run::run(context, run, step).await,
         Action::Own(own) => return own.perform(context).await,
         Action::ResetSession(id) => {
             site.require(Capability::Reset)?;
@@ -56,13 +54,7 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, is_first: bo
             context.start_target().await?;
             evidence.value = Some(context.target().adapter.read_memory(site, owner(context, of)).await?.into());
         }
-        Action::ModelRequests(agent) => {
-            evidence.exchanges = context.tap()?.map(|tap| tap.exchanges_from(0));
-            evidence
-                .exchanges
-                .iter_mut()
-                .for_each(|all| all.retain(|exchange| agent.as_ref().is_none_or(|agent| exchange.agent == *agent)));
-        }
+        Action::ModelRequests(_) => drop(context.tap()?),
         Action::HeldAt { gate, count: wanted } => {
             let began = std::time::Instant::now();
             let mut backoff = Backoff::new();

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::watch::{self, Start};
 use super::{Acted, StepData, act, record};
 use crate::base::failure::{Failure, Kind, Outcome, panic_message};
 use crate::base::shared::Backoff;
@@ -27,11 +28,13 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
     let entry = context.ledger.lock().start(built, pending.clone());
     let patience = step.patience.map(|patience| patience.unwrap_or_else(|| context.patience()));
     let mut backoff = Backoff::new();
-    let mut is_first = true;
+    // A step that is repeated gives its scripts to the tap only once.
+    let start = watch::start(context, &step);
     let (mut result, mut seen) = loop {
         let mut result = pending.clone();
-        let seen = observe(context, &step, std::mem::take(&mut is_first), &mut result).await;
-        let is_lasting = context.tap_if_started().is_some_and(|tap| tap.problem().is_some());
+        let seen = observe(context, &step, start.clone(), &mut result).await;
+        let is_lasting =
+            context.tap_if_started().is_some_and(|tap| tap.problem().or_else(|| tap.violation()).is_some());
         match (&seen, patience) {
             (Err(failure), Some(patience)) if failure.kind == Kind::Failed && !is_lasting => {
                 if began.elapsed() >= patience {
@@ -49,24 +52,47 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
     {
         seen = Err(failure);
     }
+    if context.setup.is_in_a_test {
+        seen = told_in_full(seen, &result);
+    }
     result.status = Status::of(seen.as_ref().err());
     result.duration_ms = began.elapsed().as_millis() as u64;
     context.ledger.lock().update(entry, result, true);
     seen
 }
 
+/// Names the check that did not pass. A test cannot be skipped halfway, so a skipped check is an error.
+fn told_in_full(seen: Outcome<Evidence>, result: &StepResult) -> Outcome<Evidence> {
+    let Some((check, failure)) = result.checks.iter().find_map(|check| Some((check, check.problem.clone()?))) else {
+        return seen;
+    };
+    let kind = if failure.kind == Kind::Skipped { Kind::Error } else { failure.kind };
+    let message = format!("expected at {}: {}\n{}", check.place, check.name, failure.message).trim_end().to_owned();
+    Err(Failure { kind, message, ..failure })
+}
+
 /// Acts, and applies every check but the judge's.
 async fn observe(
     context: &Arc<Context>,
     step: &Arc<StepData>,
-    is_first: bool,
+    start: Outcome<Start>,
     result: &mut StepResult,
 ) -> Outcome<Evidence> {
-    let acted = context.on_runtime(act::act(context.clone(), step.clone(), is_first)).await;
+    let acted = async { context.on_runtime(act::act(context.clone(), step.clone(), start?)).await }.await;
     if let Ok(acted) = &acted {
         result.run = record::of(&acted.evidence).map(Box::new);
     }
     // What the tap saw go wrong is the cause of whatever else did.
+    let extra = |name: &str, place| CheckResult { name: name.to_owned(), place, ..CheckResult::default() };
+    if let Some(failure) = context.tap_if_started().and_then(|tap| tap.violation()) {
+        let (name, says) = standing::VALID_REQUEST;
+        let failure = of_standing_check(failure, name);
+        result.checks.insert(
+            0,
+            CheckResult { status: Status::Failed, problem: Some(failure.clone()), ..extra(says, step.place.clone()) },
+        );
+        return Err(failure);
+    }
     let cause = context.tap_if_started().and_then(|tap| tap.problem()).or_else(|| context.meter.verify().err());
     let Acted { evidence, unused } = match (acted, cause) {
         (Ok(acted), None) => acted,
@@ -92,26 +118,24 @@ async fn observe(
         *entry = result_of(check, Status::of(problem.as_ref()), problem.clone());
         problem.filter(|failure| failure.kind != Kind::Skipped).map_or(Ok(()), Err)?;
     }
-    let extra = |name: String, place| CheckResult { name, place, ..CheckResult::default() };
-    if let Some(unknown) = step.turned_off.iter().find(|name| standing::ALL.iter().all(|known| known.name != *name)) {
-        let failure = Failure::error(text::unknown("standing check", unknown, standing::ALL.map(|known| known.name)));
-        return Err(result.problem.insert(failure).clone());
+    if let Err(unknown) = step.turned_off.iter().try_for_each(|name| standing::ensure_known(name)) {
+        return Err(result.problem.insert(Failure::error(unknown)).clone());
     }
-    for check in standing::ALL.iter().filter(|check| !step.turned_off.iter().any(|name| name == check.name)) {
+    let turned_off = || step.turned_off.iter().chain(&context.site.profile().without_checks);
+    for check in standing::ALL.iter().filter(|check| !turned_off().any(|name| name == check.name)) {
         if let Some(Err(failure)) = check.apply(&evidence) {
-            let failure = failure.with(
-                "note",
-                format!("every run gets this check; to turn it off, name `{}` in `without_check`", check.name),
-            );
-            return unasked(result, plain, extra(check.says.to_owned(), step.place.clone()), failure);
+            let failure = of_standing_check(failure, check.name);
+            return unasked(result, plain, extra(check.says, step.place.clone()), failure);
         }
     }
     match unused {
-        Some(Unused { place, failure }) => {
-            unasked(result, plain, extra("the whole script is used".to_owned(), place), failure)
-        }
+        Some(Unused { place, failure }) => unasked(result, plain, extra("the whole script is used", place), failure),
         None => Ok(evidence),
     }
+}
+
+fn of_standing_check(failure: Failure, name: &str) -> Failure {
+    failure.with("note", format!("every run gets this check; to turn it off, name `{name}` in `without_check`"))
 }
 
 async fn judge(context: &Arc<Context>, step: &StepData, evidence: &Evidence, result: &mut StepResult) -> Outcome {
@@ -149,8 +173,7 @@ async fn ask(
 }
 
 fn apply(check: &Check, evidence: &Evidence) -> Outcome {
-    let Test::Plain(test) = &check.test else { return Ok(()) };
-    catch_unwind(AssertUnwindSafe(|| test(evidence)))
+    catch_unwind(AssertUnwindSafe(|| check.apply(evidence)))
         .unwrap_or_else(|panic| Err(Failure::failed(format!("the check panicked: {}", panic_message(&*panic)))))
 }
 

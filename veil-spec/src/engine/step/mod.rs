@@ -6,8 +6,10 @@ mod execute;
 mod page;
 mod record;
 mod run;
+mod watch;
 
 use std::any::Any;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,7 +25,7 @@ use crate::base::failure::Outcome;
 use crate::base::place::Place;
 use crate::base::text::quote;
 use crate::data::matcher::{at_least, at_most};
-use crate::data::script::Gate;
+use crate::data::script::{Asker, Gate};
 use crate::data::trace::Ending;
 use crate::target::service::HttpRequest;
 use crate::target::{Capability, ConfiguredTarget, Job, JobKind, Session};
@@ -42,7 +44,14 @@ pub(crate) struct StepData {
     /// The step says itself how the action must end, so success is not assumed.
     pub(crate) expects_ending: bool,
     /// Scripts for agents other than the step's own. They last until the spec ends.
-    pub(crate) other_scripts: Vec<(String, Script)>,
+    pub(crate) other_scripts: Vec<(Agent, Script)>,
+    /// What the model does during a step that is no chat or task.
+    pub(crate) script: Option<Script>,
+    /// The tap refuses a request with more tokens.
+    pub(crate) context_window: Option<u64>,
+    /// The tools whose calls rightly get no result.
+    pub(crate) without_result: Vec<String>,
+    pub(crate) ignores_attachments: bool,
     /// The standing checks that are turned off, by name.
     pub(crate) turned_off: Vec<String>,
     /// Repeats the action until the checks hold. `Some(None)` waits for the usual time.
@@ -74,7 +83,7 @@ pub(crate) enum Action {
     },
     ReadMemory(Memory),
     /// Of one agent, or of all.
-    ModelRequests(Option<String>),
+    ModelRequests(Option<Agent>),
     HeldAt {
         gate: Gate,
         count: usize,
@@ -100,6 +109,22 @@ pub(crate) trait OwnAction: Any + Send + Sync {
     fn perform<'a>(&'a self, context: &'a Context) -> BoxFuture<'a, Outcome<Acted>>;
 }
 
+/// One of the target's agents.
+#[derive(Clone)]
+pub(crate) enum Agent {
+    Named(String),
+    Described(Asker),
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => f.write_str(name),
+            Self::Described(asker) => asker.fmt(f),
+        }
+    }
+}
+
 /// A chat or a task. Tools have their portable names here.
 #[derive(Clone, Default)]
 pub(crate) struct Prompting {
@@ -111,6 +136,8 @@ pub(crate) struct Prompting {
     /// Cancels the run once this file exists in the workspace.
     pub(crate) cancel_on_file: Option<String>,
     pub(crate) looks_for_processes: bool,
+    /// Each file's name and content.
+    pub(crate) attachments: Vec<(String, Arc<[u8]>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -137,9 +164,19 @@ impl StepData {
             needs: Vec::new(),
             expects_ending: false,
             other_scripts: Vec::new(),
+            script: None,
+            context_window: None,
+            without_result: Vec::new(),
+            ignores_attachments: false,
             turned_off: Vec::new(),
             patience: None,
         }
+    }
+
+    /// Adds turns to the script of the step's own agent.
+    pub(crate) fn add_turns(&mut self, more: Script) {
+        let script = if let Action::Prompt(run) = &mut self.action { &mut run.script } else { &mut self.script };
+        script.get_or_insert(Script { turns: Vec::new(), place: more.place }).turns.extend(more.turns);
     }
 
     /// What must hold although nobody asked: a step that says nothing else expects success.
@@ -200,7 +237,10 @@ impl Action {
             Self::PutMemory { of, .. } => format!("put {} through the API", memory(of)),
             Self::ReadMemory(of) => format!("read {}", memory(of)),
             Self::ModelRequests(agent) => {
-                format!("the model requests of {}", agent.as_deref().unwrap_or("every agent"))
+                format!(
+                    "the model requests of {}",
+                    agent.as_ref().map_or_else(|| "every agent".to_owned(), Agent::to_string)
+                )
             }
             Self::HeldAt { count, .. } => {
                 format!("wait for {} to be held", crate::base::text::count(*count, "request"))

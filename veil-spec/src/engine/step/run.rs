@@ -1,41 +1,41 @@
 //! A chat or a task, watched by all three witnesses.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::Prompting;
 use super::acted::Acted;
-use crate::base::failure::{Failure, Outcome};
-use crate::base::place::Place;
+use super::{Prompting, StepData, watch};
+use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::shared::{Backoff, Signal};
 use crate::data::budget::Spend;
-use crate::data::model::Exchange;
-use crate::data::trace::{Ending, Event, Trace};
+use crate::data::model::{Attachment, Exchange};
+use crate::data::trace::{CallState, Ending, Event, Trace};
 use crate::engine::context::Context;
 use crate::engine::supply::Supply;
 use crate::os::workspace::Listing;
 use crate::target::{Capability, Job};
 use crate::witness::check::{Evidence, RunEvidence};
-use crate::witness::tap::{Claim, Script, Tap};
+use crate::witness::tap::{Claim, Script, TapServer};
 
 /// How long an agent has to end by itself once the tap refuses it.
 const HALT_GRACE: Duration = Duration::from_secs(1);
 
-pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Outcome<Acted> {
+pub(super) async fn run(context: &Context, run: &Prompting, step: &StepData) -> Outcome<Acted> {
     let mut job = job_for(context, run)?;
     let supply = Supply::start(&job.supplied)?;
     job.supply_url = supply.as_ref().map(|supply| supply.url.clone());
-    let script =
-        context.playable(run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: place.clone() }))?;
+    let script = context
+        .playable(run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: step.place.clone() }))?;
     context.start_target().await?;
     let tap = context.tap()?;
     let agent = job.agent.clone().unwrap_or_default();
     let first = tap.as_ref().map_or(0, |tap| tap.request_count());
     let claim = Claim {
         agent: agent.clone(),
-        prompt: Some(job.prompt.clone()),
         script,
         max_reply_tokens: run.max_reply_tokens,
         max_requests: run.max_requests,
+        ..watch::claim_of(step)
     };
     let claim = tap.as_ref().map(|tap| tap.claim(claim));
     let workspace = context.site.profile().has(Capability::Workspace).then(|| context.site.files()).transpose()?;
@@ -59,17 +59,17 @@ pub(super) async fn run(context: &Context, run: &Prompting, place: &Place) -> Ou
     if tap.is_none() && trace.ending != Ending::Running {
         context.meter.add(Spend::new(trace.usage, trace.cost));
     }
-    let exchanges = tap.as_ref().map(|tap| {
-        let (asides, mut exchanges): (Vec<_>, Vec<_>) =
-            tap.exchanges_from(first).into_iter().partition(|exchange| exchange.aside);
-        seen.asides = asides;
-        exchanges.retain(|exchange| exchange.owner.is_none() || exchange.owner == claim);
+    if let Some((tap, claim)) = tap.as_ref().zip(claim).filter(|_| trace.ending != Ending::Running) {
+        tap.settled(claim).await;
+    }
+    let during = tap.as_ref().map(|tap| tap.exchanges_from(first));
+    let has_only_asides =
+        during.as_ref().is_some_and(|all| !all.is_empty() && all.iter().all(|exchange| exchange.aside));
+    let exchanges = during.map(|mut exchanges| {
+        exchanges.retain(|exchange| !exchange.aside && (exchange.owner.is_none() || exchange.owner == claim));
         exchanges.into_iter().partition::<Vec<_>, _>(|exchange| exchange.owner == claim)
     });
-    if trace.ending == Ending::Finished
-        && !seen.asides.is_empty()
-        && exchanges.as_ref().is_some_and(|(own, _)| own.is_empty())
-    {
+    if trace.ending == Ending::Finished && has_only_asides {
         return Err(Failure::error(
             "the agent's only request was taken for one that asks for a title, so no script answered it",
         )
@@ -177,7 +177,7 @@ fn add_silent_calls(evidence: &mut Evidence) {
     let mut calls = evidence.calls_on_the_wire().unwrap_or_default();
     let Some(RunEvidence { trace, .. }) = &mut evidence.run else { return };
     let told = trace.tool_calls();
-    calls.retain(|call| told.iter().all(|told| told.name != call.name));
+    calls.retain(|call| call.state != CallState::Refused && told.iter().all(|told| told.name != call.name));
     for call in calls {
         trace.tool_started(&call.id, call.name, call.arguments);
         trace.events.extend(call.result.map(|result| Event::ToolEnd { id: call.id, result, is_error: call.is_error }));
@@ -191,6 +191,12 @@ fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
     if job.prompt.is_empty() {
         return Err(Failure::error("this step has no prompt; give it one with `.prompt(..)`"));
     }
+    if let Some(agent) = job.agent.as_ref().filter(|_| profile.has_one_agent && job.agent != profile.default_agent) {
+        context.warn(format!("a step names the agent `{agent}`, and this target has no way to choose one"));
+    }
+    for (name, bytes) in &run.attachments {
+        job.attachments.push(attach(context, name, bytes)?);
+    }
     job.agent = job.agent.or_else(|| profile.default_agent.clone());
     job.cancel = run.cancel_on_file.as_ref().map(|_| Signal::default());
     for tool in job.denied_tools.iter_mut().chain(job.allowed_tools.iter_mut().flatten()) {
@@ -200,8 +206,19 @@ fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
     Ok(job)
 }
 
+/// Puts a prompt's attachment in a file outside the workspace.
+fn attach(context: &Context, name: &str, bytes: &[u8]) -> Outcome<Attachment> {
+    let name =
+        Path::new(name).file_name().ok_or_else(|| Failure::error(format!("`{name}` is no name for an attachment")))?;
+    let folder = context.site.files()?.scratch().join("attachments");
+    let path = folder.join(name);
+    std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, bytes)).doing("write an attachment")?;
+    let media_type = mime_guess::from_path(&path).first_or_octet_stream().to_string();
+    Ok(Attachment { media_type, bytes: bytes.to_vec(), reference: Some(path.to_string_lossy().into_owned()) })
+}
+
 /// An agent that is refused may go on retrying for minutes.
-async fn halted(tap: Option<&Tap>) -> Failure {
+async fn halted(tap: Option<&TapServer>) -> Failure {
     let Some(tap) = tap else { return std::future::pending().await };
     tap.halted().await;
     tokio::time::sleep(HALT_GRACE).await;

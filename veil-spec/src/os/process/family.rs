@@ -2,20 +2,13 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::process::{Child, Command};
 
-use super::stray::{self, Signs};
+use super::stray::{self, Signs, run_tag};
 use super::{signal, watchdog};
 use crate::base::shared::{Background, Backoff, Shared};
-
-/// Names this run in its children's environment and in its temporary folders.
-pub(crate) fn run_tag() -> &'static str {
-    static TAG: LazyLock<String> = LazyLock::new(|| format!("veil-spec-{}", crate::base::text::random(8)));
-    &TAG
-}
 
 /// One spec's processes. Each child leads a process group, and carries a tag in its environment by
 /// which a descendant that left the group can still be found.
@@ -77,9 +70,9 @@ impl Family {
         }
     }
 
-    /// The command line of each member that is still running, where the system can tell.
+    /// The command line of each member that is still running, where there has been one and the system can tell.
     pub(crate) fn running(&self) -> Option<Vec<String>> {
-        let found = self.0.lock().signs.as_ref().map(stray::find).unwrap_or_default();
+        let found = self.0.lock().signs.as_ref().map(stray::find)?;
         cfg!(target_os = "linux").then(|| found.into_iter().map(stray::command_line).collect())
     }
 

@@ -14,9 +14,10 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 pub(crate) use self::capture::Capture;
-pub(crate) use self::family::{Family, run_tag};
+pub(crate) use self::family::Family;
 pub(crate) use self::port::Port;
 use self::signal::{Signal, signal, signal_group};
+pub(crate) use self::stray::run_tag;
 pub(crate) use self::watchdog::{arm_watchdog, serve_as_watchdog};
 use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::shared::Background;

@@ -7,6 +7,13 @@ use std::sync::LazyLock;
 use super::signal::{Signal, signal, signal_group};
 use crate::base::shared::Shared;
 
+/// Names this run in its children's environment and in its temporary folders.
+pub(crate) fn run_tag() -> &'static str {
+    static TAG: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| format!("veil-spec-{}", crate::base::text::random(8)));
+    &TAG
+}
+
 /// Carries a family's tag to every descendant that does not clear its environment.
 pub(super) const TAG_VARIABLE: &str = "VEIL_SPEC_OWNER";
 

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Runner, body};
+use super::{Runner, body, record};
 use crate::base::failure::Failure;
-use crate::base::place::Place;
 use crate::base::redact::Redactor;
 use crate::data::config::Mode;
 use crate::data::results::{Attempt, Status};
@@ -14,7 +13,7 @@ use crate::engine::context::Context;
 use crate::engine::ledger::End;
 use crate::os::{disk, stored};
 use crate::run::plan::Entry;
-use crate::witness::recording::Recording;
+use crate::witness::recording::{Recording, Unsaved};
 
 impl Runner {
     pub(super) fn recording_path(&self, entry: &Entry) -> PathBuf {
@@ -22,20 +21,29 @@ impl Runner {
     }
 
     /// In record mode, an attempt that passed comes with its recording.
-    pub(super) async fn attempt(&self, entry: &Entry) -> (Attempt, Option<Recording>) {
+    pub(super) async fn attempt(&self, entry: &Entry) -> (Attempt, Option<Unsaved>) {
+        let path = self.recording_path(entry);
+        let replayed = (self.setup.mode == Mode::Replay).then(|| Recording::open(&path)).transpose();
+        match replayed {
+            Ok(replayed) => self.attempt_in(entry, self.context_for(entry, replayed)).await,
+            Err(failure) => (Attempt::unstarted(failure), None),
+        }
+    }
+
+    pub(super) fn context_for(&self, entry: &Entry, replayed: Option<Recording>) -> Arc<Context> {
+        let replayed = replayed.map(|recording| (self.recording_path(entry), recording));
+        Context::new(
+            self.setup.clone(),
+            entry.varied_target(),
+            entry.spec.budget.or(self.options.spec_budget),
+            replayed,
+        )
+    }
+
+    pub(super) async fn attempt_in(&self, entry: &Entry, context: Arc<Context>) -> (Attempt, Option<Unsaved>) {
         let spec = &entry.spec;
         let run = &self.setup;
         let began = Instant::now();
-        let replayed = (run.mode == Mode::Replay).then(|| self.recording_path(entry));
-        let context = match Context::new(
-            run.clone(),
-            entry.varied_target(),
-            spec.budget.or(self.options.spec_budget),
-            replayed,
-        ) {
-            Ok(context) => context,
-            Err(failure) => return (Attempt::unstarted(failure), None),
-        };
         let is_quick = run.taps(&entry.target) && !run.mode.is_live() && run.judge.is_none();
         let limit =
             self.options.timeout.or(spec.timeout).unwrap_or(Duration::from_secs(if is_quick { 60 } else { 300 }));
@@ -46,7 +54,7 @@ impl Runner {
             () = tokio::time::sleep(limit) => End::Stopped(timed_out(&context, limit)),
         };
         let ledger = std::mem::take(&mut *context.ledger.lock());
-        let loose_end = loose_end(&context);
+        let loose_end = context.loose_end();
         let leaked = context.site.family.has_leaked();
         let verdict = unless_disk_is_full(ledger.verdict(spec.level, end, loose_end), &context);
         context.shut_down().await;
@@ -55,11 +63,8 @@ impl Runner {
         let model = context.player.as_ref().map(|player| player.model()).or(live_model).map(str::to_owned);
         let verdict = Attempt { spend: context.meter.spent(), leaked, warnings, model, ..verdict };
         let mut attempt = redacted(self.strictly(verdict), context.site.redactor());
-        let recording = (run.mode == Mode::Record && attempt.status == Status::Passed).then(|| {
-            let exchanges = context.tap_if_started().map(|tap| tap.exchanges_from(0)).unwrap_or_default();
-            let model = run.model.as_ref().map_or("", |model| &model.name);
-            Recording::new(&spec.id(), model, &exchanges, &context.judge.verdicts.lock(), &context.volatile)
-        });
+        let is_recorded = run.mode == Mode::Record && attempt.status == Status::Passed;
+        let recording = is_recorded.then(|| record::draft(&context, &spec.id(), &mut attempt)).flatten();
         self.clear_away(context, entry, &mut attempt).await;
         (Attempt { duration_ms: began.elapsed().as_millis() as u64, ..attempt }, recording)
     }
@@ -94,7 +99,7 @@ impl Runner {
 fn timed_out(context: &Context, limit: Duration) -> Failure {
     let tap = context.tap_if_started();
     let waits_for = |whom: &str| Failure::error(format!("the spec's {limit:?} ran out while waiting for {whom}"));
-    match tap.as_ref().and_then(|tap| tap.problem()) {
+    match tap.as_ref().and_then(|tap| tap.violation().or_else(|| tap.problem())) {
         Some(problem) => problem,
         None if context.is_stuck_starting() => {
             waits_for("the target to start").with("its last output", context.site.last_output())
@@ -116,18 +121,6 @@ fn unless_disk_is_full(attempt: Attempt, context: &Context) -> Attempt {
         .with("failure", attempt.problem.as_ref().map(Failure::to_string).unwrap_or_default())
         .with("hint", "make room, or set TMPDIR to another disk");
     Attempt { status: Status::Error, problem: Some(full), ..attempt }
-}
-
-/// What is wrong although no step saw it.
-fn loose_end(context: &Context) -> Option<(Failure, Option<Place>)> {
-    let tap = context.tap_if_started();
-    let at_spec = tap
-        .as_ref()
-        .and_then(|tap| tap.problem())
-        .or_else(|| context.overflow.lock().take())
-        .or_else(|| context.meter.verify().err())
-        .or_else(|| context.player.as_ref()?.finish().err());
-    at_spec.map(|failure| (failure, None)).or_else(|| tap?.unused().map(|unused| (unused.failure, Some(unused.place))))
 }
 
 /// Goes through JSON, so that no field can be forgotten.

@@ -46,7 +46,7 @@ impl Keeper {
         let mut logs = context.site.logs();
         logs.push(("judge.log", context.judge.transcript.lock().clone()));
         if let Some(tap) = context.tap_if_started() {
-            logs.push(("model.json", format!("{:#}\n", tap::transcript(&tap.exchanges_from(0)))));
+            logs.push(("model.json", format!("{:#}\n", tap::transcript(&tap))));
         }
         for (file, content) in logs.iter().filter(|(file, content)| *file != "judge.log" || !content.is_empty()) {
             let content = redactor.text(content);

@@ -5,6 +5,7 @@ mod body;
 mod keep;
 mod known_failure;
 pub(crate) mod preflight;
+mod record;
 mod repeat;
 mod stopper;
 mod strict;

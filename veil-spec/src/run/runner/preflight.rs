@@ -59,7 +59,7 @@ pub(crate) async fn scripted<T: Send + 'static, F: Future<Output = Outcome<T>> +
     work: impl FnOnce(Arc<Context>) -> F,
 ) -> Outcome<T> {
     let run = RunSetup { mode: Mode::Scripted, meter: Meter::default(), ..run.clone() };
-    let context = Context::new(Arc::new(run), Arc::new(target.clone()), Budget::default(), None)?;
+    let context = Context::new(Arc::new(run), Arc::new(target.clone()), Budget::default(), None);
     let outcome = tokio::time::timeout(PATIENCE, context.on_runtime(work(context.clone()))).await;
     let silent = |_| {
         Err(Failure::error(format!("no answer came within {PATIENCE:?}"))

@@ -71,11 +71,8 @@ impl Runner {
             summarise(made, &quota, result);
             result.rate.take_if(|_| is_replay);
         }
-        let lacks_verdicts = result.outcome.checks().any(|check| check.level == 5 && check.status == Status::Skipped);
-        if let Some(recording) = recording.filter(|_| result.status() == Status::Passed)
-            && let Err(failure) = recording.save(&self.recording_path(entry), &self.setup.redactor, lacks_verdicts)
-        {
-            (result.outcome.status, result.outcome.problem) = (Status::Error, Some(failure));
+        if let Some(recording) = recording.filter(|_| result.status() == Status::Passed) {
+            self.save_recording(entry, &recording, &mut result.outcome).await;
         }
     }
 }

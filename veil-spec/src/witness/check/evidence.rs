@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::base::failure::{Failure, Outcome};
-use crate::data::model::{Exchange, Role};
+use crate::data::model::{Exchange, SideExchange};
 use crate::data::response::Response;
 use crate::data::trace::{Ending, ToolCall, Trace};
 use crate::os::process::Output;
@@ -23,6 +23,20 @@ pub(crate) struct Evidence {
     pub(crate) exchanges: Option<Vec<Exchange>>,
     /// What other agents sent in the meantime.
     pub(crate) others: Vec<Exchange>,
+    /// The requests beside the conversations, such as for a title.
+    pub(crate) asides: Vec<Exchange>,
+    /// The requests to the tap's other routes, such as for embeddings.
+    pub(crate) side_exchanges: Vec<SideExchange>,
+    /// The calls that the model made in earlier steps, and that had no result when this one began.
+    pub(crate) carried_calls: Vec<ToolCall>,
+    /// The tools that the target maps, the step names, or an earlier request offered.
+    pub(crate) known_tools: BTreeSet<String>,
+    /// The tools, and the ids of single calls, that are declared to get no result.
+    pub(crate) without_result: HashSet<String>,
+    /// The step saw all of its agent's work, though it is no chat or task.
+    pub(crate) is_over: bool,
+    /// A negation may pass over an attachment that is not text.
+    pub(crate) ignores_attachments: bool,
     pub(crate) workspace: Option<Arc<Workspace>>,
     pub(crate) output: Option<Output>,
     /// A file's text, a memory, or a value of the spec's own.
@@ -41,8 +55,6 @@ pub(crate) struct RunEvidence {
     pub(crate) files_changed: Vec<String>,
     /// Why other files may have changed too.
     pub(crate) unlisted: Option<String>,
-    /// Its requests beside the conversation, such as for a title.
-    pub(crate) asides: Vec<Exchange>,
     /// What the spec put in this agent's memory.
     pub(crate) memory: Vec<String>,
     /// The step did not see the run start, so its time and its file changes are unknown.
@@ -88,42 +100,19 @@ impl Evidence {
             .ok_or_else(|| Failure::received("no request to the model"))
     }
 
-    /// The tool calls as the runtime tells them, else as the tap saw them.
-    pub(crate) fn tool_calls(&self) -> Outcome<Vec<ToolCall>> {
-        let run = self.settled()?.run()?;
-        if run.shows.contains(&Capability::ToolEvents) { Ok(run.trace.tool_calls()) } else { self.calls_on_the_wire() }
+    /// The requests of the step's own agent and of all the others, in the order in which they came.
+    pub(super) fn all_exchanges(&self) -> Vec<&Exchange> {
+        let mut all: Vec<_> = self.exchanges.iter().flatten().chain(&self.others).collect();
+        all.sort_by_key(|exchange| exchange.at);
+        all
     }
 
-    /// Each call that the model made, with the result that it was sent.
-    pub(crate) fn calls_on_the_wire(&self) -> Outcome<Vec<ToolCall>> {
-        let mut calls: Vec<ToolCall> = Vec::new();
-        let mut seen = HashSet::new();
-        for exchange in self.exchanges()? {
-            for message in
-                exchange.request.history.unseen(&mut seen).into_iter().filter(|message| message.role == Role::Tool)
-            {
-                if let Some(call) =
-                    calls.iter_mut().rfind(|call| call.result.is_none() && message.call_id.as_ref() == Some(&call.id))
-                {
-                    call.result = Some(message.text.clone());
-                    call.is_error = call.is_error.or(message.is_error);
-                }
-            }
-            for call in exchange.reply.iter().flat_map(|reply| &reply.calls) {
-                // Whatever answers a call that could not have run is an error, flagged or not.
-                let is_offered = exchange.request.tools.iter().any(|tool| tool.name == call.name);
-                let is_error = (!is_offered || !(call.freeform || call.arguments.is_object() || call.arguments == ""))
-                    .then_some(true);
-                calls.push(ToolCall {
-                    id: call.id.clone(),
-                    name: call.name.clone(),
-                    arguments: call.arguments.clone(),
-                    result: None,
-                    is_error,
-                });
-            }
-        }
-        Ok(calls)
+    pub(super) fn shows(&self, capability: Capability) -> bool {
+        self.run.as_ref().is_some_and(|run| run.shows.contains(&capability))
+    }
+
+    pub(super) fn ending(&self) -> Option<Ending> {
+        self.run.as_ref().map(|run| run.trace.ending)
     }
 }
 

@@ -1,24 +1,32 @@
 //! Checks: pure questions put to the evidence of one step.
 
+mod calls;
 pub(crate) mod command;
 mod evidence;
 pub(crate) mod file;
 pub(crate) mod findings;
 pub(crate) mod http;
 pub(crate) mod model;
+mod pairing;
+pub(crate) mod prefix;
 mod rubric;
 pub(crate) mod run;
 mod saw;
 pub(crate) mod standing;
 pub(crate) mod structure;
 pub(crate) mod tool;
+pub(crate) mod tool_match;
 pub(crate) mod value;
+mod whole;
 
 use std::sync::Arc;
 
+pub(crate) use self::calls::unanswered_calls;
 pub(crate) use self::evidence::{Evidence, RunEvidence};
 pub use self::rubric::{Rubric, rubric};
 pub(crate) use self::saw::saw;
+pub use self::tool_match::ToolMatch;
+pub(crate) use self::whole::Need;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
 use crate::data::matcher::Matcher;
@@ -30,6 +38,8 @@ pub(crate) struct Check {
     pub(crate) level: u8,
     pub(crate) place: Place,
     pub(crate) test: Test,
+    /// What the step must have seen whole, for a pass to count.
+    pub(crate) needs: Vec<Need>,
 }
 
 #[derive(Clone)]
@@ -52,7 +62,38 @@ impl Check {
         level: u8,
         test: impl Fn(&Evidence) -> Outcome + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), level, place: Place::caller(), test: Test::Plain(Arc::new(test)) }
+        Self { name: name.into(), level, place: Place::caller(), test: Test::Plain(Arc::new(test)), needs: Vec::new() }
+    }
+
+    pub(crate) fn needing(mut self, needs: impl IntoIterator<Item = Need>) -> Self {
+        self.needs.extend(needs);
+        self
+    }
+
+    /// What was seen to break a check is a failure, whatever else went unseen. A judge's check is not asked here.
+    pub(crate) fn apply(&self, evidence: &Evidence) -> Outcome {
+        if let Test::Plain(test) = &self.test {
+            test(evidence)?;
+        }
+        self.needs.iter().try_for_each(|need| evidence.ensure_whole(need))
+    }
+
+    /// A check on a text that the model was sent. `if_negated` is what it then needs.
+    #[track_caller]
+    pub(crate) fn on_sent_text(
+        subject: &str,
+        matcher: Matcher,
+        if_negated: Need,
+        test: impl Fn(&Evidence, &Matcher) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        let need = if matcher.has_negation() { if_negated } else { Need::Requests };
+        let check = Self::matching(subject, 3, matcher, move |evidence, matcher| match matcher.negated_bare_text() {
+            Some(text) => Err(proves_nothing(&format!(
+                "`not({text:?})` means \"is not exactly this\"; write `not(contains({text:?}))`"
+            ))),
+            None => test(evidence, matcher),
+        });
+        check.needing([need])
     }
 
     /// A check on something that every step has, if only as an empty text or a zero.
@@ -101,7 +142,7 @@ impl Check {
         };
         match flaw {
             Some(flaw) => Self::new(name, 5, move |_| Err(proves_nothing(&flaw))),
-            None => Self { name, level: 5, place: Place::caller(), test: Test::Judge(question) },
+            None => Self { name, level: 5, place: Place::caller(), test: Test::Judge(question), needs: Vec::new() },
         }
     }
 }

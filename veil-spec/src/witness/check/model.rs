@@ -1,17 +1,20 @@
 //! Checks on what the model was sent.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{Check, listed, require};
+use serde_json::{Value, json};
+
+use super::{Check, Need, listed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::Names;
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
-use crate::data::model::{Exchange, ModelRequest, Role};
+use crate::data::model::{Attachment, Exchange, ModelRequest, Role};
 
 #[track_caller]
 pub(crate) fn system_prompt(wanted: Matcher) -> Check {
-    Check::matching("the system prompt", 3, wanted, |evidence, wanted| {
+    Check::on_sent_text("the system prompt", wanted, Need::OwnTexts, |evidence, wanted| {
         in_each(evidence.some_exchanges()?, |request, position| {
             wanted.verify(Subject::Text(&request.system_prompt()), position)
         })
@@ -20,7 +23,7 @@ pub(crate) fn system_prompt(wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn prompt(wanted: Matcher) -> Check {
-    Check::matching("the prompt that the model was sent", 3, wanted, |evidence, wanted| {
+    Check::on_sent_text("the prompt that the model was sent", wanted, Need::OwnTexts, |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         wanted.verify(Subject::Text(exchanges[0].request.prompt()), &position(0, exchanges))
     })
@@ -29,7 +32,7 @@ pub(crate) fn prompt(wanted: Matcher) -> Check {
 /// The last request, as one line per message: `user: …`, `assistant: …`, `tool: …`.
 #[track_caller]
 pub(crate) fn history(wanted: Matcher) -> Check {
-    Check::matching("the history that the model was sent", 3, wanted, |evidence, wanted| {
+    Check::on_sent_text("the history that the model was sent", wanted, Need::OwnTexts, |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         let last = exchanges.len() - 1;
         let spoken = exchanges[last].request.messages().into_iter().filter(|message| message.role != Role::System);
@@ -40,10 +43,13 @@ pub(crate) fn history(wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn requests(wanted: Matcher) -> Check {
+    // An agent that never ran keeps any upper bound.
+    let need = (wanted.accepts(0) && wanted.accepts(1)).then_some(Need::Requests);
     Check::matching("the number of model requests", 3, wanted, |evidence, wanted| {
         let made = evidence.exchanges()?.len();
         require(wanted.accepts(made), || text::count(made, "request"))
     })
+    .needing(need)
 }
 
 #[track_caller]
@@ -97,6 +103,80 @@ pub(crate) fn pause(least: Duration) -> Check {
         let shortest = pauses.min().ok_or_else(|| Failure::received("fewer than two requests"))?;
         require(shortest >= least, || format!("a pause of {shortest:.1?}"))
     })
+}
+
+#[track_caller]
+pub(crate) fn tool_schema(tool: String, wanted: Matcher) -> Check {
+    Check::on_optional(&format!("the schema of {tool}"), 3, wanted, move |evidence, wanted| {
+        let exchanges = evidence.some_exchanges()?;
+        let schemas = exchanges
+            .iter()
+            .enumerate()
+            .filter_map(|(index, exchange)| Some((index, exchange.request.tool_schema(&tool)?)));
+        let mut schemas = schemas.peekable();
+        require(schemas.peek().is_some(), || {
+            format!("no such tool, among {}", listed(exchanges[0].request.tool_names(), ", ", "no tools"))
+        })?;
+        schemas.try_for_each(|(index, schema)| wanted.verify(Subject::Json(schema), &position(index, exchanges)))
+    })
+}
+
+#[track_caller]
+pub(crate) fn reasoning(wanted: Matcher) -> Check {
+    Check::on_sent_text("the reasoning that the model was sent back", wanted, Need::OwnTexts, |evidence, wanted| {
+        let exchanges = evidence.some_exchanges()?;
+        let last = exchanges.len() - 1;
+        let messages = exchanges[last].request.messages();
+        let parts: Vec<_> =
+            messages.iter().map(|message| message.reasoning.as_str()).filter(|part| !part.is_empty()).collect();
+        wanted.verify(Subject::Text(&parts.join("\n")), &position(last, exchanges))
+    })
+}
+
+#[track_caller]
+pub(crate) fn streamed(wanted: bool) -> Check {
+    Check::new(format!("{} model request asks for a stream", if wanted { "every" } else { "no" }), 3, move |evidence| {
+        in_each(evidence.some_exchanges()?, |request, position| {
+            require(request.is_streamed() == wanted, || {
+                format!("{position} {}", if wanted { "does not" } else { "does" })
+            })
+        })
+    })
+}
+
+/// The attachments of the last request, as a list of `{media_type, size, text, reference}`.
+#[track_caller]
+pub(crate) fn attachments(wanted: Matcher) -> Check {
+    let check = Check::matching("the list of attachments that the model was sent", 3, wanted, |evidence, wanted| {
+        let exchanges = evidence.some_exchanges()?;
+        let describe = |found: &Attachment| {
+            let text = std::str::from_utf8(&found.bytes).ok();
+            json!({ "media_type": found.media_type, "size": found.bytes.len(), "text": text, "reference": found.reference })
+        };
+        let all: Value = exchanges[exchanges.len() - 1].request.attachments().into_iter().map(describe).collect();
+        wanted.verify(Subject::Json(&all), "")
+    });
+    check.needing([Need::OwnTexts])
+}
+
+#[track_caller]
+pub(crate) fn attachment_sent(bytes: Vec<u8>) -> Check {
+    Check::new(
+        format!("the model is sent this attachment of {} unchanged", text::count(bytes.len(), "byte")),
+        3,
+        move |evidence| {
+            if bytes.is_empty() {
+                return Err(super::proves_nothing("the attachment is empty"));
+            }
+            let mut seen = HashSet::new();
+            let messages =
+                evidence.some_exchanges()?.iter().flat_map(|exchange| exchange.request.history.unseen(&mut seen));
+            let sent: Vec<_> = messages.flat_map(|message| &message.attachments).collect();
+            require(sent.iter().any(|sent| sent.bytes == bytes), || {
+                listed(sent.iter().map(|sent| format!("{sent:?}")), ", ", "no attachment")
+            })
+        },
+    )
 }
 
 fn in_each(exchanges: &[Exchange], check: impl Fn(&ModelRequest, &str) -> Outcome) -> Outcome {

@@ -1,6 +1,6 @@
 //! Checks on what the runtime says of a run.
 
-use super::{Check, Evidence, listed, require};
+use super::{Check, Evidence, Need, listed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
@@ -10,9 +10,11 @@ use crate::target::Capability;
 
 #[track_caller]
 pub(crate) fn reply(wanted: Matcher) -> Check {
+    let need = if wanted.holds_on_nothing() { Need::Reply } else { Need::Run };
     Check::matching("the reply", 2, wanted, |evidence, wanted| {
         wanted.verify(Subject::Text(&evidence.settled()?.run()?.trace.reply), "")
     })
+    .needing([need])
 }
 
 /// Passes on any of these endings.

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::model::position;
-use super::{Check, Evidence, listed, require};
-use crate::api;
+use super::{Check, Evidence, Need, listed, require};
+use crate::api::blocks::texts_in;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::{Matcher, Subject};
 use crate::data::model::{Exchange, Message, Role};
@@ -15,11 +17,13 @@ use crate::data::model::{Exchange, Message, Role};
 /// the model's words: a script that says the expected text must not satisfy the check.
 #[track_caller]
 pub(crate) fn saw(wanted: Matcher) -> Check {
-    Check::matching("what the model was sent", 3, wanted, |evidence, wanted| {
+    Check::on_sent_text("what the model was sent", wanted, Need::AllThatWasSent, |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         let mut messages = each_once(exchanges);
         messages.retain(|(index, message)| *index == 0 || message.role != Role::Assistant);
-        let subjects: Vec<_> = messages.iter().map(|(_, message)| Subject::Text(&message.text)).collect();
+        let texts: Vec<_> =
+            messages.iter().map(|(index, message)| without_echo(message, &exchanges[..*index])).collect();
+        let subjects: Vec<_> = texts.iter().map(|text| Subject::Text(text)).collect();
         if wanted.holds_among(&subjects) {
             // More texts can only break a negation.
             return if wanted.has_negation() { nowhere_else(evidence, wanted, subjects) } else { Ok(()) };
@@ -37,7 +41,10 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
         let lines = shown.iter().map(|(index, message)| {
             format!("{} {}", message.role, wanted.show(Subject::Text(&message.text), &position(*index, exchanges)))
         });
-        Err(Failure::received(listed(lines, "\n", "no message")))
+        let is_echo =
+            wanted.holds_among(&Vec::from_iter(messages.iter().map(|(_, message)| Subject::Text(&message.text))));
+        let note = if is_echo { "that is the model's own text, which came back in the agent's scratchpad" } else { "" };
+        Err(Failure::received(listed(lines, "\n", "no message")).with("note", note))
     })
 }
 
@@ -51,28 +58,71 @@ fn each_once(exchanges: &[Exchange]) -> Vec<(usize, &Message)> {
     messages
 }
 
-/// What must not reach the model must be in no other part of a request either.
-fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>>) -> Outcome {
-    let exchanges = evidence.exchanges()?;
-    let asides = || evidence.run.iter().flat_map(|run| &run.asides);
-    let mut texts = assistant_texts_not_from_the_model(exchanges);
-    for message in asides().flat_map(|aside| aside.request.history.newest_first()) {
-        texts.push(("a side request", message.text.as_str().into()));
-        texts.extend(message.calls.iter().map(|call| ("a side request", call.argument_text().into())));
+/// An agent that offers no tools keeps a scratchpad: a message that grows by the model's words and the results.
+fn without_echo<'a>(message: &'a Message, earlier: &[Exchange]) -> Cow<'a, str> {
+    let grew = |exchange: &&Exchange| {
+        let before = exchange.request.prompt().trim_end();
+        exchange.request.tools.is_empty()
+            && !before.is_empty()
+            && message.text.starts_with(before)
+            && message.text.trim_end() != before
+    };
+    let Some(first) = earlier.iter().find(grew) else { return message.text.as_str().into() };
+    let (start, mut rest) = message.text.split_at(first.request.prompt().trim_end().len());
+    let mut kept = start.to_owned();
+    let said =
+        earlier.iter().filter(grew).filter_map(|exchange| exchange.reply.as_ref()).flat_map(|reply| reply.text.lines());
+    for line in said.map(str::trim).filter(|line| !line.is_empty()) {
+        if let Some((before, after)) = rest.split_once(line) {
+            kept += before;
+            rest = after;
+        }
     }
+    (kept + rest).into()
+}
+
+/// What must not reach the model must be in no other part of a request, and in no other agent's.
+fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>>) -> Outcome {
+    let exchanges = evidence.all_exchanges();
+    let own_words = OwnWords::of(&exchanges);
+    let mut texts: Vec<(&str, Cow<'_, str>)> = Vec::new();
     let mut seen = HashSet::new();
-    let mut tool_lists = HashSet::new();
-    let mut settings = HashSet::new();
-    for request in exchanges.iter().chain(asides()).map(|exchange| &exchange.request) {
-        let unread = request.unread.unseen(&mut seen).into_iter();
-        texts.extend(unread.map(|part| ("a block beside the messages' text", part.text.as_str().into())));
-        if tool_lists.insert(Arc::as_ptr(&request.tools)) {
-            let descriptions = request.tools.iter().map(|tool| format!("{} {}", tool.description, tool.parameters));
-            texts.extend(descriptions.map(|text| ("a tool's description", text.into())));
+    let own = evidence.exchanges()?.iter().map(|exchange| ("a block beside the messages' text", exchange));
+    let others = evidence.others.iter().map(|exchange| ("another agent's request", exchange));
+    for (place, exchange) in own.chain(others).chain(evidence.asides.iter().map(|aside| ("a side request", aside))) {
+        let request = &exchange.request;
+        for message in request.history.unseen(&mut seen) {
+            let foreign = message.calls.iter().filter(|call| !own_words.calls.contains(&call.arguments));
+            texts.extend(foreign.map(|call| ("a call in the history", call.argument_text().into())));
+            texts.extend(
+                message.attachments.iter().map(|found| ("an attachment", String::from_utf8_lossy(&found.bytes))),
+            );
+            if message.role != Role::Assistant || !own_words.has(&message.text) {
+                texts.push((
+                    if message.role == Role::Assistant { "an assistant's message" } else { place },
+                    message.text.as_str().into(),
+                ));
+            }
         }
-        if settings.insert(Arc::as_ptr(&request.settings)) {
-            texts.extend(api::texts_in(&request.settings).into_iter().map(|text| ("a request's field", text.into())));
+        let parts = request.wire.parts.iter().map(|(_, raw)| raw).filter(|raw| seen.insert(Arc::as_ptr(raw).addr()));
+        let parts: Vec<_> = parts.map(|raw| ("a tool's description or the system prompt", &**raw)).collect();
+        for (place, raw) in request.wire.context.unseen(&mut seen).into_iter().map(|raw| (place, raw)).chain(parts) {
+            let value: Value = serde_json::from_str(raw).unwrap_or_default();
+            let is_the_models =
+                value["role"] == "assistant" || value["role"] == "model" || value["type"] == "reasoning";
+            let found = texts_in(&value).into_iter().filter(|text| !(is_the_models && own_words.has(text)));
+            texts.extend(found.map(|text| (place, text.to_owned().into())));
         }
+        if seen.insert(Arc::as_ptr(&request.tools).addr()) {
+            texts.extend(request.tools.iter().map(|tool| ("a tool's schema", tool.parameters.to_string().into())));
+        }
+        if seen.insert(Arc::as_ptr(&request.settings).addr()) {
+            texts.extend(texts_in(&request.settings).into_iter().map(|text| ("a request's field", text.into())));
+        }
+    }
+    for side in &evidence.side_exchanges {
+        let body = serde_json::from_str(&side.body).unwrap_or_else(|_| Value::from(&*side.body));
+        texts.extend(texts_in(&body).into_iter().map(|text| (side.route.as_str(), text.to_owned().into())));
     }
     let all: Vec<_> = messages.into_iter().chain(texts.iter().map(|(_, text)| Subject::Text(text))).collect();
     require(wanted.holds_among(&all), || {
@@ -85,18 +135,25 @@ fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>
     })
 }
 
-/// The assistant's words and calls that the model did not give in these exchanges.
-fn assistant_texts_not_from_the_model(exchanges: &[Exchange]) -> Vec<(&'static str, Cow<'_, str>)> {
-    let replies = || exchanges.iter().filter_map(|exchange| exchange.reply.as_ref());
-    let own_words: HashSet<_> = replies().map(|reply| reply.text.trim()).collect();
-    let own_calls: HashSet<_> = replies().flat_map(|reply| &reply.calls).map(|call| &call.arguments).collect();
-    let mut texts = Vec::new();
-    for (index, message) in each_once(exchanges) {
-        if index > 0 && message.role == Role::Assistant && !own_words.contains(message.text.trim()) {
-            texts.push(("an assistant's message", message.text.as_str().into()));
+/// What the models gave in a step. That it comes back to them is no leak.
+struct OwnWords<'a> {
+    texts: Vec<&'a str>,
+    calls: HashSet<&'a Value>,
+}
+
+impl<'a> OwnWords<'a> {
+    fn of(exchanges: &[&'a Exchange]) -> Self {
+        let replies = || exchanges.iter().filter_map(|exchange| exchange.reply.as_ref());
+        Self {
+            texts: replies()
+                .flat_map(|reply| [Some(reply.text.as_str()), reply.reasoning.as_deref()])
+                .flatten()
+                .collect(),
+            calls: replies().flat_map(|reply| &reply.calls).map(|call| &call.arguments).collect(),
         }
-        let foreign = message.calls.iter().filter(|call| index == 0 || !own_calls.contains(&call.arguments));
-        texts.extend(foreign.map(|call| ("a call in the history", call.argument_text().into())));
     }
-    texts
+
+    fn has(&self, text: &str) -> bool {
+        self.texts.iter().any(|said| said.contains(text.trim()))
+    }
 }

@@ -2,13 +2,13 @@
 //!
 //! Each is skipped where the target does not declare what it needs. None counts towards a level.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, VecDeque};
 
 use super::{Evidence, RunEvidence};
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::{count, quote, quote_up_to};
+use crate::base::text::{self, quote, quote_up_to};
 use crate::data::matcher::{Subject, equals, same};
-use crate::data::model::{Exchange, Message, Role, Usage, served};
+use crate::data::model::{Exchange, Message, ModelCall, Role, ToolKind, Usage, served};
 use crate::data::trace::{Ending, Event};
 use crate::target::Capability;
 
@@ -16,109 +16,68 @@ pub(crate) struct StandingCheck {
     /// What a spec turns it off by.
     pub(crate) name: &'static str,
     pub(crate) says: &'static str,
-    needs: &'static [Capability],
-    test: fn(&Evidence, &RunEvidence, &[Exchange]) -> Outcome,
+    test: StandingTest,
+}
+
+enum StandingTest {
+    /// It needs only the tap.
+    OnTheWire(fn(&Evidence) -> Outcome),
+    /// It holds a run against the tap, on a target that has these.
+    OnARun(&'static [Capability], fn(&Evidence, &RunEvidence, &[Exchange]) -> Outcome),
+}
+
+/// The tap applies this one itself, as each request comes.
+pub(crate) const VALID_REQUEST: (&str, &str) =
+    (crate::witness::tap::VALID_REQUEST, "each request keeps its API's rules");
+
+pub(crate) fn names() -> Vec<&'static str> {
+    ALL.iter().map(|check| check.name).chain([VALID_REQUEST.0]).collect()
+}
+
+pub(crate) fn ensure_known(name: &str) -> Result<(), String> {
+    if names().contains(&name) { Ok(()) } else { Err(text::unknown("standing check", name, names())) }
 }
 
 pub(crate) const ALL: [StandingCheck; 5] = [
     StandingCheck {
         name: "tool-results",
         says: "each tool call gets exactly one result",
-        needs: &[],
-        test: tool_results,
+        test: StandingTest::OnTheWire(super::pairing::tool_results),
     },
     StandingCheck {
         name: "history",
         says: "the model is sent back what was said",
-        needs: &[Capability::ExactHistory],
-        test: history,
+        test: StandingTest::OnARun(&[Capability::ExactHistory], history),
     },
     StandingCheck {
         name: "reply",
         says: "the prompt and the reply pass through unchanged",
-        needs: &[Capability::ExactHistory],
-        test: reply,
+        test: StandingTest::OnARun(&[Capability::ExactHistory], reply),
     },
     StandingCheck {
         name: "events",
         says: "the events agree with what the model was sent",
-        needs: &[Capability::ToolEvents, Capability::ExactEvents],
-        test: events,
+        test: StandingTest::OnARun(&[Capability::ToolEvents, Capability::ExactEvents], events),
     },
     StandingCheck {
         name: "usage",
         says: "the reported usage is the usage served",
-        needs: &[Capability::Usage],
-        test: usage,
+        test: StandingTest::OnARun(&[Capability::Usage], usage),
     },
 ];
 
 impl StandingCheck {
     /// `None` where this check does not apply.
     pub(crate) fn apply(&self, evidence: &Evidence) -> Option<Outcome> {
-        let run = evidence.run().ok()?;
         let exchanges = evidence.exchanges.as_deref()?;
-        let applies = run.trace.ending != Ending::Running
-            && !run.is_ambiguous
-            && self.needs.iter().all(|capability| run.shows.contains(capability));
-        applies.then(|| (self.test)(evidence, run, exchanges))
-    }
-}
-
-fn tool_results(evidence: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
-    let mut seen = HashSet::new();
-    for exchange in own.iter().chain(&evidence.others) {
-        let fresh = exchange.request.history.unseen(&mut seen).len();
-        let messages = exchange.request.messages();
-        let known = &messages[..messages.len() - fresh];
-        well_formed(&messages[known.iter().rposition(|message| message.role == Role::Assistant).unwrap_or(0)..])?;
-    }
-    let mut unanswered = Vec::new();
-    for exchange in own {
-        for (id, name) in unanswered.drain(..) {
-            let is_answered =
-                exchange.request.history.newest_first().any(|message| message.call_id.as_ref() == Some(id));
-            if !is_answered {
-                return Err(Failure::received(format!(
-                    "the request after the call {id} of {name} has no result for it"
-                )));
+        let run = evidence.run().ok().filter(|run| run.trace.ending != Ending::Running && !run.is_ambiguous);
+        match self.test {
+            StandingTest::OnTheWire(test) => (run.is_some() || evidence.is_over).then(|| test(evidence)),
+            StandingTest::OnARun(needs, test) => {
+                run.filter(|_| needs.iter().all(|need| evidence.shows(*need))).map(|run| test(evidence, run, exchanges))
             }
         }
-        unanswered.extend(exchange.reply.iter().flat_map(|reply| &reply.calls).map(|call| (&call.id, &call.name)));
     }
-    match unanswered.first() {
-        Some((id, name)) if run.trace.ending == Ending::Finished => Err(Failure::received(format!(
-            "the run finished, and the model was never sent a result for the call {id} of {name}"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// A real API refuses a request in which calls and results do not pair up.
-fn well_formed(messages: &[&Message]) -> Outcome {
-    for turn in messages.chunk_by(|_, next| next.role != Role::Assistant) {
-        let results: Vec<_> = turn
-            .iter()
-            .filter(|message| message.role == Role::Tool)
-            .map(|message| message.call_id.as_deref().unwrap_or(""))
-            .collect();
-        for call in &turn[0].calls {
-            let made = turn[0].calls.iter().filter(|other| other.id == call.id).count();
-            let answered = results.iter().filter(|id| **id == call.id).count();
-            if answered != made {
-                return Err(Failure::received(format!(
-                    "{} for the call {} of {}",
-                    count(answered, "result"),
-                    call.id,
-                    call.name
-                )));
-            }
-        }
-        if let Some(id) = results.iter().find(|id| !turn[0].calls.iter().any(|call| call.id == **id)) {
-            return Err(Failure::received(format!("a result with the id {}, which no call before it has", quote(id))));
-        }
-    }
-    Ok(())
 }
 
 fn history(_: &Evidence, _: &RunEvidence, own: &[Exchange]) -> Outcome {
@@ -155,8 +114,9 @@ fn history(_: &Evidence, _: &RunEvidence, own: &[Exchange]) -> Outcome {
                         quote(&reply.text)
                     ));
                 }
-                let is_kept = |(made, sent): (&crate::data::model::ModelCall, &crate::data::model::ModelCall)| {
-                    (&made.id, &made.name) == (&sent.id, &sent.name)
+                let is_kept = |(made, sent): (&ModelCall, &ModelCall)| {
+                    made.ids().any(|id| id == sent.id)
+                        && made.name == sent.name
                         && (!made.arguments.is_object() || same(&made.arguments, &sent.arguments))
                 };
                 if sent.calls.len() != reply.calls.len() || !reply.calls.iter().zip(&sent.calls).all(is_kept) {
@@ -169,14 +129,16 @@ fn history(_: &Evidence, _: &RunEvidence, own: &[Exchange]) -> Outcome {
     Ok(())
 }
 
-fn reply(_: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
+fn reply(evidence: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
     let has_prompt = |message: &Message| message.text.contains(run.prompt.trim());
     if let Some(first) = own.first().filter(|first| !first.request.history.newest_first().any(has_prompt)) {
         let failure = Failure::failed("").with("the prompt", quote_up_to(&run.prompt, 300));
         return Err(failure.with("the model was sent", quote_up_to(first.request.prompt(), 300)));
     }
     match own.last().map(|last| &last.reply) {
-        _ if run.trace.ending != Ending::Finished => Ok(()),
+        // With branches, any of their models may have had the last word.
+        _ if run.trace.ending != Ending::Finished || evidence.others.iter().any(|other| other.is_branch) => Ok(()),
+        Some(Some(last)) if last.calls.iter().any(|call| evidence.needs_no_result(&call.id, &call.name)) => Ok(()),
         None => Err(Failure::received("a finished run, with no request to the model")),
         Some(None) => Err(Failure::received("a finished run, though the model's last reply never came whole")),
         Some(Some(last)) => equals(last.text.trim())
@@ -199,9 +161,13 @@ fn events(evidence: &Evidence, run: &RunEvidence, _: &[Exchange]) -> Outcome {
             *denials.entry(name).or_default() += 1;
         }
     }
-    let mut unmatched: Vec<_> = told.iter().collect();
-    for made in &on_the_wire {
-        let Some(position) = unmatched.iter().position(|told| told.id == made.id) else {
+    let mut unmatched: HashMap<&str, VecDeque<_>> = HashMap::new();
+    told.iter().for_each(|told| unmatched.entry(&told.id).or_default().push_back(told));
+    let replies = evidence.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
+    let on_server: Vec<_> =
+        replies.flat_map(|reply| &reply.calls).filter(|call| call.kind == ToolKind::OnServer).collect();
+    for made in on_the_wire.iter().filter(|made| on_server.iter().all(|call| call.id != made.id)) {
+        let Some(told) = unmatched.get_mut(made.id.as_str()).and_then(VecDeque::pop_front) else {
             match denials.get_mut(made.name.as_str()).filter(|left| **left > 0) {
                 Some(left) => *left -= 1,
                 None if made.result.is_some() => return wrong(format!("no event for the call {} of {made}", made.id)),
@@ -209,7 +175,6 @@ fn events(evidence: &Evidence, run: &RunEvidence, _: &[Exchange]) -> Outcome {
             }
             continue;
         };
-        let told = unmatched.remove(position);
         if told.name != made.name || (made.arguments.is_object() && !same(&told.arguments, &made.arguments)) {
             return Err(Failure::failed("")
                 .with("the model's call", made.to_string())
@@ -223,7 +188,8 @@ fn events(evidence: &Evidence, run: &RunEvidence, _: &[Exchange]) -> Outcome {
                 .with("the model was sent", quote_up_to(sent, 300)));
         }
     }
-    unmatched.first().map_or(Ok(()), |extra| wrong(format!("an event for {extra}, a call that the model did not make")))
+    let extra = told.iter().find(|told| unmatched.get(told.id.as_str()).is_some_and(|left| !left.is_empty()));
+    extra.map_or(Ok(()), |extra| wrong(format!("an event for {extra}, a call that the model did not make")))
 }
 
 /// A result that is JSON may be laid out differently in the two places.
@@ -233,16 +199,23 @@ fn is_same_result(told: &str, sent: &str) -> bool {
 }
 
 fn usage(evidence: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
-    let others = if run.shows.contains(&Capability::TotalUsage) { &evidence.others[..] } else { &[] };
-    let exchanges = || own.iter().chain(others);
+    let others = run.shows.contains(&Capability::TotalUsage);
+    let exchanges = || own.iter().chain(evidence.others.iter().filter(move |other| others || other.is_branch));
     // Whether a broken reply's tokens count is the runtime's choice.
     if run.trace.ending != Ending::Finished || exchanges().any(|exchange| exchange.reply.is_none()) {
         return Ok(());
     }
     let Some(served) = served(exchanges()) else { return Ok(()) };
     let served = if run.shows.contains(&Capability::CachedUsage) { served } else { Usage { cached: 0, ..served } };
+    let unlisted = exchanges().filter_map(|exchange| exchange.reply.as_ref()).map(|reply| reply.bill.unlisted).sum();
     match run.trace.usage {
-        Some(reported) if reported == served => Ok(()),
+        // A runtime may leave out the tokens that its provider counts in the total alone.
+        Some(reported)
+            if reported == served
+                || reported == (Usage { output: served.output.saturating_sub(unlisted), ..served }) =>
+        {
+            Ok(())
+        }
         reported => Err(Failure::failed("")
             .with("served", served.to_string())
             .with("reported", reported.map_or_else(|| "nothing".to_owned(), |usage| usage.to_string()))),

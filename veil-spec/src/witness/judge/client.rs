@@ -7,6 +7,7 @@ use reqwest::header::HeaderMap;
 
 use super::prompt::Prompt;
 use crate::api::codec;
+use crate::api::upstream;
 use crate::base::failure::{Failure, Outcome, with_causes};
 use crate::base::text;
 use crate::data::budget::Spend;
@@ -33,7 +34,7 @@ pub(super) async fn ask(endpoint: &Endpoint, model: &str, prompt: &Prompt) -> Ou
     let body = codec(endpoint.api).write_question(model, &prompt.system, &prompt.user);
     let attempt = || async {
         let silent = |_| Err(Setback::new(format!("no answer within {:?}", endpoint.timeout), false));
-        tokio::time::timeout(endpoint.timeout, ask_once(endpoint, &body)).await.unwrap_or_else(silent)
+        tokio::time::timeout(endpoint.timeout, ask_once(endpoint, model, &body)).await.unwrap_or_else(silent)
     };
     let reply = attempt
         .retry(ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(3))
@@ -41,14 +42,13 @@ pub(super) async fn ask(endpoint: &Endpoint, model: &str, prompt: &Prompt) -> Ou
         .adjust(|setback, planned| planned.map(|planned| setback.retry_after.map_or(planned, |wait| wait.max(planned))))
         .await
         .map_err(|setback| Failure::error(setback.cause).with("endpoint", &endpoint.base_url))?;
-    let spend = Spend::new(reply.usage, endpoint.cost(reply.usage, reply.cost));
+    let spend = upstream::spend(endpoint, &reply);
     Ok((reply, spend))
 }
 
-async fn ask_once(endpoint: &Endpoint, body: &serde_json::Value) -> Result<ModelReply, Setback> {
+async fn ask_once(endpoint: &Endpoint, model: &str, body: &serde_json::Value) -> Result<ModelReply, Setback> {
     let codec = codec(endpoint.api);
-    let request = crate::api::post(endpoint, &codec.url(&endpoint.base_url))
-        .map_err(|failure| Setback::new(failure.message, false))?;
+    let request = upstream::question(endpoint, model).map_err(|failure| Setback::new(failure.message, false))?;
     let response =
         request.json(body).send().await.map_err(|error| Setback::new(with_causes(&error), !error.is_timeout()))?;
     let status = response.status().as_u16();

@@ -77,7 +77,7 @@ impl Judge {
             Failure::error(format!("{NO_VERDICT}: {why}"))
                 .with("it said", crate::base::text::quote_up_to(&reply.text, 600))
         };
-        if reply.truncated {
+        if !reply.is_complete() {
             return Err(unclear("its answer was cut off".to_owned()));
         }
         if is_live && let Some(why) = reply.usage.and_then(|usage| cut_input::detect(&prompt, usage.input)) {

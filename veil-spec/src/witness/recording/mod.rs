@@ -1,43 +1,35 @@
 //! Recordings: one readable file per spec, with what its model and its judge answered.
 
+mod answer;
+mod clock;
+mod divergence;
+mod file;
+mod first_format;
+mod masks;
 mod player;
+mod remaining;
+mod shape;
 mod volatile;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::player::Player;
+pub(crate) use self::player::{Played, Player};
+pub(crate) use self::shape::Ignored;
 pub(crate) use self::volatile::Volatile;
 use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::redact::Redactor;
-use crate::data::model::{Exchange, Message, ModelReply, ModelRequest};
+use crate::data::model::{Exchange, ModelReply, SideExchange};
 use crate::os::{disk, stored};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Recording {
-    format: u32,
-    spec: String,
-    model: String,
-    exchanges: Vec<Recorded>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    verdicts: Vec<Verdict>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Recorded {
-    agent: String,
-    /// The earlier exchange, counted from 0, whose tools it has and whose messages come before its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    continues: Option<usize>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<String>,
-    messages: Vec<Message>,
-    reply: ModelReply,
+#[derive(Clone, Debug)]
+pub(crate) enum Recording {
+    First(first_format::File),
+    Second(file::File),
 }
 
 /// What a judge was asked, and its whole answer.
@@ -48,95 +40,81 @@ pub(crate) struct Verdict {
     pub(crate) answer: ModelReply,
 }
 
-/// A request as it is compared: what varies between runs has become placeholders.
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Shape {
-    agent: String,
-    tools: Vec<String>,
-    messages: Vec<std::sync::Arc<Message>>,
+/// What one attempt gave to record.
+pub(crate) struct Taped<'a> {
+    pub(crate) spec: &'a str,
+    pub(crate) model: &'a str,
+    pub(crate) exchanges: &'a [Exchange],
+    pub(crate) side_exchanges: &'a [SideExchange],
+    pub(crate) verdicts: &'a [Verdict],
+    /// A judge's check was skipped.
+    pub(crate) lacks_verdicts: bool,
+    pub(crate) volatile: &'a Volatile,
 }
 
-impl Shape {
-    fn of(agent: &str, request: &ModelRequest, names: &mut volatile::Placeholders) -> Self {
-        let mut tools: Vec<_> = request.tool_names().into_iter().map(str::to_owned).collect();
-        tools.sort();
-        let messages = request.messages().into_iter().map(|message| names.hide_in_message(message).into()).collect();
-        Self { agent: agent.to_owned(), tools, messages }
-    }
+/// A new recording, in which it is still open which ids each run makes anew.
+pub(crate) struct Unsaved {
+    file: file::File,
+    json: String,
 }
 
-impl Recording {
-    pub(crate) fn new(
-        spec: &str,
-        model: &str,
-        exchanges: &[Exchange],
-        verdicts: &[Verdict],
-        volatile: &Volatile,
-    ) -> Self {
-        let mut shapes: Vec<Shape> = Vec::new();
-        let mut recorded = Vec::new();
-        for (exchange, reply) in exchanges
-            .iter()
-            .filter(|exchange| !exchange.aside)
-            .filter_map(|exchange| Some((exchange, exchange.reply.as_ref()?)))
-        {
-            let mut names = volatile.placeholders();
-            let mut shape = Shape::of(&exchange.agent, &exchange.request, &mut names);
-            let continues = shapes.iter().rposition(|earlier| {
-                (&earlier.agent, &earlier.tools) == (&shape.agent, &shape.tools)
-                    && shape.messages.starts_with(&earlier.messages)
-            });
-            let earlier = continues.map_or(&[][..], |index| &shapes[index].messages);
-            shape.messages[..earlier.len()].clone_from_slice(earlier);
-            recorded.push(Recorded {
-                agent: shape.agent.clone(),
-                continues,
-                tools: if continues.is_some() { Vec::new() } else { shape.tools.clone() },
-                messages: shape.messages[earlier.len()..].iter().map(|message| Message::clone(message)).collect(),
-                reply: names.hide_in_reply(reply),
-            });
-            shapes.push(shape);
-        }
-        let hide = |verdict: &Verdict| {
-            let mut names = volatile.placeholders();
-            Verdict { question: names.hide(&verdict.question), answer: names.hide_in_reply(&verdict.answer) }
-        };
-        Self {
-            format: FORMAT,
-            spec: spec.to_owned(),
-            model: model.to_owned(),
-            exchanges: recorded,
-            verdicts: verdicts.iter().map(hide).collect(),
-        }
+impl Unsaved {
+    pub(crate) fn new(taped: &Taped<'_>) -> Outcome<Self> {
+        let file = file::File::new(taped);
+        Ok(Self { json: serde_json::to_string_pretty(&file)? + "\n", file })
     }
 
-    /// `lacks_verdicts` says that a judge's check was skipped.
-    pub(crate) fn save(&self, path: &Path, redactor: &Redactor, lacks_verdicts: bool) -> Outcome {
-        if lacks_verdicts && Self::load(path).is_ok_and(|old| !old.verdicts.is_empty()) {
+    /// What to replay once, in order to learn which ids change. `None` when it has no id in doubt.
+    pub(crate) fn rehearsal(&self) -> Option<Recording> {
+        masks::has_open_ids(&self.json).then(|| Recording::Second(self.file.clone()))
+    }
+
+    pub(crate) fn save(&self, path: &Path, changed_ids: &HashSet<String>, redactor: &Redactor) -> Outcome {
+        if self.file.without_judge && Recording::load(path).is_ok_and(|old| old.has_verdicts()) {
             let refusal =
                 format!("the recording {} has verdicts, and is not replaced by one made with no judge", path.display());
             return Err(Failure::error(refusal).with("hint", "record with the judge, or delete the file first"));
         }
-        let json = serde_json::to_string_pretty(self)? + "\n";
+        let json = masks::settle_ids(&self.json, changed_ids);
         disk::replace(path, &redactor.bytes(json.as_bytes()))
             .doing(format_args!("write the recording {}", path.display()))
+    }
+}
+
+impl Recording {
+    pub(crate) fn open(path: &Path) -> Outcome<Self> {
+        let loaded =
+            if path.exists() { Self::load(path) } else { Err(format!("there is no recording at {}", path.display())) };
+        loaded.map_err(|problem| Failure::error(problem).with("hint", "record it with --mode record"))
     }
 
     /// The error names the file and what is wrong with it.
     pub(crate) fn load(path: &Path) -> Result<Self, String> {
-        let recording: Self = stored::read(path, "recording", FORMAT)?;
-        match recording.loose_link() {
-            Some(index) => Err(format!(
-                "{}: the recording is damaged: exchange {index} continues one that is not before it",
-                path.display()
-            )),
+        Self::parse(&stored::read_text(path)?).map_err(|(line, cause)| format!("{}:{line}: {cause}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self, (usize, String)> {
+        let recording = match stored::format_of(text, "recording")? {
+            1 => Self::First(stored::parse(text, "recording", FORMAT)?),
+            _ => Self::Second(stored::parse(text, "recording", FORMAT)?),
+        };
+        let links = match &recording {
+            Self::First(file) => file.links(),
+            Self::Second(file) => file.links(),
+        };
+        match (0..links.len()).find(|index| links[*index].is_some_and(|earlier| earlier >= *index)) {
+            Some(index) => {
+                Err((1, format!("the recording is damaged: exchange {index} continues one that is not before it")))
+            }
             None => Ok(recording),
         }
     }
 
-    fn loose_link(&self) -> Option<usize> {
-        (0..self.exchanges.len())
-            .find(|index| self.exchanges[*index].continues.is_some_and(|earlier| earlier >= *index))
+    fn has_verdicts(&self) -> bool {
+        match self {
+            Self::First(file) => !file.verdicts.is_empty(),
+            Self::Second(file) => !file.verdicts.is_empty(),
+        }
     }
 }
 

@@ -1,19 +1,22 @@
-//! Taking a request in, and noting what became of it.
+//! Taking in a request for the model's next turn: storing it, holding it to the rules, and finding its sender.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, LazyLock};
-use std::time::Instant;
 
-use axum::http::HeaderMap;
 use regex::Regex;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::claims::{Assigned, Sender};
-use super::{Core, State};
-use crate::api::Parsed;
+use super::incoming::{Incoming, tokens_in};
+use super::{Backend, Core, State, VALID_REQUEST};
+use crate::api::rules::Violation;
+use crate::api::{Asked, Parsed, Restored, codec};
 use crate::base::failure::{Failure, Outcome};
+use crate::base::field::merge;
 use crate::base::limits;
-use crate::data::budget::Spend;
-use crate::data::model::{Api, Exchange, Message, ModelReply, ModelRequest, Role};
+use crate::data::model::{Api, Exchange, ModelRequest, Role, Wire};
 use crate::target::Route;
 
 /// How a request for a conversation's title begins, on a target that cannot tell us itself.
@@ -26,109 +29,151 @@ pub(super) struct Taken {
     pub(super) agent: String,
     pub(super) conversation: u64,
     pub(super) request: ModelRequest,
+    /// By the tap's own count.
+    pub(super) tokens: u64,
+    /// Of its body, in bytes.
+    pub(super) size: usize,
+    /// The reply of a Gemini stream is wanted as one JSON list, and not as events.
+    pub(super) wants_list: bool,
     /// `None` for a request beside the conversation.
     pub(super) assigned: Option<Assigned>,
+    pub(super) refusal: Option<Refusal>,
+}
+
+/// Why the tap answers a request itself.
+pub(super) enum Refusal {
+    Invalid(Box<Violation>),
+    TooLong { window: u64 },
 }
 
 impl Core {
-    pub(super) fn take(&self, api: Api, parsed: Parsed, headers: &HeaderMap) -> Outcome<Taken> {
-        let request = self.store(api, parsed, headers)?;
+    /// Gives the body too.
+    pub(super) fn take(&self, api: Api, incoming: &Incoming) -> Outcome<(Taken, Value)> {
+        let malformed = |cause: String| Failure::failed(format!("the agent sent a malformed {api} request: {cause}"));
+        let body: Value = serde_json::from_slice(&incoming.body).map_err(|error| malformed(error.to_string()))?;
+        let (request, tokens, refusal) = {
+            let state = &mut *self.state.lock();
+            self.ensure_room(state)?;
+            let restored = codec(api).restore(&body, &state.past);
+            let asked = Asked { body: &body, headers: &incoming.parts.headers, restored: &restored };
+            let parsed = codec(api).read_request(&asked).map_err(malformed)?;
+            let held = restored.entries.iter().flatten().take(restored.held);
+            let tokens = tokens_in(&body) + held.map(tokens_in).sum::<u64>();
+            let refusal = self.refusal(api, &asked, tokens, state);
+            (state.store(api, incoming, &body, parsed, restored)?, tokens, refusal)
+        };
         let route = self.settings.target.adapter.route(&request);
-        let mut state = self.state.lock();
         let opening = opening_of(&request);
         let by_header = self.settings.target.profile.conversation_headers.iter().find_map(|name| request.header(name));
-        let conversation = BuildHasherDefault::<DefaultHasher>::default()
-            .hash_one((format!("{route:?}"), by_header.unwrap_or(&opening)));
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let conversation = hasher.hash_one((format!("{route:?}"), by_header.unwrap_or(&opening)));
+        let mut state = self.state.lock();
         let sender = state.sender(route, &opening, &request);
-        let assigned = sender.as_ref().map(|sender| state.claims.assign(sender, conversation, &request));
-        let (agent, owner) =
-            assigned.as_ref().map(|assigned| (assigned.agent.clone(), assigned.owner)).unwrap_or_default();
-        let reply = None;
-        let breakage = None;
-        let at = Instant::now();
-        state.exchanges.push(Exchange {
-            agent: agent.clone(),
-            conversation,
-            owner,
-            aside: sender.is_none(),
-            request: request.clone(),
-            reply,
-            breakage,
-            at,
-        });
-        owner.map_or(Ok(()), |claim| state.claims.within_limit(claim))?;
-        Ok(Taken { index: state.exchanges.len() - 1, agent, conversation, request, assigned })
+        let assigned =
+            sender.as_ref().map(|sender| state.claims.assign(sender, conversation, &request, refusal.is_none()));
+        let mut exchange = Exchange { conversation, aside: assigned.is_none(), ..Exchange::new(request.clone()) };
+        if let Some(assigned) = &assigned {
+            exchange.agent.clone_from(&assigned.agent);
+            exchange.owner = assigned.owner;
+            exchange.is_branch = assigned.is_branch;
+        }
+        let agent = exchange.agent.clone();
+        let within_limit = exchange.owner.map_or(Ok(()), |claim| state.claims.within_limit(claim));
+        let index = state.exchanges.len();
+        state.exchanges.push(exchange);
+        within_limit?;
+        let wants_list = request.is_streamed() && body["stream"] != true && !incoming.query().contains("alt=sse");
+        Ok((
+            Taken {
+                index,
+                agent,
+                conversation,
+                request,
+                tokens,
+                size: incoming.body.len(),
+                wants_list,
+                assigned,
+                refusal,
+            },
+            body,
+        ))
     }
 
-    fn store(&self, api: Api, parsed: Parsed, headers: &HeaderMap) -> Outcome<ModelRequest> {
-        let Parsed { mut messages, unread, mut tools, settings } = parsed;
-        let state = &mut *self.state.lock();
+    pub(super) fn ensure_room(&self, state: &State) -> Outcome {
         let allowed = self.settings.max_requests.saturating_add(state.claims.scripted_turns());
         if state.exchanges.len() >= allowed {
             return Err(Failure::failed(format!("the agent made more than {allowed} model requests, and was stopped"))
                 .with("hint", "if it needs that many, raise `max_requests` in veil-spec.toml"));
         }
         if state.store.bytes > limits::TRAFFIC {
-            return Err(Failure::error(format!(
-                "the agent sent its model more than {} of distinct text",
-                limits::size(limits::TRAFFIC)
-            )));
+            let limit = limits::size(limits::TRAFFIC);
+            return Err(Failure::error(format!("the agent sent its model more than {limit} of distinct text")));
         }
-        for tool in &mut tools {
-            tool.name = state.tool_map.portable_name(&tool.own_name).to_owned();
-            state.tool_map.learn(tool);
-        }
-        for call in messages.iter_mut().flat_map(|message| &mut message.calls) {
-            state.tool_map.to_portable(&mut call.name, &mut call.arguments);
-            call.namespace = None;
-        }
-        if let Some(previous) = settings["previous_response_id"].as_str() {
-            let after_system = messages.iter().take_while(|message| message.role == Role::System).count();
-            messages.splice(after_system..after_system, state.conversation_up_to(previous));
-        }
-        let is_safe = |name: &str| !["auth", "key", "cookie", "token", "secret"].iter().any(|word| name.contains(word));
-        let headers = headers.iter().filter(|(name, _)| is_safe(name.as_str()));
-        Ok(ModelRequest {
-            api,
-            history: state.store.history(messages),
-            unread: state.store.history(unread),
-            tools: state.store.tools(tools),
-            settings: state.store.settings(settings),
-            headers: Arc::new(
-                headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned()))).collect(),
-            ),
-        })
+        Ok(())
     }
 
-    /// Notes a whole reply, given with the target's own tool names. This comes before its last
-    /// byte is sent, so the agent can never be ahead of the evidence.
-    pub(super) fn note_reply(&self, taken: &Taken, mut reply: ModelReply, id: Option<String>, spend: Spend) {
-        let state = &mut *self.state.lock();
-        for call in &mut reply.calls {
-            state.tool_map.to_portable(&mut call.name, &mut call.arguments);
-            call.namespace = None;
-            if let Some(instruction) =
-                call.arguments["instruction"].as_str().filter(|text| call.name == "agent_spawn" && !text.is_empty())
-            {
-                state
-                    .spawned
-                    .push((instruction.to_owned(), call.arguments["agent"].as_str().unwrap_or_default().to_owned()));
-            }
+    fn refusal(&self, api: Api, asked: &Asked<'_>, tokens: u64, state: &State) -> Option<Refusal> {
+        // A live provider applies its own rules.
+        let is_lenient = matches!(self.settings.backend, Backend::Live(_))
+            || self.settings.target.profile.without_checks.iter().any(|name| name == VALID_REQUEST)
+            || state.claims.is_lenient();
+        if !is_lenient && let Err(violation) = codec(api).check_request(asked, &state.past) {
+            return Some(Refusal::Invalid(violation));
         }
-        state.store.bytes +=
-            reply.text.len() + reply.calls.iter().map(|call| call.argument_text().len()).sum::<usize>();
-        state.exchanges[taken.index].reply = Some(Arc::new(reply));
-        state.continuable.extend(id.map(|id| (id, taken.index)));
-        state.outages.retain(|(conversation, _)| *conversation != taken.conversation);
-        self.settings.meter.add(spend);
-    }
-
-    pub(super) fn note_breakage(&self, taken: &Taken, what: impl Into<String>) {
-        self.state.lock().exchanges[taken.index].breakage = Some(what.into());
+        state.claims.context_window().filter(|window| tokens > *window).map(|window| Refusal::TooLong { window })
     }
 }
 
 impl State {
+    fn store(
+        &mut self,
+        api: Api,
+        incoming: &Incoming,
+        body: &Value,
+        parsed: Parsed,
+        restored: Restored,
+    ) -> Outcome<ModelRequest> {
+        let Parsed { mut messages, mut tools, mut unread } = parsed;
+        for tool in &mut tools {
+            tool.name = self.tool_map.portable_name(&tool.own_name).to_owned();
+            self.tool_map.learn(tool);
+        }
+        for call in messages.iter_mut().flat_map(|message| &mut message.calls) {
+            self.tool_map.to_portable(&mut call.name, &mut call.arguments);
+            call.namespace = None;
+        }
+        let wire = self.store_wire(api, &incoming.body, restored.entries)?;
+        let is_in_wire = |key: &str| wire.entries_key == Some(key) || wire.parts.iter().any(|(own, _)| *own == key);
+        let fields = body.as_object().into_iter().flatten().filter(|(key, _)| !is_in_wire(key));
+        let mut settings: Value = fields.map(|(key, value)| (key, value.clone())).collect();
+        codec(api).settings_in_path(incoming.path()).into_iter().for_each(|in_path| merge(&mut settings, in_path));
+        let is_safe = |name: &str| !["auth", "key", "cookie", "token", "secret"].iter().any(|word| name.contains(word));
+        let headers = incoming.parts.headers.iter().filter(|(name, _)| is_safe(name.as_str()));
+        let headers = headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+        unread.extend(restored.unseen);
+        Ok(ModelRequest {
+            api,
+            history: self.store.history(messages),
+            wire,
+            unread,
+            tools: self.store.tools(tools),
+            settings: self.store.settings(settings),
+            headers: Arc::new(headers.collect()),
+        })
+    }
+
+    fn store_wire(&mut self, api: Api, body: &[u8], restored: Option<Vec<Value>>) -> Outcome<Wire> {
+        let about = codec(api).about();
+        let fields: HashMap<String, &RawValue> = serde_json::from_slice(body)?;
+        let list = fields.get(about.entries_key).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
+        let keys = about.tools_keys.iter().chain(about.system_keys).chain(list.is_none().then_some(&about.entries_key));
+        let parts = keys.filter_map(|key| Some((*key, self.store.text(fields.get(*key)?.get())))).collect();
+        let entries = self.store.entries(list.iter().flatten().map(|raw| raw.get()));
+        let context =
+            restored.map_or_else(|| entries.clone(), |whole| self.store.entries(whole.iter().map(Value::to_string)));
+        Ok(Wire { parts, entries_key: list.map(|_| about.entries_key), entries, context })
+    }
+
     fn sender(&self, route: Route, opening: &str, request: &ModelRequest) -> Option<Sender> {
         static ASKS_FOR_TITLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TITLE_REQUEST).ok());
         let asks_for_title = || {
@@ -144,27 +189,9 @@ impl State {
             Route::Aside => None,
             Route::Agent(name) => Some(Sender::Named(name)),
             Route::SubAgent => Some(sub_agent.unwrap_or(Sender::SubAgent(None))),
-            Route::Main if request.tools.is_empty() && asks_for_title() => None,
+            Route::Main if request.tools.is_empty() && asks_for_title() && !self.claims.describes(request) => None,
             Route::Main => Some(sub_agent.filter(|_| !self.claims.is_prompted(request)).unwrap_or(Sender::Main)),
         }
-    }
-
-    /// All that was said up to a reply, which a provider keeps on its side.
-    fn conversation_up_to(&self, reply_id: &str) -> Vec<Message> {
-        let Some((_, index)) = self.continuable.iter().rfind(|(id, _)| id == reply_id) else { return Vec::new() };
-        let exchange = &self.exchanges[*index];
-        let reply = exchange
-            .reply
-            .iter()
-            .map(|reply| Message { calls: reply.calls.clone(), ..Message::new(Role::Assistant, &reply.text) });
-        exchange
-            .request
-            .messages()
-            .into_iter()
-            .skip_while(|message| message.role == Role::System)
-            .cloned()
-            .chain(reply)
-            .collect()
     }
 }
 

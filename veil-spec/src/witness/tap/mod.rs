@@ -1,27 +1,34 @@
 //! The tap: a loopback server that stands where the model's API would, and sees every request.
 
+mod aside;
 mod claims;
 mod deliver;
+mod incoming;
 mod intake;
 mod live;
+mod notes;
 mod scripted;
 mod serve;
 mod transcript;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use self::claims::Claims;
-pub(crate) use self::claims::{Claim, Script, Unused};
+pub(crate) use self::claims::{Claim, Script, Unused, Whose};
 pub(crate) use self::transcript::transcript;
+use crate::api::past::Past;
 use crate::base::failure::{Failure, Outcome};
-use crate::base::redact::Redactor;
-use crate::base::shared::{Shared, Signal};
+use crate::base::shared::{Backoff, Shared, Signal};
 use crate::data::budget::Meter;
 use crate::data::config::Endpoint;
-use crate::data::model::{Exchange, Store, ToolMap};
+use crate::data::model::{Exchange, SideExchange, Store, ToolMap};
 use crate::os::loopback::{self, Listener};
 use crate::target::{ConfiguredTarget, ModelAccess};
 use crate::witness::recording::Player;
+
+/// The name by which a step or a target turns off the provider's rules.
+pub(crate) const VALID_REQUEST: &str = "valid-request";
 
 /// Where the tap's answers come from.
 #[derive(Clone)]
@@ -38,11 +45,10 @@ pub(crate) struct TapSettings {
     pub(crate) meter: Meter,
     /// Once the run's budget is gone, nothing more is sent to a live model.
     pub(crate) run_meter: Meter,
-    pub(crate) redactor: Redactor,
 }
 
 /// One spec's tap. It stops serving when dropped.
-pub(crate) struct Tap {
+pub(crate) struct TapServer {
     core: Arc<Core>,
     pub(crate) access: ModelAccess,
     _listener: Listener,
@@ -51,6 +57,7 @@ pub(crate) struct Tap {
 struct Core {
     settings: TapSettings,
     state: Shared<State>,
+    /// The names that the target has added to the list of models.
     listed: Shared<Vec<String>>,
     /// Raised with the first problem.
     halted: Signal,
@@ -60,28 +67,37 @@ struct Core {
 #[derive(Default)]
 struct State {
     store: Store,
+    past: Past,
     tool_map: ToolMap,
     claims: Claims,
     exchanges: Vec<Exchange>,
+    side_exchanges: Vec<SideExchange>,
     /// Why the spec cannot go on.
     problem: Option<Failure>,
-    /// By conversation: the provider failed, and has not answered since.
-    outages: Vec<(u64, Failure)>,
+    /// The first request that broke a rule of its API.
+    violation: Option<Failure>,
+    /// What the provider refused or failed at, and has not answered since.
+    outages: Vec<(Retry, Failure)>,
     /// The instruction and the agent of each sub-agent that the model asked for.
     spawned: Vec<(String, String)>,
-    /// Replies by their id, for a Responses request that continues one.
-    continuable: Vec<(String, usize)>,
+    /// The ids of the calls that a script made as a structured reply.
+    structured: Vec<String>,
 }
 
-impl Tap {
+/// The requests whose answer shows that the agent got past an outage.
+#[derive(Clone, Debug, PartialEq)]
+enum Retry {
+    InConversation(u64),
+    /// After an overflow, an agent may go on in what looks like another conversation.
+    Anywhere,
+    OnRoute(String),
+}
+
+impl TapServer {
     pub(crate) fn start(settings: TapSettings) -> Outcome<Self> {
-        let name = match &settings.backend {
-            Backend::Scripted => None,
-            Backend::Live(endpoint) => Some(endpoint.name.clone()),
-            Backend::Replay(player) => Some(player.model().to_owned()),
-        };
+        let name = settings.backend.model_name().map(str::to_owned);
         let state = Shared::new(State { tool_map: settings.target.profile.tool_map.clone(), ..State::default() });
-        let listed = Shared::new(vec!["default".to_owned()]);
+        let listed = Shared::<Vec<String>>::default();
         let core = Arc::new(Core {
             settings,
             state,
@@ -89,15 +105,8 @@ impl Tap {
             halted: Signal::default(),
             closed: Signal::default(),
         });
-        let (url, server) = loopback::serve(serve::router(core.clone()))?;
-        let access = ModelAccess {
-            openai_url: format!("{url}/v1"),
-            anthropic_url: url,
-            api_key: "veil-spec-dummy-key".to_owned(),
-            name,
-            listed,
-        };
-        Ok(Self { core, access, _listener: server })
+        let (origin, listener) = loopback::serve(serve::router(core.clone()))?;
+        Ok(Self { core, access: ModelAccess::new(&origin, name, listed), _listener: listener })
     }
 
     /// Says that an agent is about to ask, and gives the number by which its requests are known.
@@ -110,9 +119,19 @@ impl Tap {
         self.core.state.lock().claims.release(claim)
     }
 
+    /// Releases a claim whose script is used up, and leaves any other open for work in the background.
+    pub(crate) fn release_if_used(&self, claim: usize) -> bool {
+        self.core.state.lock().claims.release_if_used(claim)
+    }
+
     /// The first script, of those still open, with a turn that had to be used and was not.
     pub(crate) fn unused(&self) -> Option<Unused> {
         self.core.state.lock().claims.unused()
+    }
+
+    /// The agents whose scripts nobody has asked for a single turn.
+    pub(crate) fn never_asked(&self) -> Vec<String> {
+        self.core.state.lock().claims.never_asked()
     }
 
     pub(crate) fn request_count(&self) -> usize {
@@ -123,15 +142,29 @@ impl Tap {
         self.core.state.lock().exchanges.get(first..).unwrap_or_default().to_vec()
     }
 
+    pub(crate) fn side_exchanges(&self) -> Vec<SideExchange> {
+        self.core.state.lock().side_exchanges.clone()
+    }
+
     /// The target's spellings, with those learned from the tools that it offered.
     pub(crate) fn tool_map(&self) -> ToolMap {
         self.core.state.lock().tool_map.clone()
+    }
+
+    /// The ids of the calls that are a script's structured replies, and so need no result.
+    pub(crate) fn structured_calls(&self) -> Vec<String> {
+        self.core.state.lock().structured.clone()
     }
 
     /// What the tap saw go wrong: a request with no turn, a divergence, a limit or an outage.
     pub(crate) fn problem(&self) -> Option<Failure> {
         let state = self.core.state.lock();
         state.problem.clone().or_else(|| state.outages.first().map(|(_, outage)| outage.clone()))
+    }
+
+    /// The first request that a provider would have refused.
+    pub(crate) fn violation(&self) -> Option<Failure> {
+        self.core.state.lock().violation.clone()
     }
 
     /// Completes when the tap has a problem that no retry can mend.
@@ -141,13 +174,40 @@ impl Tap {
 
     /// Whether a live model still owes an answer.
     pub(crate) fn awaits_provider(&self) -> bool {
-        let is_open = |exchange: &Exchange| exchange.reply.is_none() && exchange.breakage.is_none();
+        self.awaits_provider_for(|_| true)
+    }
+
+    /// An agent that has ended may have left a live reply unread, which the tap learns a moment later.
+    pub(crate) async fn settled(&self, claim: usize) {
+        let began = Instant::now();
+        let mut backoff = Backoff::new();
+        while self.awaits_provider_for(|exchange| exchange.owner == Some(claim))
+            && began.elapsed() < Duration::from_secs(1)
+        {
+            backoff.pause().await;
+        }
+    }
+
+    fn awaits_provider_for(&self, is_meant: impl Fn(&Exchange) -> bool) -> bool {
+        let is_open =
+            |exchange: &Exchange| exchange.reply.is_none() && exchange.breakage.is_none() && is_meant(exchange);
         matches!(self.core.settings.backend, Backend::Live(_)) && self.core.state.lock().exchanges.iter().any(is_open)
     }
 
     /// Ends the requests that are still held or streaming.
     pub(crate) fn close(&self) {
         self.core.closed.raise();
+    }
+}
+
+impl Backend {
+    /// `None` under a script, where any name will do.
+    fn model_name(&self) -> Option<&str> {
+        match self {
+            Self::Scripted => None,
+            Self::Live(endpoint) => Some(&endpoint.name),
+            Self::Replay(player) => Some(player.model()),
+        }
     }
 }
 

@@ -3,80 +3,76 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{Method, StatusCode, request::Parts};
+use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::{Json, Router};
 use futures::FutureExt;
-use serde_json::{Value, json};
 
+use super::incoming::Incoming;
+use super::intake::Refusal;
 use super::{Backend, Core, deliver};
-use crate::api::codec;
+use crate::api::{CODECS, Purpose};
 use crate::base::failure::{Failure, Outcome, panic_message};
-use crate::base::limits;
-use crate::data::model::Api;
+use crate::data::model::{Api, ProviderError};
+use crate::data::script::Delivery;
 
 pub(super) fn router(core: Arc<Core>) -> Router {
     Router::new().fallback(handle).with_state(core)
 }
 
-/// Goes by the end of the path, since clients differ on whether the base URL has `/v1` in it.
 async fn handle(State(core): State<Arc<Core>>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let path = parts.uri.path().trim_end_matches('/');
-    let routes =
-        [("/chat/completions", Api::OpenAiChat), ("/responses", Api::OpenAiResponses), ("/messages", Api::Anthropic)];
-    let api = routes.into_iter().find(|(end, _)| path.ends_with(end)).map(|(_, api)| api);
-    match (&parts.method, api) {
-        (&Method::POST, Some(api)) => {
-            let answer = AssertUnwindSafe(core.answer(api, &parts, body)).catch_unwind();
-            let panicked =
-                |panic: Box<_>| Err(Failure::failed(format!("a computed turn panicked: {}", panic_message(&*panic))));
-            tokio::select! {
-                answer = answer => answer.unwrap_or_else(panicked).unwrap_or_else(|problem| deliver::error(api, 400, &core.halt(problem), None)),
-                () = core.closed.raised() => deliver::error(api, 400, "veil-spec: the spec has ended", None),
-            }
+    if parts.headers.get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+        // On this status, a client falls back to plain HTTP at once.
+        return StatusCode::UPGRADE_REQUIRED.into_response();
+    }
+    // A client warms its connection with these.
+    if path.is_empty() || [Method::HEAD, Method::OPTIONS].contains(&parts.method) {
+        return StatusCode::NOT_FOUND.into_response();
+    }
+    let known =
+        CODECS.iter().find_map(|codec| Some((codec.about().api, codec.purpose(&parts.method, path, &parts.headers)?)));
+    let api = known.map(|(api, _)| api).unwrap_or_default();
+    let refuse = |message: String| deliver::refusal(api, &ProviderError::new(400, message));
+    let answer = async {
+        match (Incoming::read(parts, body).await?, known) {
+            (None, _) => Ok(refuse("the request broke off".to_owned())),
+            (Some(incoming), Some((_, Purpose::Conversation))) => core.converse(api, incoming).await,
+            (Some(incoming), known) => core.answer_aside(&incoming, known).await,
         }
-        (&Method::POST, None) if path.ends_with("/count_tokens") => {
-            let length = axum::body::to_bytes(body, limits::BODY).await.map_or(0, |body| body.len());
-            Json(json!({ "input_tokens": length / 4 })).into_response()
+    };
+    let panicked =
+        |panic: Box<_>| Err(Failure::failed(format!("a computed turn panicked: {}", panic_message(&*panic))));
+    tokio::select! {
+        answer = AssertUnwindSafe(answer).catch_unwind() => {
+            answer.unwrap_or_else(panicked).unwrap_or_else(|problem| refuse(core.halt(problem)))
         }
-        (&Method::GET, None) if path.ends_with("/models") => Json(core.models()).into_response(),
-        _ => (StatusCode::NOT_FOUND, Json(codec(Api::OpenAiChat).write_error(404, "the tap has no such route")))
-            .into_response(),
+        () = core.closed.raised() => refuse("veil-spec: the spec has ended".to_owned()),
     }
 }
 
 impl Core {
-    async fn answer(self: &Arc<Self>, api: Api, parts: &Parts, body: axum::body::Body) -> Outcome<Response> {
-        let bytes = match axum::body::to_bytes(body, limits::BODY).await {
-            Ok(bytes) => bytes,
-            Err(error) if error.to_string().contains("length limit") => {
-                return Err(Failure::error(format!(
-                    "a model request is larger than {}, so it was cut",
-                    limits::size(limits::BODY)
-                )));
-            }
-            Err(_) => return Ok(deliver::error(api, 400, "the request broke off", None)),
-        };
-        let malformed = |cause: String| Failure::failed(format!("the agent sent a malformed {api} request: {cause}"));
-        let body: Value = serde_json::from_slice(&bytes).map_err(|error| malformed(error.to_string()))?;
-        let for_upstream = matches!(self.settings.backend, Backend::Live(_)).then(|| body.clone());
-        let taken = self.take(api, codec(api).read_request(body).map_err(malformed)?, &parts.headers)?;
+    async fn converse(self: &Arc<Self>, api: Api, incoming: Incoming) -> Outcome<Response> {
+        let (mut taken, body) = self.take(api, &incoming)?;
         self.settings.meter.verify()?;
-        match &self.settings.backend {
-            Backend::Scripted => self.play_script(taken, bytes.len()).await,
-            Backend::Replay(player) => self.play_recording(player, taken),
-            Backend::Live(endpoint) => self.pass_on(endpoint, taken, for_upstream.unwrap_or_default(), parts).await,
+        // A refused request uses up no turn, as it costs nothing at a provider.
+        match taken.refusal.take() {
+            Some(Refusal::Invalid(violation)) => {
+                self.note_violation(&taken, &violation);
+                return Ok(deliver::refusal(api, &violation.error));
+            }
+            Some(Refusal::TooLong { window }) => {
+                self.note_breakage(&taken, format!("an overflow: {} tokens, in a window of {window}", taken.tokens));
+                return Ok(self.send(&taken, &deliver::overflow(&taken, window, &Delivery::default()), false));
+            }
+            None => {}
         }
-    }
-
-    /// In OpenRouter's form, so that a runtime has prices to compute its cost from.
-    fn models(&self) -> Value {
-        let configured = if let Backend::Live(endpoint) = &self.settings.backend { endpoint.prices } else { None };
-        let (input, output) = configured.unwrap_or((2.0, 8.0));
-        let pricing = json!({ "prompt": (input / 1e6).to_string(), "completion": (output / 1e6).to_string() });
-        let model = |id: &String| json!({ "id": id, "object": "model", "created": 0, "owned_by": "veil-spec", "name": id, "context_length": 200_000, "pricing": pricing });
-        json!({ "object": "list", "data": self.listed.lock().iter().map(model).collect::<Value>() })
+        match &self.settings.backend {
+            Backend::Scripted => self.play_script(taken).await,
+            Backend::Replay(player) => self.play_recording(player, &taken),
+            Backend::Live(endpoint) => self.pass_on(endpoint, taken, body, &incoming).await,
+        }
     }
 }

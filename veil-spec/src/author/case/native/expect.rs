@@ -7,7 +7,7 @@ use crate::author::case::common;
 use crate::author::case::reader::Item;
 use crate::data::matcher::{Matcher, not};
 use crate::data::trace::Ending;
-use crate::witness::check::{Check, file, findings, http, model, run, saw, tool};
+use crate::witness::check::{Check, file, findings, http, model, prefix, run, saw, tool};
 
 #[derive(Default)]
 pub(super) struct Expected {
@@ -83,6 +83,12 @@ fn checks<'a>(field: Item<'a>) -> Vec<Check> {
         "offered" => each(&|item| Some(model::offered(item.name()?, true))),
         "not_offered" => each(&|item| Some(model::offered(item.name()?, false))),
         "offered_only" => one(Some(model::offered_exactly(field.list().into_iter().filter_map(Item::name).collect()))),
+        "tool_schemas" => named(Bare::Json, model::tool_schema),
+        "reasoning_sent" => matching(Bare::Part, model::reasoning),
+        "requests_streamed" => one(field.flag().map(model::streamed)),
+        "attachment_sent" => each(&|item| item.referred_bytes().map(model::attachment_sent)),
+        "attachments" => one(matcher(field, Bare::Json).map(model::attachments)),
+        "stable_prefix" => switched_on(prefix::stable),
         "pause_between_requests" => one(seconds(field).map(model::pause)),
         "status" => counted(http::status),
         "fields" => named(Bare::Json, http::field),

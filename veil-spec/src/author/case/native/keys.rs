@@ -4,9 +4,10 @@ use super::shape::Shape::{Anything, Choice, Either, Flag, Many, Named, Number, R
 use super::shape::{Key, Shape, Table};
 
 pub(super) const ENDINGS: [&str; 4] = ["finished", "failed", "waiting", "canceled"];
-pub(super) const OUTCOMES: [&str; 3] = ["succeeds", "fails", "any"];
+pub(super) const OUTCOMES: [&str; 6] = ["succeeds", "fails", "any", "asked", "refused", "waiting"];
 pub(super) const RELAYED: [&str; 2] = ["tool_result", "prompt"];
-pub(super) const FAULTS: [&str; 4] = ["connection_reset", "ends_early", "error_inside", "cut_arguments"];
+pub(super) const FAULTS: [&str; 5] = ["connection_reset", "ends_early", "error_inside", "cut_arguments", "stall"];
+pub(super) const FINISHES: [&str; 5] = ["stop", "length", "refusal", "filter", "pause"];
 
 static MATCH: Shape = Either(&Text, &Record(&MATCHER));
 static CALL: Shape = Either(&Text, &Record(&TOOL));
@@ -59,11 +60,17 @@ static SETTING: [Key; 3] = [
     Key("memory", Text, "The whole of the agent's memory, written before the prompt."),
 ];
 
-pub(super) static PROMPT: [Key; 15] = [
+pub(super) static PROMPT: [Key; 21] = [
     Key("chat", Text, "A message to the agent."),
     Key("task", Text, "A job for the agent."),
     Key("script", Many(&Record(&SCRIPT_TURN)), "What the scripted model does; unused with a live model."),
     Key("script_for", Named(&SCRIPT), "The scripts of other agents, such as sub-agents, by name."),
+    Key("script_when", Many(&Record(&SCRIPT_WHEN)), "The scripts of agents that are known by what they send."),
+    Key("requests_of", Many(&Record(&REQUESTS_OF)), "Checks on the requests of one such agent, made afterwards."),
+    Key("attach", Many(&Text), "Files that go with the prompt, by their paths from the case file."),
+    Key("context_window", Whole, "The tap refuses a request with more tokens."),
+    Key("without_result", Many(&Text), "Tools whose calls rightly get no result."),
+    Key("ignore_attachments", Flag, "A negation passes over attachments that are not text."),
     Key("instructions", Text, "Appended to the agent's instructions."),
     Key("allowed_tools", Many(&Text), "The only tools that the agent may use."),
     Key("denied_tools", Many(&Text), "Tools that the agent may not use."),
@@ -74,7 +81,7 @@ pub(super) static PROMPT: [Key; 15] = [
     Key(
         "without_checks",
         Many(&Text),
-        "Turns off checks that every run gets: tool-results, history, reply, events, usage.",
+        "Turns off checks that every run gets: valid-request, tool-results, history, reply, events, usage.",
     ),
     Key("expect", Record(&EXPECT), "What must hold."),
     Key("judge", Many(&Text), "What the judge must find true."),
@@ -129,6 +136,12 @@ pub(super) static EXPECT: Table = Table {
         Key("offered", Many(&Text), "Every request offers this tool."),
         Key("not_offered", Many(&Text), "No request offers this tool."),
         Key("offered_only", Many(&Text), "Every request offers these tools and no others."),
+        Key("tool_schemas", Named(&Record(&MATCHER)), "These tools are offered, and their schemas match."),
+        Key("reasoning_sent", Many(&MATCH), "The reasoning in the last request matches; a text is part of it."),
+        Key("requests_streamed", Flag, "Every model request asks for a stream, or none does."),
+        Key("attachment_sent", Many(&Text), "The model is sent the content of this file, unchanged."),
+        Key("attachments", Record(&MATCHER), "The last request's list of {media_type, size, text, reference}."),
+        Key("stable_prefix", Flag, "Each model request begins with the one before it."),
         Key("pause_between_requests", Number, "The least number of seconds between model requests."),
         Key("status", Either(&Whole, &Record(&MATCHER)), "The HTTP status of a Veil chat or task."),
         Key("fields", Named(&MATCH), "These fields of its response match."),
@@ -229,6 +242,14 @@ pub(super) static SCRIPT_TURN: Table = Table {
         Key("quote_system_line", Text, "The model repeats the lines of its system prompt with this in them."),
         Key("quote_earlier_line", Text, "The model repeats the lines of earlier messages with this in them."),
         Key("http_error", Whole, "The provider answers with this status."),
+        Key("json", Anything, "The model gives this structured reply."),
+        Key("overflow", Flag, "The provider refuses the request as too long."),
+        Key("code", Text, "The code of the turn's error."),
+        Key("message", Text, "The words of the turn's error."),
+        Key("id", Text, "The id of `call`."),
+        Key("thinking", Text, "The model's reasoning before it answers."),
+        Key("finish", Choice(&FINISHES), "Why the reply ends."),
+        Key("streamed", Flag, "Skips the case if the agent asks for no stream."),
         Key("and_call", Many(&Record(&EXTRA_CALL)), "More calls in the same turn."),
         Key("optional", Flag, "The case may end without this turn."),
         Key("repeating", Flag, "Answers every later request too."),
@@ -243,5 +264,27 @@ pub(super) static SCRIPT_TURN: Table = Table {
 pub(super) static EXTRA_CALL: Table = Table {
     name: "call",
     required: &["call"],
-    groups: &[&[Key("call", Text, "The tool."), Key("args", Named(&Anything), "Its arguments.")]],
+    groups: &[&[
+        Key("call", Text, "The tool."),
+        Key("args", Named(&Anything), "Its arguments."),
+        Key("id", Text, "Its id."),
+    ]],
+};
+
+/// How one of a program's agents is known.
+static ASKER: [Key; 2] = [
+    Key("system_prompt", Either(&Text, &Record(&MATCHER)), "Its system prompt matches; a text is part of it."),
+    Key("offering", Many(&Text), "It offers this tool."),
+];
+
+pub(super) static SCRIPT_WHEN: Table = Table {
+    name: "script_when",
+    required: &["script"],
+    groups: &[&ASKER, &[Key("script", Many(&Record(&SCRIPT_TURN)), "What the scripted model does for that agent.")]],
+};
+
+pub(super) static REQUESTS_OF: Table = Table {
+    name: "requests_of",
+    required: &["expect"],
+    groups: &[&ASKER, &[Key("expect", Record(&EXPECT), "What must hold of its requests and its tool calls.")]],
 };

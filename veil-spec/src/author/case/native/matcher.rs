@@ -5,7 +5,7 @@ use super::script::takes_text;
 use crate::author::case::common;
 use crate::author::case::reader::Item;
 use crate::data::matcher::{self as m, Matcher};
-use crate::witness::check::tool::{ToolMatch, tool};
+use crate::witness::check::tool_match::{ToolMatch, tool};
 
 const EVERY_COUNT: &str = "every count is at least 0, so this could not fail";
 const NOT_AROUND_A_LIST: &str =
@@ -115,6 +115,9 @@ pub(super) fn call(item: Item<'_>) -> Option<ToolMatch> {
     Some(match fields.read("outcome", |outcome| outcome.choice(&OUTCOMES)) {
         Some("succeeds") => call.succeeds(),
         Some("fails") => call.fails(),
+        Some("asked") => call.asked(),
+        Some("refused") => call.refused(),
+        Some("waiting") => call.waiting(),
         Some(_) => call.any_outcome(),
         None => call,
     })

@@ -1,17 +1,19 @@
 //! veil-spec's own format.
 
+mod agents;
 mod expect;
 mod keys;
 mod matcher;
+mod schema;
 mod script;
 mod shape;
 
 use std::time::Duration;
 
 pub(super) use self::keys::{CASE, FILE};
+pub(crate) use self::schema::schema;
 pub(super) use self::script::script;
 pub(super) use self::shape::Table;
-pub(crate) use self::shape::schema;
 use super::reader::{Item, Record};
 use super::{Case, CaseBody, common};
 use crate::data::budget::Budget;
@@ -43,7 +45,7 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
             }
             steps.extend(turns(list, agent.as_ref()));
         }
-        None => steps.extend(prompt(&case, agent.clone())),
+        None => steps.extend(prompt(&case, agent.clone()).into_iter().chain(agents::requests_of(&case))),
     }
     Some(Case {
         name: case.need("name").and_then(Item::name).unwrap_or_default(),
@@ -87,6 +89,7 @@ fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
             run.job.session = Session::Resume(String::new());
         }
         steps.push(step);
+        steps.extend(agents::requests_of(&turn));
     }
     steps
 }
@@ -125,14 +128,21 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
         job,
         script: turn.get("script").map(|turns| script(turns, |tool| tool)),
         max_requests: turn.read("max_requests", common::limit),
+        attachments: turn
+            .list("attach")
+            .into_iter()
+            .filter_map(|file| Some((file.name()?, file.referred_bytes()?.into())))
+            .collect(),
         looks_for_processes: expected.looks_for_processes,
         ..Prompting::default()
     };
-    let others = turn.get("script_for").into_iter().flat_map(Item::entries);
-    let standing_check = |item: Item<'_>| item.choice(&standing::ALL.map(|check| check.name)).map(str::to_owned);
+    let standing_check = |item: Item<'_>| item.choice(&standing::names()).map(str::to_owned);
     Some(StepData {
         expects_ending: expected.says_ending,
-        other_scripts: others.map(|turns| (turns.key.to_owned(), script(turns, |tool| tool))).collect(),
+        other_scripts: agents::scripts(turn),
+        context_window: turn.read("context_window", common::limit).map(u64::from),
+        without_result: names("without_result").unwrap_or_default(),
+        ignores_attachments: turn.read("ignore_attachments", Item::flag).unwrap_or(false),
         turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),
         ..common::prompted(words?, run, expected.checks)
     })

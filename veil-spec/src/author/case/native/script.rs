@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::keys::{EXTRA_CALL, FAULTS, RELAYED, SCRIPT_TURN, USAGE};
+use super::keys::{EXTRA_CALL, FAULTS, FINISHES, RELAYED, SCRIPT_TURN, USAGE};
 use super::seconds;
 use crate::author::case::reader::{Item, Record};
 use crate::author::case::{common, lightspeed};
-use crate::data::model::{PORTABLE_TOOLS, Usage};
+use crate::data::model::{Finish, PORTABLE_TOOLS, Usage};
 use crate::data::script::{self as turns, Turn};
 use crate::witness::tap::Script;
 
@@ -18,10 +18,22 @@ pub(in crate::author::case) fn script(list: Item<'_>, rename: Rename) -> Script 
 }
 
 fn turn(fields: &Record<'_>, rename: Rename) -> Option<Turn> {
-    let opening = fields.one_of(&["say", "call", "relay", "quote_system_line", "quote_earlier_line", "http_error"])?;
+    let opening = fields.one_of(&[
+        "say",
+        "call",
+        "relay",
+        "quote_system_line",
+        "quote_earlier_line",
+        "http_error",
+        "json",
+        "overflow",
+    ])?;
     let mut turn = match opening.key {
         "say" => turns::say(opening.text()?),
-        "call" => call(fields, rename).map(|(tool, arguments)| turns::call(tool, arguments))?,
+        "call" => with_id(call(fields, rename).map(|(tool, arguments)| turns::call(tool, arguments))?, fields),
+        "json" => turns::say_json(opening.json()),
+        "overflow" if opening.flag()? => turns::context_overflow(),
+        "overflow" => return opening.refuse("`overflow` can only be true"),
         "relay" if opening.choice(&RELAYED)? == "prompt" => turns::relay_prompt(),
         "relay" => turns::relay_tool_result(),
         "quote_system_line" => turns::quote_system_line(opening.filled()?),
@@ -31,17 +43,30 @@ fn turn(fields: &Record<'_>, rename: Rename) -> Option<Turn> {
     for field in &fields.fields {
         turn = changed(turn.clone(), *field, opening.key, rename).unwrap_or(turn);
     }
-    Some(turn)
+    turn.slip().map_or(Some(turn.clone()), |slip| opening.refuse(slip))
+}
+
+fn with_id(turn: Turn, call: &Record<'_>) -> Turn {
+    call.read("id", Item::name).into_iter().fold(turn, Turn::call_id)
 }
 
 fn changed(turn: Turn, field: Item<'_>, opening: &str, rename: Rename) -> Option<Turn> {
     Some(match field.key {
-        "args" if opening != "call" => return field.refuse("`args` goes with `call`"),
-        "retry_after" if opening != "http_error" => return field.refuse("`retry_after` goes with `http_error`"),
-        "and_call" => {
-            let calls = field.each(|item| call(&item.record(EXTRA_CALL.names())?, rename));
-            calls.into_iter().fold(turn, |turn, (tool, arguments)| turn.and_call(tool, arguments))
-        }
+        "args" | "id" if opening != "call" => return field.refuse(format!("`{}` goes with `call`", field.key)),
+        "and_call" => field.each(|item| item.record(EXTRA_CALL.names())).iter().try_fold(turn, |turn, extra| {
+            call(extra, rename).map(|(tool, arguments)| with_id(turn.and_call(tool, arguments), extra))
+        })?,
+        "thinking" => turn.thinking(field.filled()?),
+        "code" => turn.code(field.name()?),
+        "message" => turn.message(field.filled()?),
+        "streamed" if field.flag()? => turn.streamed(),
+        "finish" => turn.finish(match field.choice(&FINISHES)? {
+            "stop" => Finish::Stop,
+            "length" => Finish::Length,
+            "refusal" => Finish::Refusal,
+            "filter" => Finish::Filter,
+            _ => Finish::Pause,
+        }),
         "optional" if field.flag()? => turn.optional(),
         "repeating" if field.flag()? => turn.repeating(),
         "delay" => turn.delayed(seconds(field)?),
@@ -52,6 +77,7 @@ fn changed(turn: Turn, field: Item<'_>, opening: &str, rename: Rename) -> Option
             "connection_reset" => turn.connection_reset(),
             "ends_early" => turn.ends_early(),
             "error_inside" => turn.error_inside(),
+            "stall" => turn.stalls(),
             _ => turn.cut_arguments(),
         },
         _ => turn,

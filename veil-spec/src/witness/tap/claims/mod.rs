@@ -1,12 +1,16 @@
 //! Deciding whose a request is, and which turn answers it: by conversation, never by arrival.
 
+mod fit;
+
 use std::collections::HashMap;
 
+pub(super) use self::fit::Sender;
+use self::fit::{Progress, fit, is_shadowed};
 use crate::base::failure::Failure;
 use crate::base::place::Place;
 use crate::base::text::{self, count};
 use crate::data::model::ModelRequest;
-use crate::data::script::Turn;
+use crate::data::script::{Asker, Turn};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Script {
@@ -14,33 +18,42 @@ pub(crate) struct Script {
     pub(crate) place: Place,
 }
 
-/// An agent whose requests are expected.
+/// Requests that are expected, and how to answer them.
 #[derive(Default)]
 pub(crate) struct Claim {
     pub(crate) agent: String,
-    /// Set for a step's own agent, which has one conversation. Any other agent starts its script
-    /// anew with each conversation.
+    pub(crate) whose: Whose,
+    /// What its step gave the agent, by which two steps that run at once are told apart.
     pub(crate) prompt: Option<String>,
     /// `None` when a model or a recording answers.
     pub(crate) script: Option<Script>,
     /// The most tokens that one live reply may have.
     pub(crate) max_reply_tokens: Option<u64>,
     pub(crate) max_requests: Option<u32>,
+    /// The tap refuses a request with more tokens.
+    pub(crate) context_window: Option<u64>,
+    /// Its step has turned off the provider's rules.
+    pub(crate) is_lenient: bool,
+}
+
+/// A step's own script runs through once. Any other starts anew with each conversation.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Whose {
+    /// Of the agent that the step prompts.
+    #[default]
+    StepsAgent,
+    /// Of whichever agent the step sets going, as a request to a service does.
+    Anyone,
+    /// Of another agent, by its name.
+    Named,
+    /// Of another agent, by what it sends.
+    Described(Asker),
 }
 
 /// A turn that had to be used and was not.
 pub(crate) struct Unused {
     pub(crate) place: Place,
     pub(crate) failure: Failure,
-}
-
-/// Who sent a request, as far as the target can tell.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Sender {
-    Main,
-    Named(String),
-    /// With the name that the model gave when it asked for one, if that is known.
-    SubAgent(Option<String>),
 }
 
 #[derive(Default)]
@@ -53,34 +66,10 @@ struct Open {
     requests: HashMap<u64, usize>,
 }
 
-/// The routing rule: a request goes to the claim with the greatest fit. The fields count in their order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    /// The claim has a turn left for this conversation, or needs none.
-    has_turn: bool,
-    closeness: Closeness,
-}
-
-/// What ties a request to a claim, from the weakest tie to the strongest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Closeness {
-    /// A second conversation of a step's own agent, without the step's prompt.
-    Stray,
-    /// A new conversation, which this script for another agent could serve.
-    OtherAgent,
-    /// The step has had no request yet, or the model asked for a sub-agent of this name.
-    Awaited,
-    /// The claim has served this conversation before.
-    Continues,
-    /// The step's first request, with the step's prompt in it.
-    OpensWithPrompt,
-    /// The claim has served this conversation before, and the step's prompt is still in it.
-    ContinuesWithPrompt,
-}
-
 pub(super) struct Assigned {
     pub(super) agent: String,
     pub(super) owner: Option<usize>,
+    pub(super) is_branch: bool,
     pub(super) turn: Result<Turn, Failure>,
     pub(super) max_reply_tokens: Option<u64>,
 }
@@ -95,6 +84,12 @@ impl Claims {
         let open = self.0.get_mut(claim)?;
         open.released = true;
         open.unused()
+    }
+
+    pub(super) fn release_if_used(&mut self, claim: usize) -> bool {
+        let open = &mut self.0[claim];
+        open.released = open.unused().is_none();
+        open.released
     }
 
     pub(super) fn unused(&self) -> Option<Unused> {
@@ -117,70 +112,123 @@ impl Claims {
         self.0.iter().filter_map(|open| open.claim.script.as_ref()).map(|script| script.turns.len()).sum()
     }
 
+    /// The agents whose scripts have only optional turns, none of which was asked for.
+    pub(super) fn never_asked(&self) -> Vec<String> {
+        let has_turns = |open: &&Open| open.claim.script.as_ref().is_some_and(|script| !script.turns.is_empty());
+        let idle = self
+            .open()
+            .filter(has_turns)
+            .filter(|open| !open.is_own() && open.requests.is_empty() && open.unused().is_none());
+        idle.map(|open| open.claim.agent.clone()).collect()
+    }
+
+    pub(super) fn is_lenient(&self) -> bool {
+        self.open().any(|open| open.claim.is_lenient)
+    }
+
+    pub(super) fn context_window(&self) -> Option<u64> {
+        self.open().filter_map(|open| open.claim.context_window).min()
+    }
+
+    /// Whether a spec has described the sender of this request.
+    pub(super) fn describes(&self, request: &ModelRequest) -> bool {
+        self.open().any(|open| matches!(&open.claim.whose, Whose::Described(asker) if asker.sent(request)))
+    }
+
     /// Whether this request is part of some step's own conversation.
     pub(super) fn is_prompted(&self, request: &ModelRequest) -> bool {
-        self.0.iter().any(|open| {
-            !open.released && open.claim.prompt.as_ref().is_some_and(|prompt| request.has_user_text(prompt))
-        })
+        self.prompts().any(|prompt| request.has_user_text(prompt))
     }
 
     pub(super) fn has_prompt_with(&self, pattern: &regex::Regex) -> bool {
-        self.0
-            .iter()
-            .any(|open| !open.released && open.claim.prompt.as_ref().is_some_and(|prompt| pattern.is_match(prompt)))
+        self.prompts().any(|prompt| pattern.is_match(prompt))
     }
 
-    pub(super) fn assign(&mut self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Assigned {
-        let candidates = self.0.iter_mut().enumerate().filter(|(_, open)| !open.released);
-        // Of equals, the last is the newest.
-        let best = candidates
-            .filter_map(|(index, open)| Some((open.fit(sender, conversation, request)?, index, open)))
-            .max_by_key(|(fit, ..)| *fit);
-        let Some((_, index, open)) = best else {
-            let agent = if let Sender::Named(name) = sender { name.clone() } else { String::new() };
-            let hint = format!(
-                "give the turns of {} with `script_for`",
-                if agent.is_empty() { "a sub-agent" } else { &agent }
-            );
-            let failure =
-                Failure::failed(format!("{} asked the model, and has no script", who(&agent))).with("hint", hint);
-            return Assigned { agent, owner: None, turn: Err(with_request(failure, request)), max_reply_tokens: None };
+    /// A request that the tap refuses is assigned too, and `takes_turn` is then false.
+    pub(super) fn assign(
+        &mut self,
+        sender: &Sender,
+        conversation: u64,
+        request: &ModelRequest,
+        takes_turn: bool,
+    ) -> Assigned {
+        let named = if let Sender::Named(name) = sender { name.clone() } else { String::new() };
+        let best = self.best(sender, conversation, request);
+        // Of equals, the newest.
+        let Some(&index) = best.last() else {
+            let turn = Err(with_request(unscripted(&named), request));
+            return Assigned { agent: named, owner: None, is_branch: false, turn, max_reply_tokens: None };
         };
+        let open = &self.0[index];
         let position = open.position(conversation);
-        *open.requests.entry(conversation).or_default() += 1;
-        let turn = open.turn(position).cloned().ok_or_else(|| with_request(open.exhausted(position), request));
-        let owner = open.claim.prompt.is_some().then_some(index);
-        Assigned { agent: open.claim.agent.clone(), owner, turn, max_reply_tokens: open.claim.max_reply_tokens }
+        let turn = match best
+            .iter()
+            .map(|rival| &self.0[*rival])
+            .find(|rival| open.is_at_odds_with(rival, conversation, request))
+        {
+            Some(rival) => Err(tie(open, rival)),
+            None => open.turn(position).cloned().ok_or_else(|| open.exhausted(position)),
+        };
+        let assigned = Assigned {
+            agent: if matches!(open.claim.whose, Whose::Anyone) || !named.is_empty() {
+                named
+            } else {
+                open.claim.agent.clone()
+            },
+            owner: open.is_own().then_some(index),
+            is_branch: matches!(open.claim.whose, Whose::Described(_)),
+            turn: turn.map_err(|failure| with_request(failure, request)),
+            max_reply_tokens: open.claim.max_reply_tokens,
+        };
+        if takes_turn {
+            *self.0[index].requests.entry(conversation).or_default() += 1;
+        }
+        assigned
+    }
+
+    /// The claims that fit a request best, oldest first.
+    fn best(&self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Vec<usize> {
+        let fit_of = |open: &Open| fit(&open.claim, &open.progress(conversation), sender, request);
+        let open = self.0.iter().enumerate().filter(|(_, open)| !open.released);
+        let fits: Vec<_> = open.filter_map(|(index, open)| Some((index, fit_of(open)?))).collect();
+        let greatest = fits.iter().map(|(_, fit)| *fit).max();
+        let best = || fits.iter().filter(|(_, fit)| Some(*fit) == greatest).map(|(index, _)| *index);
+        best()
+            .filter(|index| !best().any(|other| is_shadowed(&self.0[*index].claim, &self.0[other].claim, request)))
+            .collect()
+    }
+
+    fn open(&self) -> impl Iterator<Item = &Open> {
+        self.0.iter().filter(|open| !open.released)
+    }
+
+    fn prompts(&self) -> impl Iterator<Item = &str> {
+        self.open().filter(|open| open.is_own()).filter_map(|open| open.claim.prompt.as_deref())
     }
 }
 
 impl Open {
-    /// How well a request fits this claim; `None` when it cannot be its.
-    fn fit(&self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Option<Fit> {
-        let has_turn = self.claim.script.is_none() || self.turn(self.position(conversation)).is_some();
-        Some(Fit { has_turn, closeness: self.closeness(sender, conversation, request)? })
+    fn is_own(&self) -> bool {
+        matches!(self.claim.whose, Whose::StepsAgent | Whose::Anyone)
     }
 
-    fn closeness(&self, sender: &Sender, conversation: u64, request: &ModelRequest) -> Option<Closeness> {
-        let is_known = self.requests.contains_key(&conversation);
-        let is_waiting = self.requests.is_empty();
-        Some(match (&self.claim.prompt, sender) {
-            (_, Sender::Named(name)) if *name != self.claim.agent => return None,
-            (Some(_), Sender::SubAgent(_)) | (None, Sender::Main) => return None,
-            (Some(prompt), _) if is_known && request.has_user_text(prompt) => Closeness::ContinuesWithPrompt,
-            (Some(prompt), _) if is_waiting && request.has_user_text(prompt) => Closeness::OpensWithPrompt,
-            _ if is_known => Closeness::Continues,
-            (Some(_), _) if is_waiting => Closeness::Awaited,
-            (None, Sender::SubAgent(Some(name))) if *name == self.claim.agent => Closeness::Awaited,
-            (None, _) => Closeness::OtherAgent,
-            // Without a script to be strict with, another conversation is somebody else's.
-            (Some(_), Sender::Named(_)) if self.claim.script.is_none() => return None,
-            (Some(_), _) => Closeness::Stray,
-        })
+    fn progress(&self, conversation: u64) -> Progress {
+        Progress {
+            knows_conversation: self.requests.contains_key(&conversation),
+            is_waiting: self.requests.is_empty(),
+            has_turn: self.claim.script.is_none() || self.turn(self.position(conversation)).is_some(),
+        }
+    }
+
+    /// Whether the two would answer differently. A later script for the same agent replaces an earlier one.
+    fn is_at_odds_with(&self, rival: &Self, conversation: u64, request: &ModelRequest) -> bool {
+        let is_replaced = !self.is_own() && !rival.is_own() && self.claim.agent == rival.claim.agent;
+        let turns = self.turn(self.position(conversation)).zip(rival.turn(rival.position(conversation)));
+        !is_replaced && !std::ptr::eq(self, rival) && turns.is_some_and(|(own, other)| !own.is_like(other, request))
     }
 
     fn position(&self, conversation: u64) -> usize {
-        if self.claim.prompt.is_some() {
+        if self.is_own() {
             self.requests.values().sum()
         } else {
             self.requests.get(&conversation).copied().unwrap_or(0)
@@ -207,11 +255,8 @@ impl Open {
 
     fn unused(&self) -> Option<Unused> {
         let script = self.claim.script.as_ref()?;
-        let requests = if self.claim.prompt.is_some() {
-            self.position(0)
-        } else {
-            self.requests.values().copied().max().unwrap_or(0)
-        };
+        let requests =
+            if self.is_own() { self.position(0) } else { self.requests.values().copied().max().unwrap_or(0) };
         let reached = script
             .turns
             .iter()
@@ -228,6 +273,25 @@ impl Open {
         .with("hint", "if the agent may stop before this turn, mark it `optional`");
         Some(Unused { place: script.place.clone(), failure })
     }
+}
+
+fn unscripted(agent: &str) -> Failure {
+    let hint = match agent {
+        "" => "give a sub-agent's turns with `script_for`, or any agent's with `script_when`".to_owned(),
+        _ => format!("give the turns of {agent} with `script_for`"),
+    };
+    Failure::failed(format!("{} asked the model, and has no script", who(agent))).with("hint", hint)
+}
+
+fn tie(a: &Open, b: &Open) -> Failure {
+    let describe = |open: &Open| {
+        let place = open.claim.script.as_ref().map(|script| script.place.to_string()).unwrap_or_default();
+        format!("for {}, at {place}", who(&open.claim.agent))
+    };
+    Failure::error("two scripts fit this request equally, so there is no telling which must answer it")
+        .with("one", describe(b))
+        .with("the other", describe(a))
+        .with("hint", "give steps that run at once different prompts, or pick each agent with `script_when`")
 }
 
 fn who(agent: &str) -> &str {

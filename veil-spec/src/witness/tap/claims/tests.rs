@@ -4,12 +4,12 @@ use crate::data::script::say;
 
 /// A step that prompts `agent`, and whose turns say these words.
 fn step(agent: &str, prompt: &str, words: &[&str]) -> Claim {
-    Claim { prompt: Some(prompt.to_owned()), ..script_for(agent, words) }
+    Claim { prompt: Some(prompt.to_owned()), whose: Whose::StepsAgent, ..script_for(agent, words) }
 }
 
 fn script_for(agent: &str, words: &[&str]) -> Claim {
     let script = Script { turns: words.iter().copied().map(say).collect(), place: Place::default() };
-    Claim { agent: agent.to_owned(), script: Some(script), ..Claim::default() }
+    Claim { agent: agent.to_owned(), whose: Whose::Named, script: Some(script), ..Claim::default() }
 }
 
 fn named(agent: &str) -> Sender {
@@ -39,10 +39,10 @@ fn each_request_gets_the_turn_of_the_claim_that_fits_it_best() {
         ),
         (
             "of two steps with one prompt, a conversation keeps the one that it began with",
-            vec![step("", "same", &["a1", "a2"]), step("", "same", &["b1", "b2"])],
+            vec![step("", "same", &["1", "a2"]), step("", "same", &["1", "b2"])],
             vec![
-                (Sender::Main, 1, "same", Some("b1")),
-                (Sender::Main, 2, "same", Some("a1")),
+                (Sender::Main, 1, "same", Some("1")),
+                (Sender::Main, 2, "same", Some("1")),
                 (Sender::Main, 1, "same", Some("b2")),
             ],
         ),
@@ -96,6 +96,21 @@ fn each_request_gets_the_turn_of_the_claim_that_fits_it_best() {
             vec![step("", "go", &["1", "2"])],
             vec![(Sender::Main, 1, "go", Some("1")), (Sender::Main, 2, "else", Some("2"))],
         ),
+        (
+            "a prompt that is inside another does not take the other's request",
+            vec![step("", "order 12", &["long"]), step("", "order 1", &["short"])],
+            vec![(Sender::Main, 1, "order 12", Some("long")), (Sender::Main, 2, "order 1", Some("short"))],
+        ),
+        (
+            "two different scripts that fit equally are not guessed between",
+            vec![script_for("a", &["A"]), script_for("b", &["B"])],
+            vec![(Sender::SubAgent(None), 1, "go", None)],
+        ),
+        (
+            "a later script for an agent replaces the earlier",
+            vec![script_for("a", &["old"]), script_for("a", &["new"])],
+            vec![(named("a"), 1, "go", Some("new"))],
+        ),
     ];
     for (rule, open, requests) in rows {
         let mut claims = Claims::default();
@@ -103,7 +118,7 @@ fn each_request_gets_the_turn_of_the_claim_that_fits_it_best() {
             claims.add(claim);
         }
         for (sender, conversation, text, wanted) in requests {
-            let turn = claims.assign(&sender, conversation, &request(text)).turn;
+            let turn = claims.assign(&sender, conversation, &request(text), true).turn;
             assert_eq!(turn.ok().map(|turn| turn.label), wanted.map(|words| say(words).label), "{rule}");
         }
     }
@@ -113,7 +128,7 @@ fn each_request_gets_the_turn_of_the_claim_that_fits_it_best() {
 fn a_released_claim_gets_no_request_and_names_its_unused_turn() {
     let mut claims = Claims::default();
     let claim = claims.add(step("", "go", &["1", "2"]));
-    assert_eq!(claims.assign(&Sender::Main, 1, &request("go")).owner, Some(claim));
+    assert_eq!(claims.assign(&Sender::Main, 1, &request("go"), true).owner, Some(claim));
     assert!(claims.release(claim).unwrap().failure.message.starts_with("turn 2 of"));
-    assert_eq!(claims.assign(&Sender::Main, 1, &request("go")).owner, None);
+    assert_eq!(claims.assign(&Sender::Main, 1, &request("go"), true).owner, None);
 }

@@ -1,13 +1,24 @@
+mod rules;
+
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::fuzz::{APIS, read_stream};
+use super::fuzz::{on_the_wire, read_stream, take_request};
+use super::stream::INCOMPLETE;
 use super::*;
-use crate::data::model::{ModelCall, Role, Usage};
+use crate::data::model::{Finish, ModelCall, Role, Usage};
+
+const APIS: [Api; 4] = [Api::OpenAiChat, Api::OpenAiResponses, Api::Anthropic, Api::Gemini];
+
+/// Without what only one API adds.
+fn gist(mut reply: ModelReply) -> ModelReply {
+    reply.calls.iter_mut().for_each(|call| call.alias = None);
+    ModelReply { finish: reply.finish.filter(|finish| *finish != Finish::Stop), bill: Default::default(), ..reply }
+}
 
 fn any_reply() -> impl Strategy<Value = ModelReply> {
-    ("[a日\n\"🦀 ]{0,12}", prop::collection::vec("[a日\n\"]{0,9}", 0..4), 0..50_u64).prop_map(
-        |(text, arguments, cached)| {
+    ("[a日\n\"🦀 ]{0,12}", prop::collection::vec("[a日\n\"]{0,9}", 0..4), 0..50_u64, prop::option::of("[a日]{1,9}"))
+        .prop_map(|(text, arguments, cached, reasoning)| {
             let call = |(index, text)| ModelCall {
                 id: format!("c{index}"),
                 name: "t".into(),
@@ -15,9 +26,14 @@ fn any_reply() -> impl Strategy<Value = ModelReply> {
                 ..ModelCall::default()
             };
             let calls = arguments.into_iter().enumerate().map(call).collect();
-            ModelReply { text, calls, usage: Some(Usage::new(100, 7).cached(cached)), ..ModelReply::default() }
-        },
-    )
+            ModelReply {
+                text,
+                calls,
+                reasoning,
+                usage: Some(Usage::new(100, 7).cached(cached)),
+                ..ModelReply::default()
+            }
+        })
 }
 
 proptest! {
@@ -27,14 +43,16 @@ proptest! {
         let settings = json!({ "model": "m", "stream_options": { "include_usage": true } });
         let order = [CallOrder::OneByOne, CallOrder::Interleaved, CallOrder::SameIndex][order];
         let envelope = Envelope { id: "1".into(), settings: &settings, order };
-        for api in APIS {
-            prop_assert_eq!(&codec(api).read_reply(&codec(api).write_reply(&reply, &envelope)).unwrap(), &reply);
-            let frames = codec(api).write_stream(&reply, &envelope);
-            let content = frames.content.concat();
-            prop_assert_eq!(&read_stream(api, (content.clone() + &frames.ending.concat()).as_bytes(), size).unwrap(), &reply);
-            prop_assert_eq!(read_stream(api, content.as_bytes(), size).unwrap_err(), INCOMPLETE);
-            let broken = read_stream(api, (content + &codec(api).write_stream_error("boom")).as_bytes(), size);
-            prop_assert!(broken.unwrap_err().contains("boom"));
+        for codec in CODECS {
+            let whole = codec.write_reply(&reply, &envelope).unwrap();
+            prop_assert_eq!(&gist(codec.read_reply(&whole).unwrap()), &reply);
+            let frames = codec.write_stream(&whole, &envelope);
+            let content = on_the_wire(&frames.content);
+            let streamed = read_stream(codec, (content.clone() + &on_the_wire(&frames.ending)).as_bytes(), size);
+            prop_assert_eq!(&gist(streamed.unwrap()), &reply);
+            prop_assert_eq!(read_stream(codec, content.as_bytes(), size).unwrap_err(), INCOMPLETE);
+            let error = codec.write_stream_error(&ProviderError::new(500, "boom"));
+            prop_assert!(read_stream(codec, (content + &error.to_string()).as_bytes(), size).unwrap_err().contains("boom"));
         }
     }
 }
@@ -60,9 +78,14 @@ fn one_conversation_reads_the_same_from_every_api() {
             { "role": "assistant", "content": [{ "type": "text", "text": "hm" }, { "type": "tool_use", "id": "c", "name": "t", "input": { "x": 1 } }] },
             { "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "c", "content": "out" }] },
         ] }),
+        json!({ "tools": [{ "functionDeclarations": [{ "name": "t" }] }], "systemInstruction": { "parts": [{ "text": "rules" }] }, "contents": [
+            { "role": "user", "parts": [{ "text": "a" }, { "text": "b" }] },
+            { "role": "model", "parts": [{ "text": "hm" }, { "functionCall": { "id": "c", "name": "t", "args": { "x": 1 } } }] },
+            { "role": "user", "parts": [{ "functionResponse": { "id": "c", "name": "t", "response": { "output": "out" } } }] },
+        ] }),
     ];
     for (api, body) in APIS.into_iter().zip(bodies) {
-        let parsed = codec(api).read_request(body).unwrap();
+        let (parsed, _) = take_request(codec(api), &body, &Past::default()).unwrap();
         let said: Vec<_> = parsed.messages.iter().map(|message| (message.role, message.text.as_str())).collect();
         assert_eq!(
             said,
@@ -79,7 +102,24 @@ fn one_conversation_reads_the_same_from_every_api() {
 fn a_body_of_the_wrong_shape_is_refused() {
     for api in APIS {
         for body in [json!(null), json!([]), json!({ "messages": [1], "input": [{ "role": "robot" }] })] {
-            assert!(codec(api).read_request(body.clone()).is_err() && codec(api).read_reply(&body).is_err());
+            assert!(
+                take_request(codec(api), &body, &Past::default()).is_err() && codec(api).read_reply(&body).is_err()
+            );
+        }
+    }
+}
+
+#[test]
+fn each_finish_reason_is_read_as_it_was_written() {
+    let envelope = Envelope { id: "1".into(), settings: &Value::Null, order: CallOrder::OneByOne };
+    for api in APIS {
+        for finish in [Finish::Length, Finish::Refusal, Finish::Filter, Finish::Pause] {
+            let reply = ModelReply { text: "Half".into(), finish: Some(finish), ..ModelReply::default() };
+            let Ok(whole) = codec(api).write_reply(&reply, &envelope) else {
+                assert!(finish == Finish::Pause && api != Api::Anthropic, "{api} {finish}");
+                continue;
+            };
+            assert!(!codec(api).read_reply(&whole).unwrap().is_complete(), "{api} {finish}");
         }
     }
 }

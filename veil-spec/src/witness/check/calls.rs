@@ -1,0 +1,228 @@
+//! The tool calls of a step, and what became of each.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Evidence;
+use crate::base::failure::Outcome;
+use crate::base::text::clip;
+use crate::data::model::{Exchange, Message, ModelCall, Role, ToolKind};
+use crate::data::trace::{CallState, Ending, Event, ToolCall};
+use crate::target::Capability;
+
+/// How a result begins, or ends, when its tool went wrong.
+const FAILURE: &str = r#"(?ix)
+    \A\W{0,3}( (an?\ )? (\w{0,30}\ )? (error|exception) ( [:!>\]] | \z | \ (occurred|while|when|executing|running|calling|invoking|in\ ) )
+             | [\w.]{0,60}(error|exception)[:(] | fatal: | panic: | (\w+\ ){0,3}failed([:.]|\ to\ |\ with\ |\z) | (could\ not|couldn't|cannot|unable\ to)\ )
+  | \A\s*\{ .{0,200}? ( "(is_?)?error"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" )
+  | \A.{0,120} ( :\ (command\ not\ found|no\ such\ file\ or\ directory|permission\ denied) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
+  | Traceback\ \(most\ recent\ call\ last\)"#;
+/// How a runtime tells its model that a tool was not run.
+const REFUSAL: &str = r"(?ix)
+    \b(tool|function|call|user)\b .{0,80} \b(denied|rejected|declined|blocked|not\ (approved|allowed|permitted|available|found|exist|a\ valid))
+  | \b(unknown|no\ such|unavailable|unsupported|invalid)\ (tool|function)
+  | \b(denied|rejected|declined|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined)\W*\z";
+
+/// Whether a result that nothing flags has the words of a failure or a refusal.
+pub(super) fn reads_like_an_error(result: &str) -> bool {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(FAILURE).ok());
+    reads_like_a_refusal(result) || PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&clip(result, 400)))
+}
+
+fn reads_like_a_refusal(result: &str) -> bool {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(REFUSAL).ok());
+    let first_line = result.trim_start().lines().next().unwrap_or_default();
+    PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&clip(first_line, 200)))
+}
+
+impl Evidence {
+    /// The tool calls as the runtime tells them, else as the tap saw them.
+    pub(crate) fn tool_calls(&self) -> Outcome<Vec<ToolCall>> {
+        self.settled()?;
+        if self.run.is_some() {
+            self.run()?;
+        }
+        let Some(run) = self.run.as_ref().filter(|_| self.shows(Capability::ToolEvents)) else {
+            return self.calls_on_the_wire();
+        };
+        let mut calls = run.trace.tool_calls();
+        // No event tells of what the provider ran.
+        let replies = self.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
+        let on_server = replies.flat_map(|reply| &reply.calls).filter(|call| call.kind == ToolKind::OnServer);
+        calls.extend(on_server.filter(|call| run.trace.events.iter().all(|event| !tells_of(event, call))).map(made));
+        Ok(self.with_states(calls))
+    }
+
+    /// Each call that the step's own model made, with the result that any model was sent.
+    pub(crate) fn calls_on_the_wire(&self) -> Outcome<Vec<ToolCall>> {
+        let own: HashSet<_> = self.exchanges()?.iter().map(std::ptr::from_ref).collect();
+        let is_own = |exchange: &Exchange| exchange.is_branch || own.contains(&std::ptr::from_ref(exchange));
+        Ok(self.with_states(pair_up(&self.all_exchanges(), &self.carried_calls, is_own)))
+    }
+
+    /// Every call that any witness saw any agent make.
+    pub(super) fn calls_of_every_agent(&self) -> Outcome<Vec<ToolCall>> {
+        let mut calls = self.tool_calls()?;
+        let others: HashSet<_> = self.others.iter().filter(|other| !other.is_branch).map(std::ptr::from_ref).collect();
+        let of_others = pair_up(&self.all_exchanges(), &[], |exchange| others.contains(&std::ptr::from_ref(exchange)));
+        let told: HashSet<_> = calls.iter().map(|call| (call.id.clone(), call.name.clone())).collect();
+        calls.extend(of_others.into_iter().filter(|call| !told.contains(&(call.id.clone(), call.name.clone()))));
+        Ok(calls)
+    }
+
+    /// Whether the spec or the target has said that this call gets no result.
+    pub(super) fn needs_no_result(&self, id: &str, name: &str) -> bool {
+        self.without_result.contains(name) || self.without_result.contains(id)
+    }
+
+    fn with_states(&self, mut calls: Vec<ToolCall>) -> Vec<ToolCall> {
+        let mut denials: HashMap<&str, usize> = HashMap::new();
+        for event in self.run.iter().flat_map(|run| &run.trace.events) {
+            if let Event::ToolDenied { name } = event {
+                *denials.entry(name).or_default() += 1;
+            }
+        }
+        // A denial has only the tool's name, so it says which calls were refused only if it covers all that failed.
+        let has_failed = |call: &ToolCall| {
+            call.is_error != Some(false)
+                && (call.result.is_none()
+                    || call.is_error.is_some()
+                    || call.result.as_deref().is_some_and(reads_like_a_refusal))
+        };
+        denials.retain(|name, denied| {
+            calls.iter().filter(|call| call.name == *name && has_failed(call)).count() <= *denied
+        });
+        for call in &mut calls {
+            if denials.contains_key(call.name.as_str()) && has_failed(call) {
+                call.state = CallState::Refused;
+            } else if call.state == CallState::Asked && self.ending() == Some(Ending::Waiting) {
+                call.state = CallState::Waiting;
+            }
+        }
+        calls
+    }
+}
+
+fn tells_of(event: &Event, call: &ModelCall) -> bool {
+    matches!(event, Event::ToolStart { id, name, .. } if *id == call.id || *name == call.name)
+}
+
+fn made(call: &ModelCall) -> ToolCall {
+    let mut made = ToolCall::asked(&call.id, &call.name, &call.arguments);
+    if call.kind == ToolKind::OnServer {
+        made.end(call.result.as_deref().unwrap_or_default(), None);
+    }
+    made
+}
+
+/// The calls that the model made in these exchanges, and that have no result in them.
+pub(crate) fn unanswered_calls(exchanges: &[Exchange]) -> Vec<ToolCall> {
+    let mut calls = pair_up(&Vec::from_iter(exchanges), &[], |_| true);
+    calls.retain(|call| call.result.is_none());
+    calls
+}
+
+/// The calls in the replies that are meant, and those carried over that get their result now.
+fn pair_up(exchanges: &[&Exchange], carried: &[ToolCall], is_meant: impl Fn(&Exchange) -> bool) -> Vec<ToolCall> {
+    let mut pairs = Pairs::default();
+    for call in carried {
+        pairs.add(call.clone(), [call.id.as_str()], true);
+    }
+    let mut seen = HashSet::new();
+    let mut follows_a_breakage = false;
+    for exchange in exchanges {
+        for message in exchange.request.history.unseen(&mut seen) {
+            pairs.read(message, follows_a_breakage && is_meant(exchange));
+        }
+        follows_a_breakage = exchange.reply.is_none();
+        let offered: HashSet<_> = exchange.request.tools.iter().map(|tool| tool.name.as_str()).collect();
+        for call in exchange.reply.iter().filter(|_| is_meant(exchange)).flat_map(|reply| &reply.calls) {
+            let takes_json = matches!(call.kind, ToolKind::Function | ToolKind::OlderFunction);
+            let is_offered = !takes_json || offered.contains(call.name.as_str());
+            // Whatever answers a call that could not have run is an error, flagged or not.
+            let is_broken = !is_offered || (takes_json && !call.arguments.is_object() && call.arguments != "");
+            pairs.add(ToolCall { is_error: is_broken.then_some(true), ..made(call) }, call.ids(), is_offered);
+        }
+    }
+    let calls = pairs.calls.into_iter().map(|(call, _)| call).enumerate();
+    calls.filter(|(index, call)| *index >= carried.len() || call.result.is_some()).map(|(_, call)| call).collect()
+}
+
+#[derive(Default)]
+struct Pairs<'a> {
+    /// Each with whether its tool was offered.
+    calls: Vec<(ToolCall, bool)>,
+    /// By each id, the calls that may still lack a result.
+    open: HashMap<&'a str, VecDeque<usize>>,
+}
+
+impl<'a> Pairs<'a> {
+    fn add(&mut self, call: ToolCall, ids: impl IntoIterator<Item = &'a str>, is_offered: bool) {
+        for id in ids {
+            self.open.entry(id).or_default().push_back(self.calls.len());
+        }
+        self.calls.push((call, is_offered));
+    }
+
+    /// With `takes_calls`, a call that no whole reply had counts too: the agent took it from a broken one.
+    fn read(&mut self, message: &'a Message, takes_calls: bool) {
+        for call in &message.calls {
+            if takes_calls && !self.open.contains_key(call.id.as_str()) {
+                self.add(made(call), call.ids(), true);
+            }
+            self.open.entry(&call.id).or_default();
+        }
+        let Some(open) =
+            message.call_id.as_deref().filter(|_| message.role == Role::Tool).and_then(|id| self.open.get_mut(id))
+        else {
+            return;
+        };
+        let Some(index) = std::iter::from_fn(|| open.pop_front()).find(|index| self.calls[*index].0.result.is_none())
+        else {
+            return;
+        };
+        let (call, is_offered) = &mut self.calls[index];
+        call.end(&message.text, message.is_error);
+        if !*is_offered && reads_like_a_refusal(&message.text) {
+            call.state = CallState::Refused;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_is_told_from_a_result_that_only_mentions_one() {
+        let failures = [
+            "Error: no such order",
+            "An error occurred while running the tool. Please try again.",
+            "FileNotFoundError: [Errno 2] n.txt",
+            "Traceback (most recent call last):\n  File \"a.py\"",
+            r#"{"error": "timeout"}"#,
+            r#"{"id": 4, "ok": false}"#,
+            "cat: n.txt: No such file or directory",
+            "Failed to read the file",
+            "Tool execution was not approved.",
+            "The user rejected this call",
+            "Unknown tool: bash",
+        ];
+        for result in failures {
+            assert!(reads_like_an_error(result), "{result}");
+        }
+        for result in [
+            "",
+            "0 errors",
+            "Error handling is described below",
+            r#"{"error": null}"#,
+            "a.rs\nerror.rs",
+            "error.log",
+            "exit code 0",
+        ] {
+            assert!(!reads_like_an_error(result), "{result}");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The check that each tool call gets exactly one result.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Evidence;
+use crate::base::failure::{Failure, Outcome};
+use crate::base::text::{count, quote};
+use crate::data::model::{Exchange, Message, ModelCall, Role, ToolKind};
+use crate::data::trace::Ending;
+
+pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
+    let needs_result =
+        |call: &&ModelCall| call.kind != ToolKind::OnServer && !evidence.needs_no_result(&call.id, &call.name);
+    let all = evidence.all_exchanges();
+    let mut seen = HashSet::new();
+    // By each call's id, the positions of the requests in which a result for it is new.
+    let mut answered: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (position, exchange) in all.iter().enumerate() {
+        let fresh = exchange.request.history.unseen(&mut seen);
+        fresh
+            .iter()
+            .filter_map(|message| message.call_id.as_deref())
+            .for_each(|id| answered.entry(id).or_default().push(position));
+        let messages = exchange.request.messages();
+        let known = &messages[..messages.len() - fresh.len()];
+        // The calls may be in the part that the server holds, and that we never saw.
+        if exchange.request.unread.is_empty() {
+            well_formed(
+                &messages[known.iter().rposition(|message| message.role == Role::Assistant).unwrap_or(0)..],
+                &needs_result,
+            )?;
+        }
+    }
+    let own: HashSet<_> = evidence.exchanges.iter().flatten().map(std::ptr::from_ref).collect();
+    let is_own = |exchange: &Exchange| own.contains(&std::ptr::from_ref(exchange));
+    for (position, exchange) in all.iter().enumerate().filter(|(_, exchange)| is_own(exchange) || exchange.is_branch) {
+        let is_same_agent = |later: &Exchange| {
+            if is_own(exchange) {
+                is_own(later)
+            } else {
+                (&later.agent, later.conversation) == (&exchange.agent, exchange.conversation)
+            }
+        };
+        let next = (position + 1..all.len()).find(|later| is_same_agent(all[*later]));
+        let in_next: HashSet<_> = next
+            .iter()
+            .flat_map(|next| all[*next].request.history.newest_first())
+            .filter_map(|message| message.call_id.as_deref())
+            .collect();
+        // After a handoff, the result is in another agent's request.
+        let is_handed_on = |id| {
+            answered.get(id).is_some_and(|places| places.iter().any(|at| *at > position && !is_same_agent(all[*at])))
+        };
+        let mut calls = exchange.reply.iter().flat_map(|reply| &reply.calls).filter(needs_result);
+        let Some(ModelCall { id, name, .. }) =
+            calls.find(|call| !call.ids().any(|id| in_next.contains(id) || is_handed_on(id)))
+        else {
+            continue;
+        };
+        let what = match next {
+            Some(_) => format!("the request after the call {id} of {name} has no result for it"),
+            None if evidence.ending().is_some_and(|ending| ending != Ending::Finished) => continue,
+            None => format!("the run finished, and the model was never sent a result for the call {id} of {name}"),
+        };
+        return Err(Failure::received(what).with(
+            "hint",
+            format!("if {name} rightly gets none, as a structured answer does, name it in `without_result`"),
+        ));
+    }
+    Ok(())
+}
+
+/// A real API refuses a request in which calls and results do not pair up.
+fn well_formed(messages: &[&Message], needs_result: &impl Fn(&&ModelCall) -> bool) -> Outcome {
+    for turn in messages.chunk_by(|_, next| next.role != Role::Assistant) {
+        let results = || {
+            turn.iter()
+                .filter(|message| message.role == Role::Tool)
+                .map(|message| message.call_id.as_deref().unwrap_or(""))
+        };
+        let answers = tally(results());
+        let made = tally(turn[0].calls.iter().map(|call| call.id.as_str()));
+        for call in turn[0].calls.iter().filter(needs_result) {
+            let answered = answers.get(call.id.as_str()).copied().unwrap_or(0);
+            if answered != made[call.id.as_str()] {
+                return Err(Failure::received(format!(
+                    "{} for the call {} of {}",
+                    count(answered, "result"),
+                    call.id,
+                    call.name
+                )));
+            }
+        }
+        if let Some(id) = results().find(|id| !made.contains_key(id)) {
+            return Err(Failure::received(format!("a result with the id {}, which no call before it has", quote(id))));
+        }
+    }
+    Ok(())
+}
+
+fn tally<'a>(ids: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    ids.for_each(|id| *counts.entry(id).or_default() += 1);
+    counts
+}

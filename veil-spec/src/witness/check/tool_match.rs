@@ -1,0 +1,226 @@
+//! A description of a tool call, and whether a call fits it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::calls::reads_like_an_error;
+use super::evidence::unobservable;
+use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
+use crate::base::failure::{Failure, Outcome};
+use crate::data::matcher::{Matcher, Subject, has_field};
+use crate::data::model::PORTABLE_TOOLS;
+use crate::data::trace::{CallState, ToolCall};
+
+/// Describes a tool call. A plain name converts to one.
+///
+/// By default the call must have a result that is not reported as an error.
+///
+/// ```
+/// use veil_spec::prelude::*;
+///
+/// let read = tool("read_file").arg("file_path", "notes.txt").result(contains("alpha")).times(1);
+/// let broken = tool("bash").fails().result(contains("not found"));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "this checks nothing until it is given to `expect_tool`"]
+pub struct ToolMatch {
+    pub(super) name: String,
+    arguments: Vec<(String, Matcher)>,
+    result: Option<Matcher>,
+    outcome: Wanted,
+    pub(super) times: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Wanted {
+    NoError,
+    Success,
+    Error,
+    Any,
+    Asked,
+    Refused,
+    Waiting,
+}
+
+/// A call of the tool with this portable name.
+pub fn tool(name: impl Into<String>) -> ToolMatch {
+    ToolMatch { name: name.into(), arguments: Vec::new(), result: None, outcome: Wanted::NoError, times: None }
+}
+
+impl From<&str> for ToolMatch {
+    fn from(name: &str) -> Self {
+        tool(name)
+    }
+}
+
+impl From<String> for ToolMatch {
+    fn from(name: String) -> Self {
+        tool(name)
+    }
+}
+
+impl ToolMatch {
+    /// The argument at this path matches.
+    pub fn arg(mut self, path: impl Into<String>, wanted: impl Into<Matcher>) -> Self {
+        self.arguments.push((path.into(), wanted.into()));
+        self
+    }
+
+    /// The result matches. A second call adds to the first.
+    pub fn result(mut self, wanted: impl Into<Matcher>) -> Self {
+        let wanted = wanted.into();
+        self.result = Some(self.result.into_iter().fold(wanted, |wanted, earlier| earlier.and(wanted)));
+        self
+    }
+
+    /// The call is reported as a success. That is an error on a target that does not say.
+    pub fn succeeds(self) -> Self {
+        Self { outcome: Wanted::Success, ..self }
+    }
+
+    /// The call is reported as a failure. That is an error on a target that does not say.
+    pub fn fails(self) -> Self {
+        Self { outcome: Wanted::Error, ..self }
+    }
+
+    /// The call has a result, good or bad.
+    pub fn any_outcome(self) -> Self {
+        Self { outcome: Wanted::Any, ..self }
+    }
+
+    /// The model asked for the call, whatever became of it.
+    pub fn asked(self) -> Self {
+        Self { outcome: Wanted::Asked, ..self }
+    }
+
+    /// The runtime would not run the call: it reports a denial, or tells the model that it has no such tool.
+    pub fn refused(self) -> Self {
+        Self { outcome: Wanted::Refused, ..self }
+    }
+
+    /// The call has no result yet, and the run is waiting, as for an approval.
+    pub fn waiting(self) -> Self {
+        Self { outcome: Wanted::Waiting, ..self }
+    }
+
+    /// There are exactly this many calls with these arguments, and each is as described.
+    pub fn times(self, count: usize) -> Self {
+        Self { times: Some(count), ..self }
+    }
+
+    pub(super) fn without_times(self) -> Self {
+        Self { times: None, ..self }
+    }
+
+    /// Whether it is about calls that may never have started, which only the tap is sure to have seen.
+    pub(super) fn is_about_asking(&self) -> bool {
+        matches!(self.outcome, Wanted::Asked | Wanted::Refused | Wanted::Waiting)
+    }
+
+    pub(super) fn sound(&self) -> Outcome {
+        self.arguments.iter().try_for_each(|(path, wanted)| refuse_flawed(&has_field(path, wanted.clone())))?;
+        self.result.iter().try_for_each(refuse_flawed)
+    }
+
+    /// No call has a misspelt argument, so a call with it would always be absent.
+    pub(super) fn refuse_unknown_argument(&self, calls: &[ToolCall], evidence: &Evidence) -> Outcome {
+        let own = calls.iter().filter(|call| call.name == self.name).filter_map(|call| call.arguments.as_object());
+        let mut known: BTreeSet<&str> = own.flat_map(|arguments| arguments.keys().map(String::as_str)).collect();
+        let offered = evidence.exchanges.iter().flatten().take(1).flat_map(|exchange| exchange.request.tools.iter());
+        let schema =
+            offered.filter(|tool| tool.name == self.name).find_map(|tool| tool.parameters["properties"].as_object());
+        // Where the calls' arguments were renamed, the schema's own names are not theirs.
+        if let Some(schema) = schema.filter(|schema| known.iter().all(|key| schema.contains_key(*key))) {
+            known.extend(schema.keys().map(String::as_str));
+        }
+        known
+            .extend(PORTABLE_TOOLS.iter().filter(|(name, _)| *name == self.name).flat_map(|(_, arguments)| *arguments));
+        let mut keys =
+            self.arguments.iter().filter_map(|(path, _)| path.split(['.', '[']).next().filter(|key| !key.is_empty()));
+        match keys.find(|key| !known.is_empty() && !known.contains(key)) {
+            Some(key) => Err(proves_nothing(&format!(
+                "{} has an {}",
+                self.name,
+                crate::base::text::unknown("argument", key, known)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn is_meant(&self, call: &ToolCall) -> bool {
+        let fits =
+            |(path, wanted): &(String, Matcher)| has_field(path, wanted.clone()).holds(Subject::Json(&call.arguments));
+        call.name == self.name && self.arguments.iter().all(fits)
+    }
+
+    /// Whether a call is one that is meant, and ended as described.
+    pub(super) fn describes(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
+        let has_result =
+            |wanted: &Matcher| call.result.as_ref().is_some_and(|result| wanted.holds(Subject::Text(result)));
+        if !self.is_meant(call) || !self.result.as_ref().is_none_or(has_result) {
+            return Ok(false);
+        }
+        let unflagged = || unobservable("whether a tool failed").with("call", call.to_string());
+        // Any other matcher could hold of an error's text by accident.
+        let says_result = self.result.as_ref().is_some_and(|wanted| !wanted.holds_on_nothing());
+        match (self.outcome, call.state, call.is_error) {
+            (Wanted::Asked, ..) => Ok(true),
+            (Wanted::Refused, state, _) => Ok(state == CallState::Refused),
+            (Wanted::Waiting, state, _) => Ok(state == CallState::Waiting),
+            (Wanted::NoError, CallState::Asked, None) => Ok(evidence.needs_no_result(&call.id, &call.name)),
+            (_, CallState::Asked | CallState::Waiting, _) => Ok(false),
+            (Wanted::Any | Wanted::Error, CallState::Refused, _) => Ok(call.result.is_some()),
+            (_, CallState::Refused, _) => Ok(false),
+            (Wanted::NoError, _, None) if !says_result && call.result.as_deref().is_some_and(reads_like_an_error) => {
+                Err(Failure::error("this target does not flag a tool's errors, and the result reads like one")
+                    .with("call", call.to_string())
+                    .with("hint", "say what the `result` must be, or accept any outcome"))
+            }
+            (Wanted::Any, ..) | (Wanted::NoError, _, None) => Ok(true),
+            (_, _, None) => Err(unflagged()),
+            (outcome, _, Some(is_error)) => Ok(is_error == (outcome == Wanted::Error)),
+        }
+    }
+
+    /// Whether a call is one that must not be run. One that failed or never ended counts; a refused one does not.
+    pub(super) fn forbids(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
+        match self.outcome {
+            Wanted::NoError | Wanted::Any => {
+                Ok(call.state != CallState::Refused && self.clone().asked().describes(call, evidence)?)
+            }
+            _ => self.describes(call, evidence),
+        }
+    }
+
+    pub(super) fn find_in(&self, calls: &[ToolCall], evidence: &Evidence) -> Outcome {
+        self.sound()?;
+        let well: Vec<_> =
+            calls.iter().filter(|call| self.is_meant(call)).map(|call| self.describes(call, evidence)).collect();
+        let held = match self.times {
+            None if well.contains(&Ok(true)) => true,
+            times => {
+                let well = well.into_iter().collect::<Outcome<Vec<_>>>()?;
+                Some(well.len()) == times && !well.contains(&false)
+            }
+        };
+        require(held, || listed(calls, "\n", "no tool call"))
+    }
+}
+
+impl fmt::Display for ToolMatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arguments = self.arguments.iter().map(|(path, wanted)| format!("{path} {wanted}"));
+        let outcome = match self.outcome {
+            Wanted::Success => Some("it succeeds".to_owned()),
+            Wanted::Error => Some("it fails".to_owned()),
+            Wanted::Asked => Some("asked for, whether or not it runs".to_owned()),
+            Wanted::Refused => Some("it is refused".to_owned()),
+            Wanted::Waiting => Some("it waits".to_owned()),
+            Wanted::NoError | Wanted::Any => None,
+        };
+        let result = self.result.as_ref().map(|wanted| format!("its result {wanted}"));
+        let times = self.times.map(|times| crate::base::text::count(times, "time"));
+        let parts: Vec<_> = times.into_iter().chain(arguments).chain(outcome).chain(result).collect();
+        if parts.is_empty() { f.write_str(&self.name) } else { write!(f, "{} ({})", self.name, parts.join("; ")) }
+    }
+}
