@@ -82,6 +82,7 @@ pub mod fuzz;
 /// | `crate = path` | Where this crate is, if it was renamed or re-exported. |
 pub use veil_spec_macros::veil_spec;
 
+pub use crate::agents::HttpTarget;
 pub use crate::agents::veil::{TaskInfo, Veil};
 pub use crate::author::dsl::{Run, ServerInfo, Step};
 pub use crate::base::failure::{Failure, Outcome};
@@ -118,6 +119,7 @@ pub mod prelude {
         model_requests_of, post, put, reset_session, restart_server, seed_default_memory, seed_memory, serve_page,
         server, start_server, supplied_tool, task, verify, write_file,
     };
+    pub use crate::author::dsl::{patch, set_env, stub, stub_requests, workspace};
     pub use crate::data::matcher::{
         about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,
         has_field, has_item, has_len, includes, matcher, matches, non_empty, not, once_in_order, present, starts_with,

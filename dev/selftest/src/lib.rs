@@ -21,6 +21,7 @@ manual! {
     personas: "docs/personas.md",
     real_agents: "docs/real-agents.md",
     reports: "docs/reports.md",
+    services: "docs/services.md",
     targets: "docs/targets.md",
     upgrading: "docs/upgrading.md",
     veil: "docs/veil.md",

@@ -35,12 +35,16 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
     let kind = settings
         .kind
         .or(built_in)
-        .ok_or_else(|| refuse("needs a `kind`: command, veil, claude, codex, acp or opencode"))?;
+        .ok_or_else(|| refuse("needs a `kind`: command, http, veil, claude, codex, acp or opencode"))?;
+    if kind == TargetKind::Http {
+        let words = settings.command.as_ref().map(|command| anchored(command.get_ref(), &config.folder()));
+        return super::http::configured(name, table, words, config).map(erase);
+    }
     if let Some(url) = &settings.url {
         if kind != TargetKind::Veil || settings.command.is_some() {
             return Err(config.problem(
                 url.span(),
-                "`url` attaches to a running Veil server: use it with `kind = \"veil\"`, and no `command`",
+                "`url` attaches to a running server: use it with the kind `http` or `veil`, and no `command`",
             ));
         }
         check_url(url.get_ref()).map_err(|cause| config.problem(url.span(), format!("`url` {cause}")))?;
@@ -70,6 +74,7 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
         TargetKind::Acp | TargetKind::Opencode => {
             return Err(format!("the target {name} needs the `acp` feature of veil-spec, which this build leaves out"));
         }
+        TargetKind::Http => unreachable!("made above"),
         TargetKind::Command => erase(AnyCommand::new(words)),
         TargetKind::Veil => erase(Veil::in_project(program, config.folder())),
     })
@@ -91,6 +96,7 @@ pub(crate) fn apply_settings(name: &str, mut profile: Profile, config: &Config) 
     Arc::make_mut(&mut profile.names).table = format!("targets.{name}.names");
     let Some(table) = config.targets.get(name) else { return Ok(profile) };
     let settings = table.get_ref();
+    super::http::refuse_stray_keys(table, config)?;
     for (portable, own) in &settings.tools {
         if PORTABLE_TOOLS.iter().all(|(known, _)| known != portable)
             && PORTABLE_TOOLS.iter().any(|(known, _)| known == own)

@@ -6,10 +6,12 @@ mod claude;
 mod codex;
 mod command;
 mod configure;
+mod http;
 mod json_lines;
 pub(crate) mod veil;
 
 pub(crate) use self::configure::{BUILT_IN, apply_settings, build};
+pub use self::http::HttpTarget;
 pub use self::veil::Veil;
 
 use crate::base::failure::{Failure, Outcome};

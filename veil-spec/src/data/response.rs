@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::Names;
 use crate::base::text;
+use crate::os::sse;
 
 /// What an HTTP step received.
 ///
@@ -28,6 +29,24 @@ pub struct Response {
     pub(crate) names: Arc<Names>,
 }
 
+/// One event of a response that is a stream.
+pub(crate) struct StreamEvent {
+    /// Its own, else its data's `type`, else `message`.
+    pub(crate) name: String,
+    /// JSON, or else the text.
+    pub(crate) data: Value,
+    pub(crate) text: String,
+}
+
+impl From<sse::Event> for StreamEvent {
+    fn from(event: sse::Event) -> Self {
+        let data: Value = serde_json::from_str(&event.data).unwrap_or_else(|_| event.data.as_str().into());
+        let unnamed = data["type"].as_str().unwrap_or("message");
+        let name = if event.name.is_empty() { unnamed.to_owned() } else { event.name };
+        Self { name, data, text: event.data }
+    }
+}
+
 impl Response {
     /// The status code.
     pub fn status(&self) -> u16 {
@@ -46,12 +65,39 @@ impl Response {
 
     /// The value at a path in the JSON body, such as `id`, `models[0].id` or `@sessions[*].id`.
     pub fn field<T: DeserializeOwned>(&self, path: &str) -> Outcome<T> {
-        let json = self.json()?;
+        let json = self.value()?;
         serde_json::from_value(self.names.require(json, path)?)
             .map_err(|cause| self.names.missing(json, path).with("cause", cause.to_string()))
     }
 
-    pub(crate) fn json(&self) -> Outcome<&Value> {
+    /// The whole JSON body, as a `Value` or a type of your own.
+    pub fn json<T: DeserializeOwned>(&self) -> Outcome<T> {
+        T::deserialize(self.value()?).map_err(|cause| {
+            Failure::failed(format!("the response has another shape: {cause}")).with("received", self.summary())
+        })
+    }
+
+    pub(crate) fn is_event_stream(&self) -> bool {
+        self.header("content-type").is_some_and(|kind| kind.to_lowercase().starts_with("text/event-stream"))
+    }
+
+    /// Fails unless the body is a whole event stream, so that no event can be missed.
+    pub(crate) fn events(&self) -> Outcome<Vec<StreamEvent>> {
+        if !self.is_event_stream() {
+            return Err(Failure::failed("the response is not an event stream")
+                .with("content-type", self.header("content-type").unwrap_or("none"))
+                .with("received", self.summary()));
+        }
+        let mut decoder = sse::Decoder::default();
+        let events = decoder.feed(self.body.as_bytes()).map_err(Failure::error)?;
+        if let Some(unfinished) = decoder.feed(b"\n\n").map_err(Failure::error)?.first() {
+            let failure = Failure::failed("the stream ends in the middle of an event, which a client would drop");
+            return Err(failure.with("its data", text::clip(&unfinished.data, 300)));
+        }
+        Ok(events.into_iter().map(StreamEvent::from).collect())
+    }
+
+    pub(crate) fn value(&self) -> Outcome<&Value> {
         self.json.as_ref().ok_or_else(|| Failure::failed("the response is not JSON").with("received", self.summary()))
     }
 

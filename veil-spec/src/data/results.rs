@@ -85,6 +85,9 @@ pub(crate) struct StepResult {
     pub(crate) problem: Option<Failure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) run: Option<Box<RunRecord>>,
+    /// What the stubs were asked during the step. A line's kind is the stub's variable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) stub_requests: Vec<Line>,
 }
 
 /// The three witnesses of one chat or task. Long texts are shortened, except the reply.

@@ -17,6 +17,7 @@ use crate::base::shared::{Background, Shared};
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
 use crate::engine::ledger::Ledger;
+use crate::engine::stubs::Stubs;
 use crate::os::loopback::Listener;
 use crate::target::Capability;
 use crate::target::service::Client;
@@ -210,7 +211,7 @@ impl Context {
     pub(crate) async fn start_target(&self) -> Outcome {
         let start = || async {
             self.is_starting.store(true, Ordering::Relaxed);
-            if self.tap()?.is_some() {
+            if self.tap()?.is_some() && self.site.profile().has(Capability::Workspace) {
                 let scratch = self.site.files()?.scratch().to_string_lossy().into_owned();
                 // An agent may make a file name out of its folder's path.
                 self.volatile.add("folder", &scratch);
@@ -248,6 +249,8 @@ impl Context {
             .as_ref()
             .and_then(|tap| tap.violation().or_else(|| tap.problem()))
             .or_else(|| self.overflow.lock().take())
+            .or_else(|| Stubs::of(&self.site).problem())
+            .or_else(|| self.site.confirm_all_delivered().err())
             .or_else(|| self.meter.verify().err())
             .or_else(|| self.player.as_ref()?.finish().err());
         at_spec

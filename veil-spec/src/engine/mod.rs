@@ -4,4 +4,5 @@ pub(crate) mod context;
 pub(crate) mod ledger;
 pub(crate) mod spec;
 pub(crate) mod step;
+pub(crate) mod stubs;
 pub(crate) mod supply;

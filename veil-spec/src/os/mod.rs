@@ -4,6 +4,7 @@ pub(crate) mod disk;
 pub(crate) mod http;
 pub(crate) mod loopback;
 pub(crate) mod process;
+pub(crate) mod relay;
 pub(crate) mod sse;
 pub(crate) mod stored;
 pub(crate) mod workspace;

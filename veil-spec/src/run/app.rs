@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use crate::agents::Veil;
+use crate::agents::{HttpTarget, Veil};
 use crate::target::{AnyTarget, Profile, Target, erase, erase_blocking};
 
 /// A program inside the runner, which is given its arguments.
@@ -51,7 +51,7 @@ impl App {
 
     /// Adds a target, which `--target` and `[targets.NAME]` then know by this name.
     pub fn target(mut self, name: impl Into<String>, target: impl Target) -> Self {
-        let is_ours = (&target as &dyn Any).is::<Veil>();
+        let is_ours = (&target as &dyn Any).is::<Veil>() || (&target as &dyn Any).is::<HttpTarget>();
         self.targets.push((name.into(), if is_ours { erase(target) } else { erase_blocking(target) }));
         self
     }

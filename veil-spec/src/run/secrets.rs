@@ -2,9 +2,9 @@
 
 use reqwest::Url;
 
-use crate::base::redact::Redactor;
+use crate::base::redact::{Redactor, looks_secret};
 use crate::data::config::{Config, Mode};
-use crate::target::{Capability, ConfiguredTarget};
+use crate::target::ConfiguredTarget;
 
 /// Knows our own keys, and whatever looks like one in our URLs or among the variables that an agent gets.
 pub(super) fn redactor(config: &Config, targets: &[ConfiguredTarget], mode: Mode, has_model: bool) -> Redactor {
@@ -15,8 +15,7 @@ pub(super) fn redactor(config: &Config, targets: &[ConfiguredTarget], mode: Mode
     secrets.extend(models.chain(servers).flat_map(|url| keys_in_url(url)));
 
     let profiles = || targets.iter().map(|target| &target.profile);
-    let inherits_all =
-        |target: &ConfiguredTarget| !target.is_tapped(mode, has_model) && target.profile.has(Capability::Workspace);
+    let inherits_all = |target: &ConfiguredTarget| !target.is_tapped(mode, has_model) && target.profile.is_started_by_us();
     let mut passed: Vec<String> = profiles().flat_map(|profile| profile.pass_env.clone()).collect();
     if targets.iter().any(inherits_all) {
         passed.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));
@@ -30,12 +29,6 @@ pub(super) fn redactor(config: &Config, targets: &[ConfiguredTarget], mode: Mode
     let redactor = Redactor::default();
     secrets.iter().for_each(|secret| redactor.add(secret));
     redactor
-}
-
-fn looks_secret(variable: &str) -> bool {
-    let name = variable.to_uppercase();
-    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word))
-        || name.split('_').any(|word| word == "PAT" || word == "AUTH")
 }
 
 /// A password, a parameter with a key's name, and any part of the path that looks random.

@@ -54,6 +54,7 @@ capabilities! {
     CachedUsage "cached-usage" "that usage says how many tokens were cached.",
     TotalUsage "total-usage" "that usage also covers its sub-agents.",
     Cost "cost" "its trace has the run's cost.",
+    Users "users" "a step can act as a given user.",
 }
 
 impl Capability {

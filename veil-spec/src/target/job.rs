@@ -14,6 +14,8 @@ pub struct Job {
     pub prompt: String,
     /// The agent that the step named, else the target's default.
     pub agent: Option<String>,
+    /// Who is asking.
+    pub user: Option<String>,
     /// The conversation that it belongs to.
     pub session: Session,
     /// Text to append to the agent's instructions.
@@ -113,6 +115,7 @@ impl Job {
             (self.model.is_some(), Capability::ModelSwitch),
             (self.working_directory.is_some(), Capability::FileRoots),
             (!self.attachments.is_empty(), Capability::Attachments),
+            (self.user.is_some(), Capability::Users),
             (self.streamed, Capability::Stream),
             (self.through_cli, Capability::Control),
             (!self.supplied.is_empty(), Capability::SuppliedTools),

@@ -8,6 +8,7 @@ mod program;
 pub(crate) mod service;
 mod site;
 mod supplied;
+mod variables;
 
 pub use self::capability::Capability;
 pub(crate) use self::erased::{AnyTarget, erase, erase_blocking};
@@ -124,9 +125,9 @@ pub(crate) struct ConfiguredTarget {
 }
 
 impl ConfiguredTarget {
-    /// Whether the agent's model is the tap. It is not for a server that somebody else started, or
-    /// in a live run with no model of ours.
+    /// Whether the agent's model is the tap. It is not for a server that somebody else started and
+    /// pointed elsewhere, or in a live run with no model of ours.
     pub(crate) fn is_tapped(&self, mode: Mode, has_model: bool) -> bool {
-        self.profile.has(Capability::Workspace) && (mode != Mode::Live || has_model)
+        (self.profile.has(Capability::Workspace) || self.profile.turns.is_some()) && (mode != Mode::Live || has_model)
     }
 }

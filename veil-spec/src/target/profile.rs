@@ -60,6 +60,8 @@ pub struct Profile {
     /// The tools whose calls rightly get no result.
     pub(crate) without_result: Vec<String>,
     pub(crate) has_one_agent: bool,
+    /// For a service that outlives a spec and finds the tap at a fixed port: held by the spec that uses it.
+    pub(crate) turns: Option<std::sync::Arc<tokio::sync::Mutex<()>>>,
 }
 
 impl Default for Profile {
@@ -96,6 +98,7 @@ impl Profile {
             optional_routes: Vec::new(),
             without_result: Vec::new(),
             has_one_agent: false,
+            turns: None,
         }
     }
 
@@ -233,6 +236,11 @@ impl Profile {
     /// It cannot choose among agents, so a step that names one gets a warning.
     pub fn with_one_agent(self) -> Self {
         Self { has_one_agent: true, ..self }
+    }
+
+    /// A shared service has no spec's workspace, and is ours all the same.
+    pub(crate) fn is_started_by_us(&self) -> bool {
+        self.has(Capability::Workspace) || self.has(Capability::Control)
     }
 
     pub(crate) fn has(&self, capability: Capability) -> bool {

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use tokio::process::Command;
+use tokio::sync::{OnceCell, OwnedMutexGuard};
 
 use super::ConfiguredTarget;
 use crate::api::{CODECS, codec};
@@ -38,6 +39,7 @@ struct Log {
     children: Vec<Capture>,
 }
 
+#[derive(Clone)]
 pub(crate) struct SiteParts {
     pub(crate) target: Arc<ConfiguredTarget>,
     pub(crate) redactor: Redactor,
@@ -86,6 +88,11 @@ impl ModelAccess {
             listed,
             variables,
         }
+    }
+
+    /// The same tap, reached at another scheme, host and port.
+    pub(crate) fn through(&self, origin: &str) -> Self {
+        Self::new(origin, self.name.clone(), self.listed.clone())
     }
 
     /// The environment variables by which the providers' own clients find the tap.
@@ -171,12 +178,14 @@ impl Site {
 
     /// Starts a program whose output goes to a log, so that it is there even after a time-out.
     /// It is given `input`, and whatever it leaves running is ended with the spec.
-    pub fn spawn(&self, command: Command, input: &str) -> Outcome<Process> {
+    pub fn spawn(&self, mut command: Command, input: &str) -> Outcome<Process> {
+        command.envs(self.deliver_variables());
         self.spawn_logged(command, input, "target.log")
     }
 
     /// Like [`spawn`](Self::spawn), for a program that is talked to through [`Process::take_pipes`].
-    pub fn spawn_piped(&self, command: Command) -> Outcome<Process> {
+    pub fn spawn_piped(&self, mut command: Command) -> Outcome<Process> {
+        command.envs(self.deliver_variables());
         let process = Process::spawn_piped(command, &self.family)?;
         self.log_output("target.log", &process);
         Ok(process)
@@ -188,6 +197,13 @@ impl Site {
         let number = port.number;
         self.state::<Shared<Vec<Port>>>().lock().push(port);
         Ok(number)
+    }
+
+    /// Where specs take turns, waits until the target is this one's, which it then stays until the spec ends.
+    pub(crate) async fn wait_for_turn(&self) {
+        if let Some(turns) = &self.profile().turns {
+            self.state::<OnceCell<OwnedMutexGuard<()>>>().get_or_init(|| turns.clone().lock_owned()).await;
+        }
     }
 
     /// Keeps a key out of every report and log.

@@ -75,6 +75,11 @@ impl SuppliedTool {
         self.calls.lock().clone()
     }
 
+    /// The same tool, with no call yet.
+    pub(crate) fn anew(&self) -> Self {
+        Self { calls: Shared::default(), ..self.clone() }
+    }
+
     fn then(mut self, answer: impl Fn(&Value) -> Answer + Send + Sync + 'static) -> Self {
         self.answers.push(Arc::new(answer));
         self

@@ -1,11 +1,13 @@
-//! Programs that stand in for the `veil` command.
+//! Programs that stand in for the `veil` command, or for a team's own service.
 
 mod dialect;
 mod idle;
+mod shop;
 
 pub use dialect::dialect;
 pub use idle::idle;
 use serde_json::Value;
+pub use shop::shop;
 
 const SETTINGS: &str = ".veil/settings.json";
 

@@ -2,8 +2,10 @@
 //! the status that the spec must get, a colon, and words that its report must have.
 
 pub mod blocker;
+pub mod caller;
 mod findings;
 mod models;
+pub mod service;
 mod shell;
 pub mod titler;
 mod unruly;

@@ -11,7 +11,10 @@ mod recordings;
 mod repeats;
 mod robustness;
 mod sent;
+mod service;
 mod stand_in;
+mod streams;
+mod stubs;
 mod veil_targets;
 
 use testkit::Project;

@@ -3,13 +3,13 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::routes::{id_at, refused, segment, text_at};
+use super::routes::{id_at, refused, text_at};
 use crate::base::failure::{Doing, Failure, Outcome, with_causes};
 use crate::base::limits;
 use crate::data::model::Usage;
 use crate::data::response::Response;
 use crate::data::trace::Trace;
-use crate::os::http::Unread;
+use crate::os::http::{Unread, segment};
 use crate::os::sse;
 use crate::target::service::{Client, HttpRequest};
 use crate::target::{Capability, Job, Session};
@@ -45,7 +45,7 @@ async fn chat_by_http(client: &Client<'_>, agent: &str, job: &Job, session: Opti
     if !response.is_success() {
         return Ok(refused(response, "@chat_message"));
     }
-    let json = response.json()?;
+    let json = response.value()?;
     let reply = text_at(client.names, json, "message")?;
     let session_id = Some(id_at(client.names, json, "sessionId")?);
     Ok(Trace { reply, session_id, usage: usage(client, json).ok(), response: Some(response), ..Trace::default() })

@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::DEFAULT_MODEL;
-use super::routes::segment;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::merge;
 use crate::os::disk;
+use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
 use crate::target::{Job, JobKind, Site};
 

@@ -14,12 +14,12 @@ use std::sync::Arc;
 use reqwest::Method;
 use serde_json::json;
 
-use self::routes::segment;
 pub use self::task::TaskInfo;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::model::{Api, ModelRequest, PORTABLE_TOOLS};
 use crate::data::trace::Trace;
+use crate::os::http::segment;
 use crate::target::Program;
 use crate::target::service::{Client, HttpRequest, Service};
 use crate::target::{Capability, Job, JobKind, Profile, Route, Site, Target};

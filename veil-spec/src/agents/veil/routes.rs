@@ -1,18 +1,11 @@
 //! What all of Veil's routes have in common.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::base::failure::Outcome;
 use crate::base::field::Names;
 use crate::data::response::Response;
 use crate::data::trace::Trace;
-
-/// A name or an id as one segment of a path.
-pub(super) fn segment(text: &str) -> PercentEncode<'_> {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(text, RESERVED)
-}
 
 /// A 400 may mean that the server spells the request's assumed field differently.
 pub(super) fn refused(response: Response, assumed: &str) -> Trace {

@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::routes::{id_at, refused, segment, text_at};
+use super::routes::{id_at, refused, text_at};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Backoff;
 use crate::data::model::Usage;
 use crate::data::response::Response;
 use crate::data::trace::{Ending, Event, Trace};
 use crate::engine::step::Followed;
+use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
 use crate::target::{Capability, Job};
 
@@ -38,7 +39,7 @@ pub(super) async fn task(client: &Client<'_>, agent: &str, job: &Job) -> Outcome
     if !accepted.is_success() {
         return Ok(refused(accepted, ""));
     }
-    let id = id_at(client.names, accepted.json()?, "taskId")?;
+    let id = id_at(client.names, accepted.value()?, "taskId")?;
     if job.in_background {
         return Ok(Trace { ending: Ending::Running, task_id: Some(id), response: Some(accepted), ..Trace::default() });
     }

@@ -64,6 +64,8 @@ impl Case {
             match &step.action {
                 Action::Prompt(run) => self.needs.extend(run.job.needs().iter().map(ToString::to_string)),
                 Action::WriteFile { .. } => self.needs.push("workspace".to_owned()),
+                Action::Http(_) => self.needs.push("http-service".to_owned()),
+                Action::Server(_) => self.needs.push("control".to_owned()),
                 _ => {}
             }
         }

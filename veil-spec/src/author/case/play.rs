@@ -7,17 +7,25 @@ use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::at_most;
 use crate::engine::context::Context;
 use crate::engine::step::{Action, execute};
-use crate::target::{Capability, JobKind, Session};
+use crate::os::http::segment;
+use crate::target::{Capability, JobKind, Session, SuppliedTool};
 use crate::witness::check::{Check, model};
 
 pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome {
     let profile = context.site.profile();
     let steps = body.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&body.steps);
-    let mut session = None;
+    let mut session: Option<String> = None;
     for step in steps {
         let mut step = step.clone();
         let mut is_chat = false;
+        if let Action::Http(request) = &mut step.action
+            && request.path.contains("{session}")
+        {
+            let id = session.as_ref().ok_or_else(|| Failure::error("no chat before this has given a `{session}`"))?;
+            request.path = request.path.replace("{session}", &segment(id));
+        }
         if let Action::Prompt(run) = &mut step.action {
+            run.job.supplied = run.job.supplied.iter().map(SuppliedTool::anew).collect();
             is_chat = run.job.kind == JobKind::Chat;
             if let Session::Resume(id) = &mut run.job.session {
                 *id = session.take().ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;

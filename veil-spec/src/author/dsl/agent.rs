@@ -77,6 +77,11 @@ impl<K: Prompted> Step<K> {
         self.set(|job| job.agent = Some(name.into()))
     }
 
+    /// Asks as this user. Needs `users`.
+    pub fn as_user(self, name: impl Into<String>) -> Self {
+        self.set(|job| job.user = Some(name.into()))
+    }
+
     /// The user's message. Write it so that a live model could follow it.
     pub fn prompt(self, prompt: impl Into<String>) -> Self {
         self.set(|job| job.prompt = prompt.into())

@@ -8,7 +8,7 @@ use super::kind::{Http, WithResponse};
 use crate::data::matcher::Matcher;
 use crate::engine::step::Action;
 use crate::target::service::{HttpRequest, Secret};
-use crate::witness::check::{Check, http};
+use crate::witness::check::{Check, http, stream};
 
 /// Gets a path from the target's server. Unless told otherwise, the status must be a success.
 ///
@@ -53,6 +53,19 @@ pub fn put(path: impl Into<String>) -> Step<Http> {
     Step::new(Action::Http(HttpRequest::new(Method::PUT, path)))
 }
 
+/// Patches a path, as [`get`] gets one.
+///
+/// ```no_run
+/// # use veil_spec::prelude::*;
+/// # async fn spec() -> Outcome {
+/// patch("/orders/A1").json(json!({ "note": "urgent" })).expect_field("note", "urgent").await?;
+/// # Ok(()) }
+/// ```
+#[track_caller]
+pub fn patch(path: impl Into<String>) -> Step<Http> {
+    Step::new(Action::Http(HttpRequest::new(Method::PATCH, path)))
+}
+
 /// Deletes a path, as [`get`] gets one.
 ///
 /// ```no_run
@@ -79,7 +92,20 @@ impl Step<Http> {
         self.set_request(|request| request.body = Some(body))
     }
 
-    /// Sends this header too.
+    /// Sends these bytes as they are. Give their `content-type` with [`header`](Self::header).
+    pub fn body(self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.set_request(|request| {
+            request.body = None;
+            request.raw_body = Some(bytes.into());
+        })
+    }
+
+    /// Sends the headers that the target has for this user.
+    pub fn as_user(self, name: impl Into<String>) -> Self {
+        self.set_request(|request| request.user = Some(name.into()))
+    }
+
+    /// Sends this header, in place of the target's own of that name.
     pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.set_request(|request| request.headers.push((name.into(), value.into())))
     }
@@ -134,6 +160,26 @@ impl<K: WithResponse> Step<K> {
     #[track_caller]
     pub fn expect_header(self, name: impl Into<String>, wanted: impl Into<Matcher>) -> Self {
         self.with(http::header(name.into(), wanted.into()))
+    }
+
+    /// The response is an event stream, in which the events with these names come in just this order (level 3).
+    ///
+    /// Several of one name in a row count as one. An event with no name goes by its data's `type`, else `message`.
+    #[track_caller]
+    pub fn expect_events(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(stream::order(names.into_iter().map(Into::into).collect()))
+    }
+
+    /// The data of some event with this name matches; under [`not`](crate::prelude::not), that of none does (level 3).
+    #[track_caller]
+    pub fn expect_event(self, name: impl Into<String>, data: impl Into<Matcher>) -> Self {
+        self.with(stream::event(name.into(), data.into()))
+    }
+
+    /// The response is an event stream, with no event of this name (level 3).
+    #[track_caller]
+    pub fn expect_no_event(self, name: impl Into<String>) -> Self {
+        self.with(stream::no_event(name.into()))
     }
 
     /// A value in a message history or an event list is deeper evidence than one in another body.

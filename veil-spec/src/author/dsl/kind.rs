@@ -79,6 +79,11 @@ kinds! {
     Server: [Observation] -> ServerInfo = |evidence, _| ServerInfo::new(&evidence.value.unwrap_or_default());
     /// From [`serve_page`](super::serve_page).
     Served: [] -> Page = |_, action| if let Action::ServePage(page) = action { page } else { Page::default() };
+    /// From [`stub`](super::stub()).
+    Stub: [] -> () = |_, _| ();
+    /// From [`stub_requests`](super::stub_requests).
+    StubRequests: [Observation] -> Vec<Value> =
+        |evidence, _| evidence.value.as_ref().and_then(Value::as_array).cloned().unwrap_or_default();
     /// A step that gives nothing back, such as [`write_file`](super::write_file).
     Plain: [] -> () = |_, _| ();
 }

@@ -11,6 +11,7 @@ mod model;
 mod run;
 mod server;
 mod server_info;
+mod stub;
 mod supply;
 mod tools;
 
@@ -29,6 +30,7 @@ pub use self::model::*;
 pub use self::run::Run;
 pub use self::server::*;
 pub use self::server_info::ServerInfo;
+pub use self::stub::*;
 pub use self::supply::*;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;

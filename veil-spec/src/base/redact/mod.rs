@@ -74,6 +74,13 @@ impl Redactor {
     }
 }
 
+/// Whether a variable's name says that it holds a key.
+pub(crate) fn looks_secret(variable: &str) -> bool {
+    let name = variable.to_uppercase();
+    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word))
+        || name.split('_').any(|word| word == "PAT" || word == "AUTH")
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

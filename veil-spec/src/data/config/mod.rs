@@ -1,5 +1,6 @@
 //! `veil-spec.toml`, as plain values.
 
+mod http;
 mod keys;
 mod known_failure;
 mod load;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 pub(crate) use self::known_failure::{FailingStep, KnownFailure};
+pub(crate) use self::http::ChatConfig;
 pub(crate) use self::load::{FILE_NAME, check_url};
 use crate::data::budget::Spend;
 use crate::data::model::{Api, Bill, ModelReply};
@@ -74,6 +76,7 @@ pub(crate) struct Config {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum TargetKind {
     Command,
+    Http,
     Veil,
     Claude,
     Codex,
@@ -123,6 +126,17 @@ pub(crate) struct TargetConfig {
     /// The tools whose calls rightly get no result.
     #[serde(default)]
     pub(crate) without_result: Vec<String>,
+    /// This and the rest are for the kind `http`.
+    pub(crate) health: Option<String>,
+    #[serde(default)]
+    pub(crate) headers: BTreeMap<String, String>,
+    /// Each user's headers.
+    #[serde(default)]
+    pub(crate) users: BTreeMap<String, BTreeMap<String, String>>,
+    pub(crate) tap_port: Option<u16>,
+    #[serde(default)]
+    pub(crate) shared: bool,
+    pub(crate) chat: Option<ChatConfig>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -11,6 +11,7 @@ use crate::base::shared::Backoff;
 use crate::base::text;
 use crate::data::results::{CheckResult, Status, StepResult};
 use crate::engine::context::Context;
+use crate::engine::stubs::Stubs;
 use crate::witness::check::{Check, Evidence, Question, Test, standing};
 use crate::witness::judge::evidence_text;
 use crate::witness::tap::Unused;
@@ -32,7 +33,7 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
     let start = watch::start(context, &step);
     let (mut result, mut seen) = loop {
         let mut result = pending.clone();
-        let seen = observe(context, &step, start.clone(), &mut result).await;
+        let seen = observe(context, &step, start.clone(), began, &mut result).await;
         let is_lasting =
             context.tap_if_started().is_some_and(|tap| tap.problem().or_else(|| tap.violation()).is_some());
         match (&seen, patience) {
@@ -76,6 +77,7 @@ async fn observe(
     context: &Arc<Context>,
     step: &Arc<StepData>,
     start: Outcome<Start>,
+    began: Instant,
     result: &mut StepResult,
 ) -> Outcome<Evidence> {
     let acted = async { context.on_runtime(act::act(context.clone(), step.clone(), start?)).await }.await;
@@ -94,10 +96,15 @@ async fn observe(
         return Err(failure);
     }
     let cause = context.tap_if_started().and_then(|tap| tap.problem()).or_else(|| context.meter.verify().err());
-    let Acted { evidence, unused } = match (acted, cause) {
+    let stubs = Stubs::of(&context.site);
+    result.stub_requests = stubs.record(began);
+    let Acted { mut evidence, unused } = match (acted, stubs.problem().or(cause)) {
         (Ok(acted), None) => acted,
         (_, Some(failure)) | (Err(failure), None) => return Err(result.problem.insert(failure).clone()),
     };
+    if evidence.stubs.is_empty() {
+        evidence.stubs = Stubs::evidence(&context.site, Some(began));
+    }
     // Checks that nobody asked for are shown only when they fail.
     let unasked = |result: &mut StepResult, position: usize, check: CheckResult, failure: Failure| {
         let failure = with_tool_errors(failure, &evidence);

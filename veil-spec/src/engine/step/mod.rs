@@ -2,6 +2,7 @@
 
 mod act;
 mod acted;
+pub(crate) mod environment;
 mod execute;
 mod page;
 mod record;
@@ -96,7 +97,7 @@ pub(crate) enum Action {
     Own(Arc<dyn OwnAction>),
 }
 
-/// An action that only one kind of agent has, and that its adapter brings.
+/// An action that brings its own code, such as one that only one kind of agent has.
 pub(crate) trait OwnAction: Any + Send + Sync {
     /// How a report names the step.
     fn name(&self) -> String;
@@ -224,7 +225,10 @@ impl Action {
             }
             Self::Own(own) => own.name(),
             Self::ResetSession(_) => "reset the session".to_owned(),
-            Self::Http(request) => format!("{} {}", request.method, request.path),
+            Self::Http(request) => {
+                let user = request.user.as_ref().map(|user| format!(" as {user}")).unwrap_or_default();
+                format!("{} {}{user}", request.method, request.path)
+            }
             Self::Cli { arguments, .. } => {
                 format!("{} {}", target.profile.command_name.unwrap_or(&target.name), arguments.join(" "))
             }

@@ -76,6 +76,14 @@ impl Family {
         cfg!(target_os = "linux").then(|| found.into_iter().map(stray::command_line).collect())
     }
 
+    /// Kills every member, for where there is no waiting.
+    pub(crate) fn kill(&self) {
+        if let Some(signs) = self.0.lock().signs.take() {
+            stray::kill_all(&signs);
+            signs.groups.into_iter().for_each(watchdog::forget);
+        }
+    }
+
     /// Kills every member, and waits briefly until they are gone.
     pub(crate) async fn end(&self) {
         let signs = std::mem::replace(&mut *self.0.lock(), Members { ended: true, ..Members::default() }).signs;

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::net::{Ipv4Addr, UdpSocket};
 
 use crate::base::failure::{Doing, Failure, Outcome};
+use crate::base::shared::Backoff;
 
 /// A free TCP port, ours until this is dropped.
 ///
@@ -26,6 +27,18 @@ impl Port {
             }
         }
         Err(Failure::error("cannot reserve a port: none is free between 20000 and 32000"))
+    }
+
+    /// This very port, once no other run on this machine holds it.
+    pub(crate) async fn wait_for(number: u16) -> Outcome<Self> {
+        let mut backoff = Backoff::new();
+        loop {
+            match UdpSocket::bind((Ipv4Addr::LOCALHOST, number)) {
+                Ok(claim) => return Ok(Self { number, _claim: claim }),
+                Err(error) if error.kind() == ErrorKind::AddrInUse => backoff.pause().await,
+                Err(error) => return Err(error).doing(format_args!("reserve port {number}")),
+            }
+        }
     }
 }
 

@@ -172,6 +172,9 @@ impl Block {
             self.evidence(Some(&step.place), problem);
         }
         step.checks.iter().for_each(|check| self.check(&name, check));
+        for request in &step.stub_requests {
+            self.field(4, "stub", &format!("{} {}", request.kind, request.text));
+        }
     }
 
     fn check(&mut self, step: &str, check: &CheckResult) {

@@ -43,6 +43,8 @@ impl Runner {
     pub(super) async fn attempt_in(&self, entry: &Entry, context: Arc<Context>) -> (Attempt, Option<Unsaved>) {
         let spec = &entry.spec;
         let run = &self.setup;
+        // Waiting for other specs does not count against this one's time.
+        context.site.wait_for_turn().await;
         let began = Instant::now();
         let is_quick = run.taps(&entry.target) && !run.mode.is_live() && run.judge.is_none();
         let limit =

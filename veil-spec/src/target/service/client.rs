@@ -1,6 +1,7 @@
 //! Requests to one spec's service, each of which goes into its HTTP log.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::request::HttpRequest;
@@ -17,19 +18,37 @@ pub(crate) struct Client<'a> {
     pub(crate) site: &'a Site,
     pub(crate) names: &'a Arc<Names>,
     pub(super) opened: Arc<Opened>,
+    pub(super) slot: Arc<Slot>,
 }
 
 impl<'a> Client<'a> {
     pub(crate) fn of(site: &'a Site) -> Outcome<Self> {
-        let opened = site.state::<Slot>().0.get().cloned();
+        let slot = site.state::<Slot>();
+        let opened = slot.opened.get().cloned();
         let opened = opened.ok_or_else(|| Failure::error("the target has opened no HTTP service"))?;
-        Ok(Self { site, names: &site.profile().names, opened })
+        Ok(Self { site, names: &site.profile().names, opened, slot })
+    }
+
+    /// The site whose process the service is.
+    pub(super) fn owner(&self) -> &Site {
+        self.slot.lender.get().map_or(self.site, |lender| lender)
+    }
+
+    pub(crate) fn last_output(&self) -> String {
+        self.owner().last_output()
+    }
+
+    /// Whether a step was stopped while it waited for the service.
+    pub(crate) fn has_unanswered_request(&self) -> bool {
+        self.slot.unanswered.load(Ordering::Relaxed) > 0
     }
 
     /// Any status is an answer.
     pub(crate) async fn send(&self, request: &HttpRequest) -> Outcome<Response> {
-        let response = self.open(request).await?;
-        self.read(response).await
+        self.slot.unanswered.fetch_add(1, Ordering::Relaxed);
+        let answer = async { self.read(self.open(request).await?).await }.await;
+        self.slot.unanswered.fetch_sub(1, Ordering::Relaxed);
+        answer
     }
 
     /// An answer that must be a success.
@@ -49,20 +68,21 @@ impl<'a> Client<'a> {
             return Err(Failure::error(format!("the path `{path}` must start with `/`")));
         }
         let service = &self.opened.service;
-        let mut builder = self.opened.http.request(request.method.clone(), format!("{}{path}", service.url));
-        if let Some((header, right)) = &service.secret
-            && let Some(secret) = request.secret.in_place_of(right)
-        {
-            builder = builder.header(header, secret);
+        if service.own.is_some() {
+            // Without a stub's address, it might call the real API.
+            self.site.confirm_all_delivered()?;
         }
-        for (name, value) in &request.headers {
-            builder = builder.header(name, value);
-        }
-        let body =
-            request.body.as_ref().map(|body| self.names.spell_keys(body)).transpose()?.map(|body| body.to_string());
-        self.log(&format!("> {} {path} {}", request.method, body.as_deref().unwrap_or_default()));
+        let url = format!("{}{path}", service.url);
+        let mut builder = self.opened.http.request(request.method.clone(), url).headers(service.headers.of(request)?);
+        let json = request.body.as_ref().map(|body| self.names.spell_keys(body)).transpose()?;
+        let body = json.map(|json| json.to_string().into_bytes()).or_else(|| request.raw_body.clone());
+        self.log(&format!(
+            "> {} {path} {}",
+            request.method,
+            String::from_utf8_lossy(body.as_deref().unwrap_or_default())
+        ));
         if let Some(body) = body {
-            builder = builder.header("content-type", "application/json").body(body);
+            builder = builder.body(body);
         }
         match builder.send().await {
             Ok(response) => Ok(response),
@@ -107,6 +127,6 @@ impl<'a> Client<'a> {
         {
             ended = format!("has ended ({})", output.status);
         }
-        failure.with("the server", ended).with("its last output", self.site.last_output())
+        failure.with("the server", ended).with("its last output", self.last_output())
     }
 }

@@ -18,9 +18,13 @@ impl Client<'_> {
     }
 
     fn spawn(&self, arguments: &[String], input: &str, log: &'static str) -> Outcome<Process> {
-        let mut command = self.program()?.command(self.site, arguments)?;
+        let mut command = self.program()?.command(self.owner(), arguments)?;
         command.envs(self.opened.service.variables.iter().cloned());
-        self.site.spawn_logged(command, input, log)
+        for name in &self.opened.service.unset_variables {
+            command.env_remove(name);
+        }
+        command.envs(self.owner().variables());
+        self.owner().spawn_logged(command, input, log)
     }
 
     /// Runs the service's program in the workspace, with these arguments.
@@ -32,13 +36,19 @@ impl Client<'_> {
     pub(crate) async fn is_healthy(&self) -> bool {
         let service = &self.opened.service;
         let request = self.opened.http.get(format!("{}{}", service.url, service.health));
-        request.timeout(Duration::from_secs(2)).send().await.is_ok_and(|response| response.status().is_success())
+        let headers = service.headers.of(&HttpRequest::default()).unwrap_or_default();
+        // A service with a header that it declared secret is meant to show its health without.
+        let request = if service.headers.secret.is_some() { request } else { request.headers(headers) };
+        let answer = request.timeout(Duration::from_secs(2)).send().await;
+        answer.is_ok_and(|response| service.is_any_answer_healthy || response.status().is_success())
     }
 
     /// Fails unless a service that somebody else runs is there.
     pub(crate) async fn confirm_attached(&self) -> Outcome {
         let service = &self.opened.service;
-        let asked = self.ask(HttpRequest::get(&service.health));
+        let request = HttpRequest::get(&service.health);
+        let asked =
+            async { if service.is_any_answer_healthy { self.send(&request).await } else { self.ask(request).await } };
         let silent = |_| Err(Failure::error(format!("GET {} got no answer in time", service.health)));
         let answer = tokio::time::timeout(self.site.profile().start_timeout, asked).await.unwrap_or_else(silent);
         answer
@@ -63,6 +73,7 @@ impl Client<'_> {
         }
         let mut slot = self.opened.process.lock().await;
         let process = slot.insert(self.spawn(&service.start_arguments, "", "server.log")?);
+        self.owner().deliver_variables();
         let patience = self.site.profile().start_timeout;
         let began = Instant::now();
         let mut backoff = Backoff::new();
@@ -73,16 +84,17 @@ impl Client<'_> {
             }
             // A clean exit may be a server that detached, unless nothing is left of it.
             let has_died = process.status().is_some_and(|status| {
-                !status.success() || self.site.family.running().is_some_and(|left| left.is_empty())
+                !status.success() || self.owner().family.running().is_some_and(|left| left.is_empty())
             });
             let why = if has_died {
                 format!("the server ended before it was healthy ({})", process.finish().await?.status)
             } else if began.elapsed() > patience {
-                format!("the server did not answer {} with 200 within {patience:?}", service.health)
+                let status = if service.is_any_answer_healthy { "" } else { " with 200" };
+                format!("the server did not answer {}{status} within {patience:?}", service.health)
             } else {
                 continue;
             };
-            return Err(Failure::error(why).with("its last output", self.site.last_output()));
+            return Err(Failure::error(why).with("its last output", self.last_output()));
         }
     }
 
@@ -97,7 +109,7 @@ impl Client<'_> {
                     return Err(Failure::failed(format!("`{command}` failed")).with("received", output.summary()));
                 }
             }
-            None => self.end().await?,
+            None => self.end_process().await?,
         }
         let began = Instant::now();
         let mut backoff = Backoff::new();
@@ -114,8 +126,12 @@ impl Client<'_> {
         Ok(())
     }
 
-    /// The quickest polite end, for teardown.
+    /// The quickest polite end, for teardown. A service that was only lent goes on.
     pub(crate) async fn end(&self) -> Outcome {
+        if self.slot.lender.get().is_some() { Ok(()) } else { self.end_process().await }
+    }
+
+    async fn end_process(&self) -> Outcome {
         let Ok(mut slot) = self.opened.process.try_lock() else { return Ok(()) };
         let Some(process) = slot.as_mut() else { return Ok(()) };
         match (process.status(), &self.opened.service.stop_arguments) {

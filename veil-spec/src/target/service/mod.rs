@@ -2,11 +2,14 @@
 
 mod client;
 mod control;
+mod headers;
 mod request;
 
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use self::client::Client;
+pub(crate) use self::headers::{Headers, header};
 pub(crate) use self::request::{HttpRequest, Secret};
 use super::{Program, Site};
 use crate::base::failure::Outcome;
@@ -37,11 +40,13 @@ pub struct Service {
     /// The program and its port; `None` for a service that somebody else runs.
     own: Option<(Program, u16)>,
     health: String,
-    /// The header, and the secret that goes in it.
-    secret: Option<(String, String)>,
+    /// It has no route for its health, so any status from `health` will do.
+    is_any_answer_healthy: bool,
+    headers: Headers,
     start_arguments: Vec<String>,
     stop_arguments: Option<Vec<String>>,
     variables: Vec<(String, String)>,
+    unset_variables: Vec<String>,
     pid_file: Option<String>,
 }
 
@@ -54,7 +59,13 @@ struct Opened {
 }
 
 #[derive(Default)]
-struct Slot(OnceLock<std::sync::Arc<Opened>>);
+struct Slot {
+    opened: OnceLock<Arc<Opened>>,
+    /// The site that runs the service, if that is not the spec's own.
+    lender: OnceLock<Arc<Site>>,
+    /// Requests whose answer the spec has not read to its end.
+    unanswered: AtomicUsize,
+}
 
 impl Service {
     /// A program that listens on this port of loopback. It is stopped when the spec ends.
@@ -68,10 +79,12 @@ impl Service {
             url: url.as_ref().trim_end_matches('/').to_owned(),
             own: None,
             health: "/health".to_owned(),
-            secret: None,
+            is_any_answer_healthy: false,
+            headers: Headers::default(),
             start_arguments: Vec::new(),
             stop_arguments: None,
             variables: Vec::new(),
+            unset_variables: Vec::new(),
             pid_file: None,
         }
     }
@@ -82,8 +95,24 @@ impl Service {
     }
 
     /// A header that every request carries, and whose value is kept out of reports.
-    pub fn secret(self, header: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { secret: Some((header.into(), value.into())), ..self }
+    pub fn secret(mut self, header: impl Into<String>, value: impl Into<String>) -> Self {
+        let header = header.into();
+        self.headers.common = [(header.clone(), value.into())].into();
+        self.headers.secret = Some(header);
+        self
+    }
+
+    pub(crate) fn headers(self, headers: Headers) -> Self {
+        Self { headers, ..self }
+    }
+
+    pub(crate) fn without_health_route(self) -> Self {
+        Self { health: "/".to_owned(), is_any_answer_healthy: true, ..self }
+    }
+
+    pub(crate) fn without_variable(mut self, name: &str) -> Self {
+        self.unset_variables.push(name.to_owned());
+        self
     }
 
     /// The arguments with which the program starts the service.
@@ -111,10 +140,18 @@ impl Service {
     pub async fn open(self, site: &Site) -> Outcome {
         let is_own = self.own.is_some();
         let http = if is_own { http::loopback_client() } else { http::client(&self.url) }?;
-        self.secret.iter().for_each(|(_, secret)| site.keep_secret(secret));
+        self.headers.secrets().for_each(|secret| site.keep_secret(secret));
         let opened = Opened { service: self, http, process: None.into() };
-        let _ = site.state::<Slot>().0.set(opened.into());
+        let _ = site.state::<Slot>().opened.set(opened.into());
         if is_own { Client::of(site)?.start().await } else { Ok(()) }
+    }
+
+    /// Lets a spec use the service that another site runs, which then outlives the spec.
+    pub(crate) fn lend(lender: &Arc<Site>, site: &Site) -> Outcome {
+        let slot = site.state::<Slot>();
+        let _ = slot.opened.set(Client::of(lender)?.opened);
+        let _ = slot.lender.set(lender.clone());
+        Ok(())
     }
 
     /// The base URL of the service that this site has opened.

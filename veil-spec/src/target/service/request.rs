@@ -9,6 +9,11 @@ pub(crate) struct HttpRequest {
     pub(crate) method: Method,
     pub(crate) path: String,
     pub(crate) body: Option<Value>,
+    /// Sent as it is, in place of a JSON body.
+    pub(crate) raw_body: Option<Vec<u8>>,
+    pub(crate) user: Option<String>,
+    /// The path or the body says who the user is, so no header has to.
+    pub(crate) names_user: bool,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) secret: Secret,
 }

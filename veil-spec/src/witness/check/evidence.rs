@@ -38,6 +38,7 @@ pub(crate) struct Evidence {
     /// A negation may pass over an attachment that is not text.
     pub(crate) ignores_attachments: bool,
     pub(crate) workspace: Option<Arc<Workspace>>,
+    pub(crate) stubs: super::stub::StubEvidence,
     pub(crate) output: Option<Output>,
     /// A file's text, a memory, or a value of the spec's own.
     pub(crate) value: Option<Value>,

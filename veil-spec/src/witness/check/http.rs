@@ -32,7 +32,7 @@ pub(crate) fn body(wanted: Matcher) -> Check {
 pub(crate) fn field(path: String, wanted: Matcher) -> Check {
     Check::on_optional(&format!("`{path}`"), level(&wanted), wanted, move |evidence, wanted| {
         let response = evidence.response()?;
-        let found = response.names.require(response.json()?, &path)?;
+        let found = response.names.require(response.value()?, &path)?;
         wanted.verify(Subject::Json(&found), "")
     })
 }
@@ -44,7 +44,7 @@ pub(crate) fn no_field(path: String) -> Check {
         if path.contains("[*]") {
             return Err(super::proves_nothing("a path with `[*]` is absent as soon as one item lacks it"));
         }
-        let found = response.names.find(response.json()?, &path)?.filter(|found| !found.is_null());
+        let found = response.names.find(response.value()?, &path)?.filter(|found| !found.is_null());
         found.map_or(Ok(()), |found| Err(Failure::received(crate::base::text::clip(&found.to_string(), 300))))
     })
 }

@@ -7,12 +7,13 @@ use crate::author::case::common;
 use crate::author::case::reader::Item;
 use crate::data::matcher::{Matcher, not};
 use crate::data::trace::Ending;
-use crate::witness::check::{Check, file, findings, http, model, prefix, run, saw, tool};
+use crate::witness::check::{Check, file, findings, http, model, prefix, run, saw, stream, stub, tool};
 
 #[derive(Default)]
 pub(super) struct Expected {
     pub(super) checks: Vec<Check>,
     pub(super) says_ending: bool,
+    pub(super) says_status: bool,
     pub(super) looks_for_processes: bool,
 }
 
@@ -21,6 +22,7 @@ pub(super) fn read(item: Item<'_>) -> Option<Expected> {
     Some(Expected {
         checks: expect.fields.iter().flat_map(|field| checks(*field)).collect(),
         says_ending: expect.get("ending").or(expect.get("error")).is_some(),
+        says_status: expect.get("status").is_some(),
         looks_for_processes: expect.get("nothing_left_running").is_some(),
     })
 }
@@ -95,6 +97,10 @@ fn checks<'a>(field: Item<'a>) -> Vec<Check> {
         "no_field" => each(&|item| item.name().map(http::no_field)),
         "headers" => named(Bare::Whole, http::header),
         "body" => matching(Bare::Part, http::body),
+        "events" => one(Some(stream::order(field.each(Item::name)))),
+        "event" => named(Bare::Json, stream::event),
+        "no_event" => each(&|item| item.name().map(stream::no_event)),
+        "stub_requests" => named(Bare::Json, stub::requests),
         other => one(field.refuse(format!("`{other}` is not an expectation"))),
     }
 }

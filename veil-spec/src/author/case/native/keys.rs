@@ -8,6 +8,8 @@ pub(super) const OUTCOMES: [&str; 6] = ["succeeds", "fails", "any", "asked", "re
 pub(super) const RELAYED: [&str; 2] = ["tool_result", "prompt"];
 pub(super) const FAULTS: [&str; 5] = ["connection_reset", "ends_early", "error_inside", "cut_arguments", "stall"];
 pub(super) const FINISHES: [&str; 5] = ["stop", "length", "refusal", "filter", "pause"];
+pub(super) const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
+pub(super) const STUB_FAULTS: [&str; 1] = ["connection_reset"];
 
 static MATCH: Shape = Either(&Text, &Record(&MATCHER));
 static CALL: Shape = Either(&Text, &Record(&TOOL));
@@ -16,13 +18,16 @@ static SCRIPT: Shape = Many(&Record(&SCRIPT_TURN));
 pub(in crate::author::case) static FILE: Table = Table {
     name: "file",
     required: &["cases"],
-    groups: &[&[
-        Key("$schema", Text, "For editors; not read."),
-        Key("group", Text, "The first half of each case's id. By default, the file's name up to its first dot."),
-        Key("agent", Text, "The agent of a case that names none."),
-        Key("files", Named(&Text), "Paths and contents, written before each case."),
-        Key("cases", Many(&Record(&CASE)), "The cases, which run in this order."),
-    ]],
+    groups: &[
+        &[
+            Key("$schema", Text, "For editors; not read."),
+            Key("group", Text, "The first half of each case's id. By default, the file's name up to its first dot."),
+            Key("agent", Text, "The agent of a case that names none."),
+            Key("files", Named(&Text), "Paths and contents, written before each case."),
+            Key("cases", Many(&Record(&CASE)), "The cases, which run in this order."),
+        ],
+        &ENVIRONMENT,
+    ],
 };
 
 pub(in crate::author::case) static CASE: Table = Table {
@@ -43,14 +48,25 @@ pub(in crate::author::case) static CASE: Table = Table {
             Key("turns", Many(&Record(&TURN)), "Several prompts, each with its own checks."),
         ],
         &SETTING,
+        &ENVIRONMENT,
         &PROMPT,
+        &SERVICE,
     ],
 };
 
 pub(super) static TURN: Table = Table {
     name: "turn",
     required: &[],
-    groups: &[&SETTING, &PROMPT, &[Key("new_session", Flag, "This chat does not continue the one before.")]],
+    groups: &[
+        &SETTING,
+        &ENVIRONMENT,
+        &PROMPT,
+        &SERVICE,
+        &[
+            Key("new_session", Flag, "This chat does not continue the one before."),
+            Key("restart_server", Flag, "Stops the service and starts it again, before this turn."),
+        ],
+    ],
 };
 
 /// What a case may have beside `turns`.
@@ -143,11 +159,15 @@ pub(super) static EXPECT: Table = Table {
         Key("attachments", Record(&MATCHER), "The last request's list of {media_type, size, text, reference}."),
         Key("stable_prefix", Flag, "Each model request begins with the one before it."),
         Key("pause_between_requests", Number, "The least number of seconds between model requests."),
-        Key("status", Either(&Whole, &Record(&MATCHER)), "The HTTP status of a Veil chat or task."),
+        Key("status", Either(&Whole, &Record(&MATCHER)), "The HTTP status of a request, or of a service's chat."),
         Key("fields", Named(&MATCH), "These fields of its response match."),
         Key("no_field", Many(&Text), "Its response has no such field."),
         Key("headers", Named(&MATCH), "These headers of its response match."),
         Key("body", Many(&MATCH), "The body of its response matches; a text is part of it."),
+        Key("events", Many(&Text), "In its event stream, the events with these names come in just this order."),
+        Key("event", Named(&MATCH), "The data of some event with each of these names matches."),
+        Key("no_event", Many(&Text), "Its event stream has no event of this name."),
+        Key("stub_requests", Named(&Record(&MATCHER)), "Each stub's list of {method, path, body} in this turn."),
     ]],
 };
 
@@ -287,4 +307,59 @@ pub(super) static REQUESTS_OF: Table = Table {
     name: "requests_of",
     required: &["expect"],
     groups: &[&ASKER, &[Key("expect", Record(&EXPECT), "What must hold of its requests and its tool calls.")]],
+};
+
+static ENVIRONMENT: [Key; 2] = [
+    Key("env", Named(&Text), "Environment variables for the agent."),
+    Key("stubs", Named(&Many(&Record(&STUB_ANSWER))), "Stand-ins for APIs, by the variable that points to each."),
+];
+
+/// Like those of `PROMPT`, these belong to one turn.
+pub(super) static SERVICE: [Key; 10] = [
+    Key("get", Text, "A path of the service to get, in place of a prompt. `{session}` is that of the chat before."),
+    Key("post", Text, "A path to post to."),
+    Key("put", Text, "A path to put to."),
+    Key("patch", Text, "A path to patch."),
+    Key("delete", Text, "A path to delete."),
+    Key("json", Anything, "The request's JSON body."),
+    Key("body", Text, "The request's body, sent as it is."),
+    Key("headers", Named(&Text), "The request's headers, in place of the target's own of those names."),
+    Key("user", Text, "The user who asks."),
+    Key("supply", Many(&Record(&SUPPLIED_TOOL)), "Tools that the agent is handed over MCP."),
+];
+
+pub(super) static STUB_ANSWER: Table = Table {
+    name: "stub_answer",
+    required: &[],
+    groups: &[&[
+        Key("method", Text, "Any by default. Answers with the same method and path come in order; the last repeats."),
+        Key("path", Text, "Any by default. `*` is any one segment."),
+        Key("status", Whole, "200 by default."),
+        Key("json", Anything, "The answer's JSON body."),
+        Key("body", Text, "The answer's body, as plain text."),
+        Key("headers", Named(&Text), "The answer's headers."),
+        Key("delay", Number, "Seconds before the answer."),
+        Key("fault", Choice(&STUB_FAULTS), "How the answer breaks."),
+    ]],
+};
+
+pub(super) static SUPPLIED_TOOL: Table = Table {
+    name: "supplied_tool",
+    required: &["name", "answers"],
+    groups: &[&[
+        Key("name", Text, "The name by which scripts and checks know it."),
+        Key("description", Text, "What the model is told of it."),
+        Key("parameters", Named(&Anything), "Its required arguments, each with its JSON Schema."),
+        Key("optional_parameters", Named(&Anything), "The arguments that the model may leave out."),
+        Key("answers", Many(&Record(&SUPPLIED_ANSWER)), "Calls get these in order, and the last repeats."),
+    ]],
+};
+
+pub(super) static SUPPLIED_ANSWER: Table = Table {
+    name: "supplied_answer",
+    required: &[],
+    groups: &[&[
+        Key("returns", Many(&Text), "The result's text, or its blocks."),
+        Key("fails", Text, "Why the call fails."),
+    ]],
 };

@@ -1,10 +1,12 @@
 //! veil-spec's own format.
 
 mod agents;
+mod environment;
 mod expect;
 mod keys;
 mod matcher;
 mod schema;
+mod request;
 mod script;
 mod shape;
 
@@ -18,7 +20,7 @@ use super::reader::{Item, Record};
 use super::{Case, CaseBody, common};
 use crate::data::budget::Budget;
 use crate::engine::spec::Repeat;
-use crate::engine::step::{Action, Memory, Prompting, StepData};
+use crate::engine::step::{Action, Memory, Prompting, ServerAction, StepData};
 use crate::target::{Job, JobKind, Session};
 use crate::witness::check::{Check, Question, Rubric, standing};
 
@@ -40,7 +42,11 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
     steps.extend(preparations(&case, agent.as_ref()));
     match case.get("turns") {
         Some(list) => {
-            for field in case.fields.iter().filter(|field| keys::PROMPT.iter().any(|key| key.0 == field.key)) {
+            for field in case
+                .fields
+                .iter()
+                .filter(|field| keys::PROMPT.iter().chain(&keys::SERVICE).any(|key| key.0 == field.key))
+            {
                 field.refuse::<()>(format!("`{}` belongs in one of this case's `turns`", field.key));
             }
             steps.extend(turns(list, agent.as_ref()));
@@ -72,7 +78,7 @@ fn repeat(case: &Record<'_>) -> Option<Repeat> {
     }
 }
 
-/// A chat goes on from the chat before it, if that was with the same agent.
+/// A chat goes on from the chat before it, if that was between the same user and agent.
 fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
     let mut steps = Vec::new();
     let mut partner = None;
@@ -80,10 +86,13 @@ fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
         let agent = turn.read("agent", Item::name).or_else(|| agent.cloned());
         let is_new = turn.read("new_session", Item::flag).unwrap_or(false);
         steps.extend(preparations(&turn, agent.as_ref()));
+        if let Some(restart) = turn.get("restart_server").filter(|restart| restart.flag() == Some(true)) {
+            steps.push(StepData::new(Action::Server(ServerAction::Restart), restart.place()));
+        }
         let Some(mut step) = prompt(&turn, agent.clone()) else { continue };
         if let Action::Prompt(run) = &mut step.action
             && run.job.kind == JobKind::Chat
-            && partner.replace(agent.clone()) == Some(agent)
+            && partner.replace((agent.clone(), run.job.user.clone())) == Some((agent, run.job.user.clone()))
             && !is_new
         {
             run.job.session = Session::Resume(String::new());
@@ -103,19 +112,22 @@ fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<StepData> {
         let of = agent.cloned().map_or(Memory::DefaultAgent, Memory::Agent);
         Some(StepData::new(Action::SeedMemory { of, content: item.text()? }, item.place()))
     });
-    record.get("files").into_iter().flat_map(Item::entries).filter_map(write).chain(memory).collect()
+    let files = record.get("files").into_iter().flat_map(Item::entries).filter_map(write);
+    environment::steps(record).into_iter().chain(files).chain(memory).collect()
 }
 
 fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
     let names = |key| turn.get(key).map(|list| list.each(Item::name));
     let mut expected = turn.read("expect", expect::read).unwrap_or_default();
-    let words = turn.one_of(&["chat", "task"]);
+    let words = turn.one_of(&[&["chat", "task"][..], &keys::METHODS].concat());
     let criterion = |item: Item<'_>| Some(item.own(Check::judged(Question::Criterion(item.filled()?))));
     expected.checks.extend(turn.get("judge").into_iter().flat_map(|list| list.each(criterion)));
     expected.checks.extend(turn.read("rubric", rubric));
     let job = Job {
         kind: if turn.get("task").is_some() { JobKind::Task } else { JobKind::Chat },
         agent,
+        user: turn.read("user", Item::name),
+        supplied: turn.get("supply").map(|tools| tools.each(environment::supplied_tool)).unwrap_or_default(),
         instructions: turn.read("instructions", Item::filled),
         allowed_tools: names("allowed_tools"),
         denied_tools: names("denied_tools").unwrap_or_default(),
@@ -137,7 +149,7 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
         ..Prompting::default()
     };
     let standing_check = |item: Item<'_>| item.choice(&standing::names()).map(str::to_owned);
-    Some(StepData {
+    let mut step = StepData {
         expects_ending: expected.says_ending,
         other_scripts: agents::scripts(turn),
         context_window: turn.read("context_window", common::limit).map(u64::from),
@@ -145,7 +157,12 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
         ignores_attachments: turn.read("ignore_attachments", Item::flag).unwrap_or(false),
         turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),
         ..common::prompted(words?, run, expected.checks)
-    })
+    };
+    if let Some(request) = request::read(turn, words?) {
+        step.action = Action::Http(request);
+        step.expects_ending = expected.says_status;
+    }
+    Some(step)
 }
 
 fn rubric(item: Item<'_>) -> Option<Check> {

@@ -1,0 +1,90 @@
+//! From a service's answer, whole or streamed, to a trace.
+
+use serde_json::Value;
+
+use crate::base::failure::{Failure, Outcome};
+use crate::data::response::{Response, StreamEvent};
+use crate::data::trace::Trace;
+
+/// Where the parts of an answer are. With no field for the reply, it is all of a body or of an event's data.
+pub(super) struct Reader<'a> {
+    pub(super) reply: Option<&'a str>,
+    pub(super) piece: Option<&'a str>,
+    pub(super) event: Option<&'a str>,
+    pub(super) session: Option<&'a str>,
+}
+
+impl Reader<'_> {
+    /// `sent_session` is the session that the request named.
+    pub(super) fn read(&self, response: Response, wants_stream: bool, sent_session: Option<String>) -> Outcome<Trace> {
+        if !response.is_success() {
+            let whole_error = Some(Ok(format!("{} {}", response.status, response.body.trim())));
+            let failed = Trace::failed(response.summary());
+            return Ok(Trace { whole_error, session_id: sent_session, response: Some(response), ..failed });
+        }
+        let mut trace = if response.is_event_stream() || wants_stream {
+            self.read_stream(&response)?
+        } else {
+            self.read_whole(&response)?
+        };
+        trace.session_id = trace.session_id.or(sent_session);
+        if let Some(field) = self.session.filter(|_| trace.session_id.is_none() && trace.error.is_none()) {
+            return Err(lacks(&response, field, "session"));
+        }
+        Ok(Trace { response: Some(response), ..trace })
+    }
+
+    fn read_whole(&self, response: &Response) -> Outcome<Trace> {
+        let reply = match self.reply {
+            None => response.body.clone(),
+            Some(field) => match response.names.find(response.value()?, field)? {
+                None | Some(Value::Null) => return Err(lacks(response, field, "reply")),
+                Some(found) => as_text(found),
+            },
+        };
+        let session_id = response.json.as_ref().and_then(|json| self.session_in(response, json));
+        Ok(Trace { session_id, ..Trace::finished(reply) })
+    }
+
+    fn read_stream(&self, response: &Response) -> Outcome<Trace> {
+        let events = response.events()?;
+        let session_id = events.iter().find_map(|event| self.session_in(response, &event.data));
+        let chunks: Vec<_> = events.iter().filter_map(|event| self.piece_of(response, event)).collect();
+        let is_error = |event: &&StreamEvent| event.name == "error" || is_error_record(&event.data);
+        let trace = match (events.iter().find(is_error), self.piece) {
+            (Some(error), _) => Trace { whole_error: Some(Ok(error.text.clone())), ..Trace::failed(&error.text) },
+            (None, Some(field)) if chunks.is_empty() => return Err(lacks(response, field, "reply")),
+            (None, _) => Trace::default(),
+        };
+        Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), session_id, ..trace })
+    }
+
+    fn piece_of(&self, response: &Response, event: &StreamEvent) -> Option<String> {
+        if self.event.is_some_and(|name| name != event.name) || event.name == "error" || event.text == "[DONE]" {
+            return None;
+        }
+        match self.piece {
+            None => Some(event.text.clone()),
+            Some(field) => response.names.find(&event.data, field).ok()??.as_str().map(str::to_owned),
+        }
+    }
+
+    fn session_in(&self, response: &Response, json: &Value) -> Option<String> {
+        response.names.find(json, self.session?).ok()?.filter(|id| id.is_string() || id.is_number()).map(as_text)
+    }
+}
+
+/// OpenAI's way to fail in mid-stream. An event of another kind, such as a tool's end, may have an `error` too.
+fn is_error_record(data: &Value) -> bool {
+    data.as_object().is_some_and(|fields| fields.len() == 1) && !data["error"].is_null()
+}
+
+fn as_text(value: Value) -> String {
+    if let Value::String(text) = value { text } else { value.to_string() }
+}
+
+fn lacks(response: &Response, field: &str, key: &str) -> Failure {
+    Failure::failed(format!("the service's answer has no `{field}`"))
+        .with("received", response.summary())
+        .with("hint", format!("if the {key} is in another field, set `{key}` in the target's `chat`"))
+}

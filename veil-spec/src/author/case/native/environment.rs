@@ -1,0 +1,72 @@
+//! `env`, `stubs` and `supply`: what a case puts around its agent.
+
+use serde_json::Value;
+
+use super::keys::{STUB_ANSWER, STUB_FAULTS, SUPPLIED_ANSWER, SUPPLIED_TOOL};
+use super::seconds;
+use crate::author::case::reader::{Item, Record};
+use crate::engine::step::environment::{ServeStub, SetVariable};
+use crate::engine::step::{Action, StepData};
+use crate::engine::stubs::{Answer, Content, Pattern, Rule};
+use crate::target::SuppliedTool;
+
+pub(super) fn steps(record: &Record<'_>) -> Vec<StepData> {
+    let entries = |key| record.get(key).into_iter().flat_map(Item::entries);
+    let set = |entry: Item<'_>| {
+        let variable = SetVariable { name: entry.key.to_owned(), value: entry.text()? };
+        Some(StepData::new(Action::own(variable), entry.place()))
+    };
+    let serve = |entry: Item<'_>| {
+        let rules = entry.list().into_iter().filter_map(rule).collect();
+        StepData::new(Action::own(ServeStub { variable: entry.key.to_owned(), rules }), entry.place())
+    };
+    entries("env").filter_map(set).chain(entries("stubs").map(serve)).collect()
+}
+
+fn rule(item: Item<'_>) -> Option<Rule> {
+    let fields = item.record(STUB_ANSWER.names())?;
+    let status = fields.read("status", |status| status.whole(200..=599)).unwrap_or(200) as u16;
+    let content = match (fields.get("json"), fields.get("body"), fields.get("fault")) {
+        (Some(json), None, None) => Content::Json(status, json.json()),
+        (None, body, None) => Content::Text(status, body.and_then(Item::text).unwrap_or_default()),
+        (None, None, Some(fault)) => fault.choice(&STUB_FAULTS).map(|_| Content::ConnectionReset)?,
+        _ => return item.refuse("an answer has only one of `json`, `body` and `fault`"),
+    };
+    let answer =
+        Answer { content, headers: headers(&fields), delay: fields.read("delay", seconds).unwrap_or_default() };
+    let method = fields.read("method", Item::name).map(|method| method.to_uppercase());
+    let rule = Rule { pattern: Pattern { method, path: fields.read("path", Item::name) }, answers: vec![answer] };
+    match rule.flaw() {
+        Some(flaw) => item.refuse(flaw),
+        None => Some(rule),
+    }
+}
+
+pub(super) fn headers(record: &Record<'_>) -> Vec<(String, String)> {
+    let entries = record.get("headers").into_iter().flat_map(Item::entries);
+    entries.filter_map(|entry| Some((entry.key.to_owned(), entry.text()?))).collect()
+}
+
+pub(super) fn supplied_tool(item: Item<'_>) -> Option<SuppliedTool> {
+    let fields = item.record(SUPPLIED_TOOL.names())?;
+    let description = fields.read("description", Item::text).unwrap_or_default();
+    let mut tool = SuppliedTool::new(fields.need("name")?.name()?, description);
+    let schemas = |key| -> Vec<(&str, Value)> {
+        fields.get(key).into_iter().flat_map(Item::entries).map(|entry| (entry.key, entry.json())).collect()
+    };
+    for (name, schema) in schemas("parameters") {
+        tool = tool.parameter(name, schema);
+    }
+    for (name, schema) in schemas("optional_parameters") {
+        tool = tool.optional_parameter(name, schema);
+    }
+    for answer in
+        fields.need("answers")?.each(|item| item.record(SUPPLIED_ANSWER.names())?.one_of(&["returns", "fails"]))
+    {
+        tool = match answer.key {
+            "returns" => tool.returns_blocks(answer.each(Item::text)),
+            _ => tool.fails(answer.text()?),
+        };
+    }
+    Some(tool)
+}

@@ -1,0 +1,56 @@
+//! Checks on a response that is an event stream.
+
+use serde_json::Value;
+
+use super::{Check, listed, proves_nothing, require};
+use crate::base::failure::Failure;
+use crate::base::text::clip;
+use crate::data::matcher::{Matcher, Subject};
+use crate::data::response::StreamEvent;
+
+/// Events of other names are passed over, and a run of one name counts once.
+#[track_caller]
+pub(crate) fn order(mut wanted: Vec<String>) -> Check {
+    wanted.dedup();
+    Check::new(format!("the events go {}", wanted.join(" → ")), 3, move |evidence| {
+        if wanted.is_empty() {
+            return Err(proves_nothing("it names no event"));
+        }
+        let events = evidence.response()?.events()?;
+        let mut found: Vec<_> = events.iter().map(|event| &event.name).filter(|name| wanted.contains(name)).collect();
+        found.dedup();
+        require(found.into_iter().eq(&wanted), || names(&events))
+    })
+}
+
+/// One event of this name is enough, but what a matcher denies must be absent from all of them.
+#[track_caller]
+pub(crate) fn event(name: String, wanted: Matcher) -> Check {
+    Check::on_optional(&format!("the event `{name}`"), 3, wanted, move |evidence, wanted| {
+        let events = evidence.response()?.events()?;
+        let data: Vec<&Value> = events.iter().filter(|event| event.name == name).map(|event| &event.data).collect();
+        if data.is_empty() {
+            return Err(Failure::received(format!("no such event among {}", names(&events))));
+        }
+        let subjects: Vec<_> = data.iter().map(|data| Subject::Json(data)).collect();
+        let held = subjects.iter().any(|subject| wanted.holds(*subject)) && wanted.holds_among(&subjects);
+        require(held, || listed(data.iter().map(|data| clip(&data.to_string(), 200).into_owned()), "\n", ""))
+    })
+}
+
+#[track_caller]
+pub(crate) fn no_event(name: String) -> Check {
+    Check::new(format!("no event is `{name}`"), 3, move |evidence| {
+        let events = evidence.response()?.events()?;
+        let found = events.iter().find(|event| event.name == name);
+        found.map_or(Ok(()), |event| Err(Failure::received(format!("{name} {}", clip(&event.text, 300)))))
+    })
+}
+
+fn names(events: &[StreamEvent]) -> String {
+    let shown = events.chunk_by(|a, b| a.name == b.name).map(|run| match run.len() {
+        1 => run[0].name.clone(),
+        times => format!("{} ×{times}", run[0].name),
+    });
+    listed(shown, " → ", "no events")
+}

@@ -1,0 +1,29 @@
+//! Checks on what the agent asked of a stubbed API.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Check, listed, require};
+use crate::base::failure::{Failure, Outcome};
+use crate::base::text;
+use crate::data::matcher::{Matcher, Subject};
+
+/// By each stub's variable: the requests that it got, or why it could not have got any.
+pub(crate) type StubEvidence = BTreeMap<String, Outcome<Vec<Value>>>;
+
+#[track_caller]
+pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
+    Check::matching(&format!("the list of requests to {variable}"), 4, wanted, move |evidence, wanted| {
+        let requests = Value::from(of(&evidence.settled()?.stubs, &variable)?);
+        require(wanted.holds(Subject::Json(&requests)), || {
+            let each = requests.as_array().into_iter().flatten();
+            listed(each.map(|request| text::clip(&request.to_string(), 400).into_owned()), "\n", "no request")
+        })
+    })
+}
+
+pub(crate) fn of(stubs: &StubEvidence, variable: &str) -> Outcome<Vec<Value>> {
+    let unknown = || Failure::error(text::unknown("stub", variable, stubs.keys().map(String::as_str)));
+    stubs.get(variable).ok_or_else(unknown)?.clone()
+}
