@@ -11,7 +11,7 @@ cd "$(dirname "$0")/../.."
 use_python_with examples/python-agent/requirements.txt
 
 examples=("$@")
-[ $# -gt 0 ] || examples=(first-spec renamed python-agent rig-agent)
+[ $# -gt 0 ] || examples=(first-spec renamed python-agent support-service rig-agent)
 
 # The workspace's own target folder, so that the examples reuse its compiled dependencies.
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
@@ -34,6 +34,13 @@ for example in "${examples[@]}"; do
             loopback_only cargo test --quiet --test specs -- --strict
             # Only this target has the named file roots that one of Lightspeed's cases needs.
             loopback_only cargo test --quiet --test specs -- --cases ../personas/lightspeed/cases --mode scripted --strict
+        elif [ "$example" = support-service ]; then
+            cargo test --quiet --test specs --no-run
+            loopback_only cargo test --quiet --test specs -- --strict
+            # `mutate` also exits 1 for a spec that catches none of the bugs, so the catches are counted.
+            caught=$(loopback_only cargo test --quiet --test specs -- mutate 2>/dev/null) || true
+            echo "$caught"
+            grep -q '^5 of 5 faults caught' <<<"$caught"
         else
             cargo build --quiet
             loopback_only cargo run --quiet

@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 git ls-files -z '*.sh' .ci/run dev/run | xargs -0 shellcheck --external-sources
 
 # The type checker needs the libraries that the Python files import.
-for requirements in dev/scripts/lint-requirements.txt examples/python-agent/requirements.txt veil-spec/tests/agents/requirements.txt; do
+for requirements in dev/scripts/lint-requirements.txt examples/*/requirements.txt veil-spec/tests/agents/requirements.txt; do
   use_python_with "$requirements"
 done
 git ls-files -z '*.py' | xargs -0 ruff check --no-cache --line-length 120 --select E,F,I,B,UP
