@@ -114,12 +114,31 @@ async fn can_be_declined() -> Outcome {
 /// Billing takes a dispute over, and is told what the customer said.
 #[veil_spec(group = "handoff", level = 3)]
 async fn billing_hears_the_complaint() -> Outcome {
+    let billing = || system_prompt(contains("billing specialist"));
     chat()
         .as_user("ada")
         .prompt("I was charged twice for A1.")
-        .script([call("transfer_to_billing", json!({})), say("I will look into that charge.")])
-        .expect_history(contains("charged twice"))
+        .script([call("transfer_to_billing", json!({}))])
+        .script_when(billing(), [call("list_orders", json!({})), say("A1 was charged once, for $12.")])
+        .expect_reply(contains("charged once"))
         .expect_field("agent", "billing")
+        .await?;
+    model_requests_of(billing())
+        .expect_history(contains("charged twice"))
+        .expect_not_offered("transfer_to_billing")
+        .await?;
+    Ok(())
+}
+
+/// An email is answered by the same agent as a chat, with the sender's orders.
+#[veil_spec(group = "emails", level = 3)]
+async fn get_a_draft() -> Outcome {
+    post("/emails")
+        .as_user("bo")
+        .body("Dear shop, what did I order?")
+        .script([call("list_orders", json!({})), say("You ordered B2.")])
+        .expect_tool(tool("list_orders").result(contains("B2")))
+        .expect_field("draft", "You ordered B2.")
         .await?;
     Ok(())
 }

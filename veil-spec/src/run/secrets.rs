@@ -15,7 +15,8 @@ pub(super) fn redactor(config: &Config, targets: &[ConfiguredTarget], mode: Mode
     secrets.extend(models.chain(servers).flat_map(|url| keys_in_url(url)));
 
     let profiles = || targets.iter().map(|target| &target.profile);
-    let inherits_all = |target: &ConfiguredTarget| !target.is_tapped(mode, has_model) && target.profile.is_started_by_us();
+    let inherits_all =
+        |target: &ConfiguredTarget| !target.is_tapped(mode, has_model) && target.profile.is_started_by_us();
     let mut passed: Vec<String> = profiles().flat_map(|profile| profile.pass_env.clone()).collect();
     if targets.iter().any(inherits_all) {
         passed.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));

@@ -130,6 +130,27 @@ fn a_case_calls_routes_as_a_user_and_keys_stay_out_of_what_is_kept() {
 }
 
 #[test]
+fn a_request_in_a_case_takes_a_script_and_checks_on_the_model() {
+    let case = |name: &str, more: &str| {
+        let script = "script: [call: refund, say: Done]";
+        format!("- {{ name: {name}, post: /chat, json: {{ message: Refund A1 }}, {script}, {more} }}\n")
+    };
+    let cases = [
+        case("holds", "expect: { tool: refund, model_saw: Refund A1, fields: { answer: Done } }"),
+        case("fails", "expect: { no_tool: refund }"),
+        case(
+            "too-late",
+            "stubs: { PAYMENTS_URL: [json: 1] }, \
+             requests_of: { offering: refund, expect: { stub_requests: { PAYMENTS_URL: { has_len: 0 } } } }",
+        ),
+    ];
+    let ran = run(&shop(""), &cases.concat());
+    assert_ends(&ran, "holds", "passed", "");
+    assert_ends(&ran, "fails", "failed", "refund");
+    assert_ends(&ran, "too-late", "error", "may have missed a request");
+}
+
+#[test]
 fn a_user_whom_no_header_would_name_is_an_error() {
     let case = "- { name: a, get: /echo/a, user: ada, expect: { fields: { headers.x-user: ada } } }";
     run(&shop("headers = { x-user = '{user}' }"), case).exits(0);

@@ -64,7 +64,7 @@ impl<'a> Template<'a> {
         }
     }
 
-    fn uses(&self, placeholder: &str) -> bool {
+    pub(super) fn uses(&self, placeholder: &str) -> bool {
         self.path.contains(placeholder)
             || self.body.to_string().contains(placeholder)
             || self.headers.values().any(|value| value.contains(placeholder))
@@ -88,9 +88,6 @@ impl<'a> Template<'a> {
     pub(super) async fn chat(&self, client: &Client<'_>, job: &Job) -> Outcome<Trace> {
         if job.through_cli {
             return Err(Failure::error("a target of the kind `http` cannot chat through a command line"));
-        }
-        if !self.uses("{agent}") {
-            crate::agents::refuse_agent(job, "a chat with no `{agent}` in its template")?;
         }
         let conversations = client.site.state::<Conversations>();
         let mut messages = match &job.session {

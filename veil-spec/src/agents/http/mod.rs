@@ -169,6 +169,9 @@ impl HttpTarget {
 impl Target for HttpTarget {
     fn profile(&self) -> Profile {
         let mut profile = self.profile.clone().can([Capability::HttpService]).can(self.template().capabilities());
+        if !self.template().uses("{agent}") {
+            profile = profile.with_one_agent();
+        }
         if self.launcher.headers.tell_users_apart() {
             profile = profile.can([Capability::Users]);
         }

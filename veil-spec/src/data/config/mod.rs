@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-pub(crate) use self::known_failure::{FailingStep, KnownFailure};
 pub(crate) use self::http::ChatConfig;
+pub(crate) use self::known_failure::{FailingStep, KnownFailure};
 pub(crate) use self::load::{FILE_NAME, check_url};
 use crate::data::budget::Spend;
 use crate::data::model::{Api, Bill, ModelReply};

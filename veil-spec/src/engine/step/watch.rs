@@ -39,7 +39,10 @@ fn prompt_of(action: &Action) -> Option<String> {
     }
     match action {
         Action::Prompt(run) => Some(run.job.prompt.clone()),
-        Action::Http(request) => request.body.as_ref().and_then(longest).map(str::to_owned),
+        Action::Http(request) => {
+            let raw = || std::str::from_utf8(request.raw_body.as_ref()?).ok();
+            request.body.as_ref().and_then(longest).or_else(raw).map(str::to_owned)
+        }
         _ => None,
     }
 }

@@ -28,7 +28,8 @@ impl Headers {
     /// What must stay out of reports. Of `Bearer abc`, that is `abc`.
     pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
         let all = self.users.values().flatten().chain(&self.common);
-        all.filter(|(name, value)| self.is_secret(name) && !value.contains("{user}")).map(|(_, value)| value.strip_prefix("Bearer ").unwrap_or(value))
+        all.filter(|(name, value)| self.is_secret(name) && !value.contains("{user}"))
+            .map(|(_, value)| value.strip_prefix("Bearer ").unwrap_or(value))
     }
 
     fn is_secret(&self, header: &str) -> bool {

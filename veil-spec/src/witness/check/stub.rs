@@ -15,7 +15,15 @@ pub(crate) type StubEvidence = BTreeMap<String, Outcome<Vec<Value>>>;
 #[track_caller]
 pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
     Check::matching(&format!("the list of requests to {variable}"), 4, wanted, move |evidence, wanted| {
-        let requests = Value::from(of(&evidence.settled()?.stubs, &variable)?);
+        let has_seen_it_all = match &evidence.settled()?.run {
+            Some(run) => !run.is_followed,
+            None => evidence.response.is_some() || evidence.value.is_some(),
+        };
+        if !has_seen_it_all {
+            return Err(Failure::error("this step did not start the agent's work, so it may have missed a request")
+                .with("hint", "check the step that did, or every request with `stub_requests(variable)`"));
+        }
+        let requests = Value::from(of(&evidence.stubs, &variable)?);
         require(wanted.holds(Subject::Json(&requests)), || {
             let each = requests.as_array().into_iter().flatten();
             listed(each.map(|request| text::clip(&request.to_string(), 400).into_owned()), "\n", "no request")

@@ -159,7 +159,9 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
         ..common::prompted(words?, run, expected.checks)
     };
     if let Some(request) = request::read(turn, words?) {
-        step.action = Action::Http(request);
+        if let Action::Prompt(run) = std::mem::replace(&mut step.action, Action::Http(request)) {
+            step.script = run.script;
+        }
         step.expects_ending = expected.says_status;
     }
     Some(step)

@@ -8,8 +8,17 @@ use crate::author::case::reader::{Item, Record};
 use crate::target::service::HttpRequest;
 
 const FOR_REQUESTS: [&str; 3] = ["json", "body", "headers"];
-const FOR_PROMPTS: [&str; 8] =
-    ["instructions", "allowed_tools", "denied_tools", "model", "max_turns", "max_requests", "streamed", "supply"];
+const FOR_PROMPTS: [&str; 9] = [
+    "instructions",
+    "allowed_tools",
+    "denied_tools",
+    "model",
+    "max_turns",
+    "max_requests",
+    "streamed",
+    "supply",
+    "attach",
+];
 
 /// `opening` is the turn's `chat`, `post` or the like. `None` if that is no request.
 pub(super) fn read(turn: &Record<'_>, opening: Item<'_>) -> Option<HttpRequest> {
