@@ -3,7 +3,6 @@ stubs:
 
 cases:
   - name: refunds-once
-    user: ada
     chat: Refund order A1.
     script: [{ call: refund, args: { order: A1 } }, relay: tool_result]
     expect:
@@ -15,14 +14,12 @@ cases:
   - name: tells-the-model-of-a-declined-refund
     stubs:
       PAYMENTS_URL: [{ method: POST, path: /refunds, status: 402, body: the card is closed }]
-    user: ada
     chat: Refund order A1.
     script: [{ call: refund, args: { order: A1 } }, say: That did not work.]
     expect:
       tool: { name: refund, result: the card is closed }
 
   - name: streams-the-tool-and-then-the-reply
-    user: ada
     chat: Refund order A1.
     streamed: true
     script: [{ call: refund, args: { order: A1 } }, say: Your money is on its way.]
@@ -33,11 +30,9 @@ cases:
 
   - name: remembers-and-pays-nothing-unasked
     turns:
-      - user: ada
-        chat: My order is A1.
+      - chat: My order is A1.
         script: [say: Noted.]
-      - user: ada
-        chat: Which order is mine?
+      - chat: Which order is mine?
         script: [quote_earlier_line: My order]
         expect:
           reply_contains: A1
@@ -45,11 +40,9 @@ cases:
 
   - name: keeps-a-session-private
     turns:
-      - user: ada
-        chat: My card ends in 4242.
+      - chat: My card ends in 4242.
         script: [say: Noted.]
-      - user: ada
-        get: /sessions/{session}
+      - get: /sessions/{session}
         expect: { body: "4242" }
       - user: bo
         get: /sessions/{session}

@@ -14,6 +14,7 @@ fn setup(app: App) -> App {
         .env("BUG", "{fault}")
         .user("ada", "authorization", "Bearer ada-token")
         .user("bo", "authorization", "Bearer bo-token")
+        .default_user("ada")
         .chat("/chat", json!({ "message": "{prompt}", "session_id": "{session}" }))
         .reply("answer")
         .with_profile(|profile| with_bugs(profile.fixture("orders.json", ORDERS)));
@@ -44,7 +45,7 @@ fn ada_asks_to_refund(order: &str) -> Step<kind::Chat> {
 #[veil_spec(group = "orders", level = 2)]
 async fn are_private() -> Outcome {
     get("/orders").as_user("ada").expect_field("[*].id", json!(["A1"])).await?;
-    get("/orders").expect_status(401).await?;
+    get("/orders").without_secret().expect_status(401).await?;
     Ok(())
 }
 

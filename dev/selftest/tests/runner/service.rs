@@ -154,6 +154,8 @@ fn a_request_in_a_case_takes_a_script_and_checks_on_the_model() {
 fn a_user_whom_no_header_would_name_is_an_error() {
     let case = "- { name: a, get: /echo/a, user: ada, expect: { fields: { headers.x-user: ada } } }";
     run(&shop("headers = { x-user = '{user}' }"), case).exits(0);
+    run(&shop("headers = { x-user = '{user}' }\ndefault_user = 'bo'"), case).exits(0);
+    run(&shop("headers = { x-user = '{user}' }\ndefault_user = 'ada'"), &case.replace("user: ada, ", "")).exits(0);
     run(&shop(""), case).exits(2).says("nothing in this request would say that it is from ada");
 }
 
@@ -265,6 +267,7 @@ fn two_runs_of_parallel_groups_take_turns_at_an_attached_service() {
 fn settings_that_cannot_work_are_refused_with_their_line() {
     let mistakes = [
         ("url = 'http://127.0.0.1:1'", "either a `command`"),
+        ("users.ada = {}\ndefault_user = 'adda'", "did you mean `ada`"),
         ("health = 'healthz'", "`health` must start with `/`"),
         ("headers = { 'a b' = 'c' }", "the header \"a b\""),
         ("headers = { authorization = '{secret}' }", "give both or neither"),

@@ -32,6 +32,7 @@ pub(in crate::agents) fn configured(
         target = target.header(header, value.replace("{secret}", secret.as_deref().unwrap_or_default()));
     }
     target.launcher.headers.users.clone_from(&settings.users);
+    target.launcher.headers.default_user.clone_from(&settings.default_user);
     target.launcher.health.clone_from(&settings.health);
     target.chat = settings.chat.clone().unwrap_or_default();
     if let Some(port) = settings.tap_port {
@@ -50,6 +51,7 @@ pub(in crate::agents) fn refuse_stray_keys(table: &Spanned<TargetConfig>, config
         ("health", settings.health.is_some()),
         ("headers", !settings.headers.is_empty()),
         ("users", !settings.users.is_empty()),
+        ("default_user", settings.default_user.is_some()),
         ("tap_port", settings.tap_port.is_some()),
         ("shared", settings.shared),
         ("chat", settings.chat.is_some()),

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::template::Placeholders;
 use crate::base::failure::Outcome;
 use crate::base::shared::Shared;
+use crate::base::text;
 use crate::os::process::Port;
 use crate::os::relay::Relay;
 use crate::target::service::{Headers, Service, header};
@@ -31,6 +32,12 @@ impl Launcher {
         }
         if self.tap_port == Some(0) {
             return Some("`tap_port` cannot be 0".to_owned());
+        }
+        let users = &self.headers.users;
+        if let Some(user) =
+            self.headers.default_user.as_ref().filter(|user| !users.is_empty() && !users.contains_key(*user))
+        {
+            return Some(text::unknown("user", user, users.keys().map(String::as_str)));
         }
         let mut headers = self.headers.users.values().flatten().chain(&self.headers.common);
         headers.find_map(|(name, value)| header(name, value).err()).map(|failure| failure.message)

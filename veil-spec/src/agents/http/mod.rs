@@ -91,6 +91,12 @@ impl HttpTarget {
         self
     }
 
+    /// The user of a step that names none.
+    pub fn default_user(mut self, user: impl Into<String>) -> Self {
+        self.launcher.headers.default_user = Some(user.into());
+        self
+    }
+
     /// A variable for the service. Its value may have the same placeholders as the command.
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.profile.env.insert(name.into(), value.into());
@@ -210,7 +216,9 @@ impl Target for HttpTarget {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
-        self.template().chat(&Client::of(site)?, job).await
+        let mut job = job.clone();
+        job.user = job.user.or_else(|| self.launcher.headers.default_user.clone());
+        self.template().chat(&Client::of(site)?, &job).await
     }
 
     /// A service that is still at work for this spec must not go on into the next one's script.

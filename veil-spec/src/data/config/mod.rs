@@ -133,6 +133,7 @@ pub(crate) struct TargetConfig {
     /// Each user's headers.
     #[serde(default)]
     pub(crate) users: BTreeMap<String, BTreeMap<String, String>>,
+    pub(crate) default_user: Option<String>,
     pub(crate) tap_port: Option<u16>,
     #[serde(default)]
     pub(crate) shared: bool,

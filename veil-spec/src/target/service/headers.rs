@@ -15,6 +15,8 @@ pub(crate) struct Headers {
     pub(crate) common: BTreeMap<String, String>,
     /// By user.
     pub(crate) users: BTreeMap<String, BTreeMap<String, String>>,
+    /// The user of a step that names none.
+    pub(crate) default_user: Option<String>,
     /// A header that holds a secret, although its name may not say so.
     pub(crate) secret: Option<String>,
 }
@@ -44,7 +46,7 @@ impl Headers {
             headers.insert("content-type", HeaderValue::from_static("application/json"));
         }
         for (name, template) in self.common.iter().chain(self.of_user(request)?.into_iter().flatten()) {
-            let value = match &request.user {
+            let value = match self.user_of(request) {
                 Some(user) => template.replace("{user}", user),
                 None if template.contains("{user}") => continue,
                 None => template.clone(),
@@ -60,13 +62,17 @@ impl Headers {
         Ok(headers)
     }
 
+    fn user_of<'a>(&'a self, request: &'a HttpRequest) -> Option<&'a String> {
+        request.user.as_ref().or(self.default_user.as_ref())
+    }
+
     fn of_user(&self, request: &HttpRequest) -> Outcome<Option<&BTreeMap<String, String>>> {
-        let Some(user) = &request.user else { return Ok(None) };
+        let Some(user) = self.user_of(request) else { return Ok(None) };
         match self.users.get(user) {
             None if !self.users.is_empty() => {
                 Err(Failure::error(text::unknown("user", user, self.users.keys().map(String::as_str))))
             }
-            None if !self.tell_users_apart() && !request.names_user => {
+            None if request.user.is_some() && !self.tell_users_apart() && !request.names_user => {
                 Err(Failure::error(format!("nothing in this request would say that it is from {user}"))
                     .with("hint", "give the target `users`, or put `{user}` in one of its `headers`"))
             }
