@@ -1,6 +1,6 @@
 """An agent on the official SDKs, which check the tap's replies against their own types.
 
-sdk_agent.py chat|responses|anthropic streamed|whole < PROMPT
+sdk_agent.py chat|responses|anthropic|gemini streamed|whole < PROMPT
 """
 
 import json
@@ -82,5 +82,24 @@ def messages(history: list[Any]) -> str:
         history += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": results}]
 
 
-converse = {"chat": chat, "responses": responses, "anthropic": messages}[API]
+def gemini(history: list[Any]) -> str:
+    from google import genai
+    from google.genai import types
+
+    client = genai.Client(http_options=types.HttpOptions(retry_options=types.HttpRetryOptions(attempts=3)))
+    tool = types.Tool(function_declarations=[types.FunctionDeclaration(name="bash", parameters_json_schema=SCHEMA)])
+    session = client.chats.create(model="m", config=types.GenerateContentConfig(tools=[tool]))
+    message = history[0]["content"]
+    while True:
+        chunks = list(session.send_message_stream(message)) if STREAMED else [session.send_message(message)]
+        assert chunks[-1].usage_metadata and chunks[-1].usage_metadata.prompt_token_count
+        calls = [call for chunk in chunks for call in chunk.function_calls or []]
+        if not calls:
+            return "".join(chunk.text or "" for chunk in chunks)
+        message = [
+            types.Part.from_function_response(name="bash", response={"output": bash(call.args)}) for call in calls
+        ]
+
+
+converse = {"chat": chat, "responses": responses, "anthropic": messages, "gemini": gemini}[API]
 print(converse([{"role": "user", "content": sys.stdin.read()}]))

@@ -1,6 +1,6 @@
 //! Checks on how a command ended, and what it printed.
 
-use super::{Check, Evidence, require};
+use super::{Check, Evidence, Need, require};
 use crate::base::failure::Outcome;
 use crate::data::matcher::{Matcher, Subject};
 use crate::os::process::Output;
@@ -15,9 +15,11 @@ pub(crate) fn exit_code(wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn stdout(wanted: Matcher) -> Check {
+    let need = wanted.holds_on_nothing().then_some(Need::Output);
     Check::matching("the output", 2, wanted, |evidence, wanted| {
         wanted.verify(Subject::Text(&output(evidence)?.stdout), "")
     })
+    .needing(need)
 }
 
 fn output(evidence: &Evidence) -> Outcome<&Output> {

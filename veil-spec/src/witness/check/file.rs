@@ -1,6 +1,6 @@
 //! Checks on what happened in the workspace.
 
-use super::{Check, listed, require};
+use super::{Check, Need, listed, require};
 use crate::base::failure::Failure;
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
@@ -31,6 +31,7 @@ pub(crate) fn absent(path: String) -> Check {
             _ => "something at that path".to_owned(),
         })
     })
+    .needing([Need::SignOfLife])
 }
 
 #[track_caller]
@@ -50,6 +51,7 @@ pub(crate) fn only_changed(mut paths: Vec<String>) -> Check {
         let changed = &run.files_changed;
         require(changed.iter().map(|change| &change[1..]).eq(&paths), || listed(changed, ", ", "no change"))
     })
+    .needing([Need::SignOfLife])
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! Checks on an HTTP response.
 
-use super::{Check, require};
+use super::{Check, Need, require};
 use crate::base::failure::Failure;
 use crate::data::matcher::{Matcher, Subject};
 
@@ -22,9 +22,11 @@ pub(crate) fn header(name: String, wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn body(wanted: Matcher) -> Check {
+    let need = wanted.holds_on_nothing().then_some(Need::Body);
     Check::matching("the body", 2, wanted, |evidence, wanted| {
         wanted.verify(Subject::Text(&evidence.response()?.body), "")
     })
+    .needing(need)
 }
 
 /// A missing field fails whatever the matcher, so that a misspelt path cannot satisfy a `not`.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Check, listed, proves_nothing, require};
+use super::{Check, Need, listed, proves_nothing, require};
 use crate::base::failure::Failure;
 use crate::base::text::clip;
 use crate::data::matcher::{Matcher, Subject};
@@ -45,6 +45,7 @@ pub(crate) fn no_event(name: String) -> Check {
         let found = events.iter().find(|event| event.name == name);
         found.map_or(Ok(()), |event| Err(Failure::received(format!("{name} {}", clip(&event.text, 300)))))
     })
+    .needing([Need::Body])
 }
 
 fn names(events: &[StreamEvent]) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Check, listed, require};
+use super::{Check, Need, listed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
@@ -29,6 +29,7 @@ pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
             listed(each.map(|request| text::clip(&request.to_string(), 400).into_owned()), "\n", "no request")
         })
     })
+    .needing([Need::SignOfLife])
 }
 
 pub(crate) fn of(stubs: &StubEvidence, variable: &str) -> Outcome<Vec<Value>> {

@@ -17,6 +17,12 @@ pub(crate) enum Need {
     Run,
     /// A reply with something in it.
     Reply,
+    /// A response's body with something in it.
+    Body,
+    /// A command's output with something in it.
+    Output,
+    /// Any sign that the agent ran, if the step has one.
+    SignOfLife,
     /// A request at the tap.
     Requests,
     /// Every text in the requests of the step's own agent.
@@ -34,6 +40,9 @@ impl Evidence {
         match need {
             Need::Run => self.settled()?.run().map(drop),
             Need::Reply => self.has_reply(),
+            Need::Body => has_words("the body", &self.response()?.body),
+            Need::Output => has_words("the output", self.output.as_ref().map_or("", |output| &output.stdout)),
+            Need::SignOfLife => self.shows_life(),
             Need::Requests => self.has_requests(),
             Need::OwnTexts => self.has_requests().and(read_whole(self.exchanges()?)),
             Need::AllThatWasSent => {
@@ -51,14 +60,23 @@ impl Evidence {
 
     fn has_reply(&self) -> Outcome {
         let trace = &self.settled()?.run()?.trace;
-        // A run that failed or waits rightly has none.
-        if trace.ending != Ending::Finished || !trace.reply.trim().is_empty() {
-            return Ok(());
-        }
         let said = self.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref()).next_back();
-        Err(Failure::error("the reply is empty, so this could not have failed")
-            .with("the model said", said.map(|reply| quote(&reply.text)).unwrap_or_default())
-            .with("hint", "if the agent is meant to say nothing, expect a reply that equals \"\""))
+        let with_cause =
+            |failure: Failure| failure.with("the model said", said.map(|reply| quote(&reply.text)).unwrap_or_default());
+        // A run that failed or waits rightly has none.
+        if trace.ending == Ending::Finished { has_words("the reply", &trace.reply).map_err(with_cause) } else { Ok(()) }
+    }
+
+    fn shows_life(&self) -> Outcome {
+        let Some(run) = self.run.as_ref().filter(|run| run.trace.ending == Ending::Finished) else { return Ok(()) };
+        let is_silent =
+            run.trace.reply.trim().is_empty() && run.trace.events.is_empty() && run.files_changed.is_empty();
+        if is_silent && self.has_requests().is_err() {
+            return Err(Failure::error(
+                "the agent said nothing, did nothing and asked no model, so this could not have failed",
+            ));
+        }
+        Ok(())
     }
 
     fn has_requests(&self) -> Outcome {
@@ -152,6 +170,14 @@ impl Evidence {
             exchange.request.tools.iter().map(|tool| tool.name.as_str()).chain(called)
         })
     }
+}
+
+fn has_words(what: &str, text: &str) -> Outcome {
+    if text.trim().is_empty() {
+        return Err(Failure::error(format!("{what} is empty, so this could not have failed"))
+            .with("hint", "if it is meant to be, expect that it equals \"\""));
+    }
+    Ok(())
 }
 
 fn read_whole<'a>(exchanges: impl IntoIterator<Item = &'a Exchange>) -> Outcome {

@@ -5,8 +5,8 @@ mod environment;
 mod expect;
 mod keys;
 mod matcher;
-mod schema;
 mod request;
+mod schema;
 mod script;
 mod shape;
 

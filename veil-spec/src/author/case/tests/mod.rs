@@ -1,3 +1,6 @@
+mod evidence;
+mod gaps;
+
 use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
@@ -137,7 +140,7 @@ fn two_domains_are_two_folders_on_a_target_with_roots() {
 
 #[test]
 fn the_published_schema_is_current() {
-    let published: Value = serde_json::from_str(include_str!("../../../case.schema.json")).unwrap();
+    let published: Value = serde_json::from_str(include_str!("../../../../case.schema.json")).unwrap();
     assert!(published == schema(), "run `cargo run -p veil-spec -- schema > veil-spec/case.schema.json`");
 }
 

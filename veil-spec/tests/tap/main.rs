@@ -1,0 +1,6 @@
+//! The tap in ordinary tests.
+
+mod agent;
+mod checks;
+mod routes;
+mod scripts;

@@ -1,0 +1,30 @@
+//! The routes beside a conversation.
+
+use veil_spec::Tap;
+use veil_spec::prelude::*;
+
+use crate::agent::post;
+
+#[tokio::test]
+async fn like_texts_get_embeddings_that_are_close_and_the_same_each_time() -> Outcome {
+    let tap = Tap::start([]).await?;
+    let request = json!({ "model": "e", "input": ["refund my order", "Refund the order", "sunny weather today"] });
+    let (_, first) = post(format!("{}/embeddings", tap.openai_url()), &request).await;
+    assert_eq!(post(format!("{}/embeddings", tap.openai_url()), &request).await.1, first);
+    let vector =
+        |index: usize| first["data"][index]["embedding"].as_array().unwrap().iter().map(|part| part.as_f64().unwrap());
+    let likeness = |other| vector(0).zip(vector(other)).map(|(a, b)| a * b).sum::<f64>();
+    assert!(likeness(1) > 0.5 && likeness(2) < 0.3, "{} {}", likeness(1), likeness(2));
+    Ok(())
+}
+
+#[tokio::test]
+async fn tokens_are_counted_and_an_unknown_route_is_named() -> Outcome {
+    let tap = Tap::start([]).await?;
+    let request = json!({ "model": "m", "messages": [{ "role": "user", "content": "word ".repeat(80) }] });
+    let (_, counted) = post(format!("{}/v1/messages/count_tokens", tap.anthropic_url()), &request).await;
+    assert!((100..120).contains(&counted["input_tokens"].as_u64().unwrap()));
+    assert_eq!(post(format!("{}/moderations", tap.openai_url()), &json!({})).await.0, 404);
+    assert!(tap.finish().unwrap_err().to_string().contains("does not serve POST /v1/moderations"));
+    Ok(())
+}
