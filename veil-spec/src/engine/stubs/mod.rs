@@ -17,7 +17,7 @@ use crate::base::text::clip;
 use crate::data::results::Line;
 use crate::os::loopback::{self, Listener};
 use crate::target::Site;
-use crate::witness::check::stub::StubEvidence;
+use crate::witness::check::StubEvidence;
 
 /// Of one step's requests, in a report.
 const SHOWN: usize = 50;

@@ -1,6 +1,6 @@
 //! What one step saw, from each of the three witnesses.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +13,9 @@ use crate::data::trace::{Ending, ToolCall, Trace};
 use crate::os::process::Output;
 use crate::os::workspace::Workspace;
 use crate::target::Capability;
+
+/// By each stub's variable: the requests that it got, or why it could not have got any.
+pub(crate) type StubEvidence = BTreeMap<String, Outcome<Vec<Value>>>;
 
 /// A step fills in the parts that it has.
 #[derive(Clone, Default)]
@@ -38,7 +41,7 @@ pub(crate) struct Evidence {
     /// A negation may pass over an attachment that is not text.
     pub(crate) ignores_attachments: bool,
     pub(crate) workspace: Option<Arc<Workspace>>,
-    pub(crate) stubs: super::stub::StubEvidence,
+    pub(crate) stubs: StubEvidence,
     pub(crate) output: Option<Output>,
     /// A file's text, a memory, or a value of the spec's own.
     pub(crate) value: Option<Value>,

@@ -24,7 +24,7 @@ mod whole;
 use std::sync::Arc;
 
 pub(crate) use self::calls::unanswered_calls;
-pub(crate) use self::evidence::{Evidence, RunEvidence};
+pub(crate) use self::evidence::{Evidence, RunEvidence, StubEvidence};
 pub use self::rubric::{Rubric, rubric};
 pub(crate) use self::saw::saw;
 pub use self::tool_match::ToolMatch;

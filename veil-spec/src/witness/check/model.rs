@@ -44,7 +44,7 @@ pub(crate) fn history(wanted: Matcher) -> Check {
 #[track_caller]
 pub(crate) fn requests(wanted: Matcher) -> Check {
     // An agent that never ran keeps any upper bound.
-    let need = (wanted.accepts(0) && wanted.accepts(1)).then_some(Need::Requests);
+    let need = (wanted.accepts(0) && (1..=100).any(|count| wanted.accepts(count))).then_some(Need::Requests);
     Check::matching("the number of model requests", 3, wanted, |evidence, wanted| {
         let made = evidence.exchanges()?.len();
         require(wanted.accepts(made), || text::count(made, "request"))

@@ -66,6 +66,7 @@ pub(crate) fn chunks_join() -> Check {
             .verify(Subject::Text(&chunks.concat()), "")
             .map_err(|failure| failure.with("reply", text::quote_up_to(&trace.reply, 300)))
     })
+    .needing([Need::Reply])
 }
 
 #[track_caller]
@@ -86,6 +87,7 @@ pub(crate) fn statuses(wanted: Vec<String>) -> Check {
 
 #[track_caller]
 pub(crate) fn log(wanted: Matcher) -> Check {
+    let need = wanted.has_negation().then_some(Need::Run);
     Check::on_optional("the log", 3, wanted, |evidence, wanted| {
         let lines: Vec<_> = events(evidence)?
             .iter()
@@ -96,6 +98,7 @@ pub(crate) fn log(wanted: Matcher) -> Check {
             listed(lines.iter().map(|line| text::quote(line)), "\n", "no log event")
         })
     })
+    .needing(need)
 }
 
 fn events(evidence: &Evidence) -> Outcome<&[Event]> {
@@ -140,6 +143,7 @@ fn counted_tokens(subject: &'static str, count: fn(Usage) -> u64, wanted: Matche
             .ok_or_else(|| super::evidence::unobservable("its token usage"))?;
         require(wanted.accepts(count(usage)), || format!("{} ({usage})", count(usage)))
     })
+    .needing([Need::Run])
 }
 
 #[track_caller]
@@ -151,6 +155,7 @@ pub(crate) fn usage(wanted: Usage) -> Check {
             run.trace.usage.map_or_else(|| "no usage".to_owned(), |usage| usage.to_string())
         })
     })
+    .needing([Need::Run])
 }
 
 #[track_caller]
@@ -161,4 +166,5 @@ pub(crate) fn cost(wanted: Matcher) -> Check {
         let cost = run.trace.cost.ok_or_else(|| Failure::received("no cost"))?;
         require(wanted.accepts(cost), || cost.to_string())
     })
+    .needing([Need::Run])
 }

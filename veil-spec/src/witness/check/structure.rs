@@ -14,7 +14,7 @@ pub(crate) fn section(name: String) -> Check {
         if wanted.is_empty() {
             return Err(proves_nothing("the heading has no word in it"));
         }
-        let mut headings = markdown::lines(&evidence.run()?.trace.reply);
+        let mut headings = markdown::lines(&evidence.settled()?.run()?.trace.reply);
         headings.retain(|line| matches!(line.kind, Kind::Heading(_)));
         // "Findings (3)" and "Summary: all is well" have the titles before the bracket and the colon.
         let is_meant = |text: &str| [text, text.split([':', '(']).next().unwrap_or(text)].map(title).contains(&wanted);
@@ -37,7 +37,7 @@ fn title(heading: &str) -> Vec<String> {
 pub(crate) fn json(schema: &Value) -> Result<Check, String> {
     let mistakes = compile(schema)?;
     Ok(Check::new("the reply is JSON that fits the schema", 2, move |evidence| {
-        let mistakes: Vec<_> = values_in(&evidence.run()?.trace.reply)?.iter().flat_map(&mistakes).collect();
+        let mistakes: Vec<_> = values_in(&evidence.settled()?.run()?.trace.reply)?.iter().flat_map(&mistakes).collect();
         require(mistakes.is_empty(), || listed(&mistakes, "\n", ""))
     }))
 }

@@ -1,16 +1,12 @@
 //! Checks on what the agent asked of a stubbed API.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
+use super::evidence::StubEvidence;
 use super::{Check, Need, listed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
-
-/// By each stub's variable: the requests that it got, or why it could not have got any.
-pub(crate) type StubEvidence = BTreeMap<String, Outcome<Vec<Value>>>;
 
 #[track_caller]
 pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
