@@ -1,6 +1,7 @@
 //! From a step's job to a request, through the target's template.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -29,6 +30,9 @@ const DECLARED: [(&str, Capability); 7] = [
     ("{max_turns}", Capability::TurnLimit),
     ("{model}", Capability::ModelSwitch),
 ];
+
+/// A service's account of a failure can reach its log later than its answer reaches us.
+const LOG_LAG: Duration = Duration::from_millis(300);
 
 /// What was said so far, by session, for a service that is sent the whole conversation.
 #[derive(Default)]
@@ -106,6 +110,7 @@ impl<'a> Template<'a> {
         let response = client.send(&self.request(job, session.as_deref(), &messages)?).await?;
         let mut trace = self.reader.read(response, job.streamed, session)?;
         if trace.ending == Ending::Failed {
+            tokio::time::sleep(LOG_LAG).await;
             // Shown with the error. No check sees it, since checks read the whole error.
             let output = client.last_output();
             trace.error = trace.error.map(|error| format!("{error}\n{output}").trim_end().to_owned());
