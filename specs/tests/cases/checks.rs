@@ -65,6 +65,7 @@ fn table() -> Vec<(String, Vec<[&'static str; 3]>)> {
         (task(&format!("{copy}, {{say: x}}")) + ", denied_tools: bash", vec![["denied", "bash", "grep"]]),
         (task("{say: x}") + ", allowed_tools: [grep]", vec![["offered_only", "grep", "[]"]]),
         (task("{http_error: 429, retry_after: 1}, {say: x}"), vec![["pause_between_requests", "0.5", "600"]]),
+        (task("{say: x}"), vec![["requests_streamed", "false", "true"]]),
         ("chat: Hi, script: {say: x}".to_owned(), vec![["session", "{non_empty: true}", "x"]]),
     ]
 }
@@ -90,6 +91,8 @@ fn each_expectation_can_hold_and_can_fail() {
     }
     // These two take no value, and are tested below.
     keys.extend(["chunks_join_to_reply", "nothing_left_running"]);
+    // These need an agent that the reference runtime is not, and are tested with the tap and with services.
+    keys.extend(["attachment_sent", "stable_prefix", "events", "event", "no_event", "stub_requests"]);
     let schema: serde_json::Value = serde_json::from_str(&project.run(&["schema"]).text).unwrap();
     assert_eq!(keys, schema["$defs"]["expect"]["properties"].as_object().unwrap().keys().map(String::as_str).collect());
 }

@@ -140,7 +140,7 @@ pub(crate) fn texts_in(value: &Value) -> Vec<&str> {
             Value::Array(values) => open.extend(values),
             Value::Object(fields) if !PASSED_OVER.contains(&kind_of(value)) => {
                 let is_read = |key: &str, inner: &Value| {
-                    !CALLS.contains(&key) && !(inner.is_string() && BOOKKEEPING.contains(&key))
+                    !(CALLS.contains(&key) || (inner.is_string() && BOOKKEEPING.contains(&key)))
                 };
                 open.extend(fields.iter().filter(|(key, inner)| is_read(key, inner)).map(|(_, inner)| inner));
             }

@@ -73,8 +73,8 @@ impl Codec for Chat {
         let format = &asked.body["response_format"]["json_schema"];
         openai::check_strict(format, "schema", "response_format.json_schema.schema")?;
         let messages = asked.entries("messages");
-        check_pairing(messages)?;
-        messages.iter().enumerate().try_for_each(|(index, message)| check_message(message, index, past))
+        messages.iter().enumerate().try_for_each(|(index, message)| check_message(message, index, past))?;
+        check_pairing(messages)
     }
 
     fn forced_tool<'a>(&self, settings: &'a Value) -> Forced<'a> {

@@ -60,6 +60,10 @@ impl Core {
 
     pub(super) fn note_violation(&self, taken: &Taken, violation: &Violation) {
         self.note_breakage(taken, format!("HTTP {} {}", violation.error.status, violation.error.message));
+        // An agent that the tap has turned away may try anything, and the first problem is the cause.
+        if self.halted.is_raised() {
+            return;
+        }
         let failure = violation.to_failure();
         let message =
             format!("the {} API would refuse request {}: {}", taken.request.api, taken.index + 1, failure.message);
