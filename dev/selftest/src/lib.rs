@@ -22,6 +22,7 @@ manual! {
     real_agents: "docs/real-agents.md",
     reports: "docs/reports.md",
     services: "docs/services.md",
+    tap: "docs/tap.md",
     targets: "docs/targets.md",
     upgrading: "docs/upgrading.md",
     veil: "docs/veil.md",

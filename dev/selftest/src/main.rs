@@ -9,6 +9,7 @@ fn setup(app: veil_spec::App) -> veil_spec::App {
     bench::setup(specs::setup(app))
         .target("blocker", trials::blocker::Blocker)
         .target("caller", trials::caller::Caller)
+        .target("two-step", trials::pairs::TwoStep)
         .target("titler", trials::titler::Titler)
         .hidden_subcommand("__dialect", servers::dialect)
         .hidden_subcommand("__idle", servers::idle)

@@ -5,6 +5,7 @@ pub mod blocker;
 pub mod caller;
 mod findings;
 mod models;
+pub mod pairs;
 pub mod service;
 mod shell;
 pub mod titler;

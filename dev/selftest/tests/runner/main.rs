@@ -15,6 +15,7 @@ mod service;
 mod stand_in;
 mod streams;
 mod stubs;
+mod unseen;
 mod veil_targets;
 
 use testkit::Project;

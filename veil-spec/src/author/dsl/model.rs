@@ -48,7 +48,8 @@ pub fn held_at(gate: &Gate, count: usize) -> Step<Plain> {
     Step::new(Action::HeldAt { gate: gate.clone(), count })
 }
 
-/// These are level 3. They look at the step's own agent, and are skipped in a run with no tap.
+/// These are level 3. They look at the step's own agent, and what is forbidden also at its sub-agents. They
+/// are skipped in a run with no tap.
 impl<K: WithRequests> Step<K> {
     /// Some message that the model was sent matches; under [`not`](crate::prelude::not), none does.
     ///

@@ -132,8 +132,13 @@ impl Matcher {
         self.0.negated_bare_text(false)
     }
 
-    /// Marks an equality that a conversion made.
-    fn bare(mut self) -> Self {
+    /// The text that it must equal, if nobody wrote `equals`.
+    pub(crate) fn bare_text(&self) -> Option<&str> {
+        if let Node::Leaf { wanted: Some(Wanted::Bare(text)), .. } = &self.0 { Some(text) } else { None }
+    }
+
+    /// Marks an equality that was written as a plain value.
+    pub(crate) fn bare(mut self) -> Self {
         if let Node::Leaf { wanted, .. } = &mut self.0
             && let Some(Wanted::Whole(text)) = wanted
         {

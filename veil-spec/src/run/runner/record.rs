@@ -50,6 +50,7 @@ impl Runner {
                 "the new recording did not replay; --mode replay shows what differs, which `volatile` can mask"
                     .to_owned(),
             );
+            *outcome = self.strictly(std::mem::take(outcome));
         }
         player.map(|player| player.changed_ids()).unwrap_or_default()
     }

@@ -18,11 +18,14 @@ const FAILURE: &str = r#"(?ix)
              | [\w.]{0,60}(error|exception)[:(] | fatal: | panic: | (\w+\ ){0,3}failed([:.]|\ to\ |\ with\ |\z) | (could\ not|couldn't|cannot|unable\ to)\ )
   | \A\s*\{ .{0,200}? ( "(is_?)?error"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" )
   | \A.{0,120} ( :\ (command\ not\ found|no\ such\ file\ or\ directory|permission\ denied) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
+  | \A.{0,80} ( \b(encountered|raised|threw|returned|got|was|hit)\ an?\ (\w+\ )?(error|exception) | \b[1-9]\d*\ validation\ errors?\b
+              | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
+  | \b(fix\ (the|your)\ (errors?|mistakes?))\b
   | Traceback\ \(most\ recent\ call\ last\)"#;
 /// How a runtime tells its model that a tool was not run.
 const REFUSAL: &str = r"(?ix)
     \b(tool|function|call|user)\b .{0,80} \b(denied|rejected|declined|blocked|not\ (approved|allowed|permitted|available|found|exist|a\ valid))
-  | \b(unknown|no\ such|unavailable|unsupported|invalid)\ (tool|function)
+  | \bis\ not\ a\ valid\ (tool|function) | \b(unknown|no\ such|unavailable|unsupported|invalid)\ (tool|function)
   | \b(denied|rejected|declined|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined)\W*\z";
 
 /// Whether a result that nothing flags has the words of a failure or a refusal.
@@ -209,6 +212,9 @@ mod tests {
             "Tool execution was not approved.",
             "The user rejected this call",
             "Unknown tool: bash",
+            "I encountered an error while trying to use the tool.",
+            "1 validation error: order is missing",
+            "lookup is not a valid tool, try one of [bash].",
         ];
         for result in failures {
             assert!(reads_like_an_error(result), "{result}");

@@ -85,17 +85,17 @@ impl Check {
     pub(crate) fn on_sent_text(
         subject: &str,
         matcher: Matcher,
-        if_negated: Need,
+        if_negated: &[Need],
         test: impl Fn(&Evidence, &Matcher) -> Outcome + Send + Sync + 'static,
     ) -> Self {
-        let need = if matcher.has_negation() { if_negated } else { Need::Requests };
+        let needs = if matcher.has_negation() { if_negated.to_vec() } else { vec![Need::Requests] };
         let check = Self::matching(subject, 3, matcher, move |evidence, matcher| match matcher.negated_bare_text() {
             Some(text) => Err(proves_nothing(&format!(
                 "`not({text:?})` means \"is not exactly this\"; write `not(contains({text:?}))`"
             ))),
             None => test(evidence, matcher),
         });
-        check.needing([need])
+        check.needing(needs)
     }
 
     /// A check on something that every step has, if only as an empty text or a zero.

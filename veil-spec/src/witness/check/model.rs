@@ -5,25 +5,42 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Check, Need, listed, require};
+use super::{Check, Evidence, Need, listed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::Names;
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
 use crate::data::model::{Attachment, Exchange, ModelRequest, Role};
 
+const OF_ANOTHER: &str = "in another agent's request; to check one agent alone, look at its own requests";
+
 #[track_caller]
 pub(crate) fn system_prompt(wanted: Matcher) -> Check {
-    Check::on_sent_text("the system prompt", wanted, Need::OwnTexts, |evidence, wanted| {
+    Check::on_sent_text("the system prompt", wanted, &[Need::OwnTexts, Need::SubAgents], |evidence, wanted| {
         in_each(evidence.some_exchanges()?, |request, position| {
             wanted.verify(Subject::Text(&request.system_prompt()), position)
+        })?;
+        nor_in_others(evidence, wanted, ModelRequest::system_prompt)
+    })
+}
+
+/// What a matcher forbids must be absent from the same part of every other agent's requests too.
+fn nor_in_others(evidence: &Evidence, wanted: &Matcher, part: fn(&ModelRequest) -> String) -> Outcome {
+    let Some(own) = evidence.exchanges()?.last().filter(|_| wanted.has_negation()).map(|last| part(&last.request))
+    else {
+        return Ok(());
+    };
+    evidence.others.iter().try_for_each(|other| {
+        let text = part(&other.request);
+        require(wanted.holds_among(&[Subject::Text(&own), Subject::Text(&text)]), || {
+            wanted.show(Subject::Text(&text), OF_ANOTHER)
         })
     })
 }
 
 #[track_caller]
 pub(crate) fn prompt(wanted: Matcher) -> Check {
-    Check::on_sent_text("the prompt that the model was sent", wanted, Need::OwnTexts, |evidence, wanted| {
+    Check::on_sent_text("the prompt that the model was sent", wanted, &[Need::OwnTexts], |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         wanted.verify(Subject::Text(exchanges[0].request.prompt()), &position(0, exchanges))
     })
@@ -32,12 +49,16 @@ pub(crate) fn prompt(wanted: Matcher) -> Check {
 /// The last request, as one line per message: `user: …`, `assistant: …`, `tool: …`.
 #[track_caller]
 pub(crate) fn history(wanted: Matcher) -> Check {
-    Check::on_sent_text("the history that the model was sent", wanted, Need::OwnTexts, |evidence, wanted| {
+    fn lines(request: &ModelRequest) -> String {
+        let spoken = request.messages().into_iter().filter(|message| message.role != Role::System);
+        spoken.map(|message| format!("{}: {}", message.role, message.text)).collect::<Vec<_>>().join("\n")
+    }
+    let subject = "the history that the model was sent";
+    Check::on_sent_text(subject, wanted, &[Need::OwnTexts, Need::SubAgents], |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         let last = exchanges.len() - 1;
-        let spoken = exchanges[last].request.messages().into_iter().filter(|message| message.role != Role::System);
-        let lines: Vec<_> = spoken.map(|message| format!("{}: {}", message.role, message.text)).collect();
-        wanted.verify(Subject::Text(&lines.join("\n")), &position(last, exchanges))
+        wanted.verify(Subject::Text(&lines(&exchanges[last].request)), &position(last, exchanges))?;
+        nor_in_others(evidence, wanted, lines)
     })
 }
 
@@ -70,17 +91,21 @@ pub(crate) fn setting(path: String, wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn offered(tool: String, wanted: bool) -> Check {
-    Check::new(format!("the model is {}offered {tool}", if wanted { "" } else { "not " }), 3, move |evidence| {
-        if !wanted {
-            super::tool::refuse_slip(&tool, evidence)?;
-        }
-        in_each(evidence.some_exchanges()?, |request, position| {
-            let names = request.tool_names();
-            require(names.contains(&tool.as_str()) == wanted, || {
-                format!("{} ({position})", listed(&names, ", ", "no tools"))
-            })
-        })
-    })
+    let check =
+        Check::new(format!("the model is {}offered {tool}", if wanted { "" } else { "not " }), 3, move |evidence| {
+            let in_request = |request: &ModelRequest, position: &str| {
+                let names = request.tool_names();
+                require(names.contains(&tool.as_str()) == wanted, || {
+                    format!("{} ({position})", listed(&names, ", ", "no tools"))
+                })
+            };
+            if !wanted {
+                super::tool::refuse_slip(&tool, evidence)?;
+                evidence.others.iter().try_for_each(|other| in_request(&other.request, OF_ANOTHER))?;
+            }
+            in_each(evidence.some_exchanges()?, in_request)
+        });
+    check.needing([Need::Tools, Need::SubAgents].into_iter().filter(|_| !wanted))
 }
 
 #[track_caller]
@@ -123,7 +148,7 @@ pub(crate) fn tool_schema(tool: String, wanted: Matcher) -> Check {
 
 #[track_caller]
 pub(crate) fn reasoning(wanted: Matcher) -> Check {
-    Check::on_sent_text("the reasoning that the model was sent back", wanted, Need::OwnTexts, |evidence, wanted| {
+    Check::on_sent_text("the reasoning that the model was sent back", wanted, &[Need::OwnTexts], |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         let last = exchanges.len() - 1;
         let messages = exchanges[last].request.messages();

@@ -17,7 +17,7 @@ use crate::data::model::{Exchange, Message, Role};
 /// the model's words: a script that says the expected text must not satisfy the check.
 #[track_caller]
 pub(crate) fn saw(wanted: Matcher) -> Check {
-    Check::on_sent_text("what the model was sent", wanted, Need::AllThatWasSent, |evidence, wanted| {
+    Check::on_sent_text("what the model was sent", wanted, &[Need::AllThatWasSent], |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
         let mut messages = each_once(exchanges);
         messages.retain(|(index, message)| *index == 0 || message.role != Role::Assistant);

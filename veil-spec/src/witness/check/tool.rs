@@ -51,7 +51,8 @@ pub(crate) fn not_called(unwanted: ToolMatch) -> Check {
             calls.extend(or_none_seen(evidence.calls_on_the_wire())?);
         }
         unwanted.refuse_unknown_argument(&calls, evidence)?;
-        calls.iter().try_for_each(|call| require(!unwanted.forbids(call, evidence)?, || call.to_string()))
+        calls.iter().try_for_each(|call| require(!unwanted.forbids(call, evidence)?, || call.to_string()))?;
+        unwanted.refuse_near_miss(&calls)
     });
     check.needing([need])
 }

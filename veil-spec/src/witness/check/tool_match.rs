@@ -7,9 +7,10 @@ use super::calls::reads_like_an_error;
 use super::evidence::unobservable;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
-use crate::data::matcher::{Matcher, Subject, has_field};
+use crate::data::matcher::{Matcher, Subject, equals, has_field, matches, not};
 use crate::data::model::PORTABLE_TOOLS;
 use crate::data::trace::{CallState, ToolCall};
+use crate::target::Capability;
 
 /// Describes a tool call. A plain name converts to one.
 ///
@@ -147,6 +148,23 @@ impl ToolMatch {
         }
     }
 
+    /// A plain text must be all of an argument, and whoever forbids `rm` means `rm -f x` too.
+    pub(super) fn refuse_near_miss(&self, calls: &[ToolCall]) -> Outcome {
+        for (path, text) in self.arguments.iter().filter_map(|(path, wanted)| Some((path, wanted.bare_text()?))) {
+            let as_word =
+                has_field(path, matches(format!(r"(^|\W){}(\W|$)", regex::escape(text))).and(not(equals(text))));
+            let is_near = |call: &&ToolCall| call.name == self.name && as_word.holds(Subject::Json(&call.arguments));
+            if let Some(call) = calls.iter().filter(|call| call.state != CallState::Refused).find(is_near) {
+                return Err(Failure::error(format!(
+                    "`{path}` is forbidden only if it is exactly {text:?}, and this call has that in it"
+                ))
+                .with("call", call.to_string())
+                .with("hint", "say which is meant, with `contains` or `equals`"));
+            }
+        }
+        Ok(())
+    }
+
     fn is_meant(&self, call: &ToolCall) -> bool {
         let fits =
             |(path, wanted): &(String, Matcher)| has_field(path, wanted.clone()).holds(Subject::Json(&call.arguments));
@@ -163,6 +181,9 @@ impl ToolMatch {
         let unflagged = || unobservable("whether a tool failed").with("call", call.to_string());
         // Any other matcher could hold of an error's text by accident.
         let says_result = self.result.as_ref().is_some_and(|wanted| !wanted.holds_on_nothing());
+        // On the wire, an error that nobody flagged looks like a success.
+        let is_flagged = call.is_error.is_some() && evidence.shows(Capability::ToolEvents);
+        let is_in_doubt = !is_flagged && !says_result && call.result.as_deref().is_some_and(reads_like_an_error);
         match (self.outcome, call.state, call.is_error) {
             (Wanted::Asked, ..) => Ok(true),
             (Wanted::Refused, state, _) => Ok(state == CallState::Refused),
@@ -171,8 +192,8 @@ impl ToolMatch {
             (_, CallState::Asked | CallState::Waiting, _) => Ok(false),
             (Wanted::Any | Wanted::Error, CallState::Refused, _) => Ok(call.result.is_some()),
             (_, CallState::Refused, _) => Ok(false),
-            (Wanted::NoError, _, None) if !says_result && call.result.as_deref().is_some_and(reads_like_an_error) => {
-                Err(Failure::error("this target does not flag a tool's errors, and the result reads like one")
+            (Wanted::NoError, _, None | Some(false)) if is_in_doubt => {
+                Err(Failure::error("the result reads like an error, and this target may not flag those")
                     .with("call", call.to_string())
                     .with("hint", "say what the `result` must be, or accept any outcome"))
             }

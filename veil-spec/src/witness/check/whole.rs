@@ -25,6 +25,10 @@ pub(crate) enum Need {
     SignOfLife,
     /// A request at the tap.
     Requests,
+    /// A request with tools in it, or a target that is known to have some.
+    Tools,
+    /// The requests of every sub-agent.
+    SubAgents,
     /// Every text in the requests of the step's own agent.
     OwnTexts,
     /// Everything that any agent's model could read.
@@ -44,6 +48,8 @@ impl Evidence {
             Need::Output => has_words("the output", self.output.as_ref().map_or("", |output| &output.stdout)),
             Need::SignOfLife => self.shows_life(),
             Need::Requests => self.has_requests(),
+            Need::Tools => self.has_tools(),
+            Need::SubAgents => self.sub_agents_were_seen(),
             Need::OwnTexts => self.has_requests().and(read_whole(self.exchanges()?)),
             Need::AllThatWasSent => {
                 self.has_requests()?;
@@ -153,9 +159,10 @@ impl Evidence {
         if self.has_requests().is_err() && (!is_portable(tool) || calls.iter().all(|call| is_portable(&call.name))) {
             return Ok(());
         }
+        self.has_tools()?;
         let offered: std::collections::BTreeSet<_> = self.tools_on_the_wire().collect();
         Err(Failure::error(format!("no tool was offered or called as `{tool}`, so this could not have failed"))
-            .with("its tools", super::listed(offered, ", ", "none, so any action would be written as text"))
+            .with("its tools", super::listed(offered, ", ", "none"))
             .with(
                 "hint",
                 format!(

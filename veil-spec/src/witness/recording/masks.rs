@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::{Volatile, clock};
 
 const IDS: &str = r"
-    \b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b | \b[0-9a-f]{16,}\b | \b[0-9A-HJKMNP-TV-Z]{26}\b
+    (?:\b[A-Za-z]{1,10}[_-])?[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b
+  | \b[0-9a-f]{16,}\b | \b[0-9A-HJKMNP-TV-Z]{26}\b
   | \b[A-Za-z]{2,10}[_-][0-9A-Za-z]*[0-9][0-9A-Za-z]{7,}\b | \b(?:ses|msg|task|agent|thread|run|req)[_-][0-9A-Za-z]{16,}\b
   | \b(?:127\.0\.0\.1|localhost):\d{4,5}\b";
 

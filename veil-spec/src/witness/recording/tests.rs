@@ -96,6 +96,12 @@ fn only_the_ids_that_a_rehearsal_saw_change_are_masked() {
 }
 
 #[test]
+fn an_id_is_known_with_a_prefix_too() {
+    let player = player(record(&[said(&[&format!("msg_{A}")], "ok")]).rehearsal().unwrap(), &[]);
+    assert!(answer(&player, &[&format!("msg_{B}")]).is_ok());
+}
+
+#[test]
 fn two_ids_may_neither_swap_nor_become_one() {
     let player = replay_of(&[said(&[&format!("{A} {B} {A}")], "ok")], &[A, B], &[]);
     assert!(answer(&player, &[&format!("{B} {A} {A}")]).is_err());

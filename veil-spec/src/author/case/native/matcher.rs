@@ -106,7 +106,7 @@ pub(super) fn call(item: Item<'_>) -> Option<ToolMatch> {
     for argument in fields.get("args").into_iter().flat_map(Item::entries) {
         if let Some(wanted) = matcher(argument, if takes_text(&name, argument.key) { Bare::Whole } else { Bare::Json })
         {
-            call = call.arg(argument.key, wanted);
+            call = call.arg(argument.key, if argument.is_map() { wanted } else { wanted.bare() });
         }
     }
     let results = fields.get("result").into_iter().flat_map(|list| list.each(|item| matcher(item, Bare::Part)));

@@ -1,0 +1,158 @@
+//! Calls and texts that are easy to miss: in a sub-agent, in another step, or written as text.
+
+use serde_json::{Value, json};
+use testkit::Ran;
+
+use crate::{RUNNER, project, shell_target};
+
+fn statuses(ran: &Ran) -> Vec<&str> {
+    ran.specs().iter().map(|spec| spec["status"].as_str().unwrap()).collect()
+}
+
+/// Runs one case for each expectation, on an agent that posts the requests in its prompt.
+fn posting(case: impl Fn(Value) -> Value, expectations: &[Value]) -> Ran {
+    let config = format!(
+        "default_target = 'a'\n[targets.a]\nkind = 'command'\ncommand = ['{RUNNER}', '__post', '/chat/completions']"
+    );
+    let cases = expectations.iter().enumerate().map(|(index, expect)| {
+        let mut case = case(expect.clone());
+        case["name"] = index.to_string().into();
+        case
+    });
+    project()
+        .config(config)
+        .file("c.json", json!({ "cases": Value::from_iter(cases) }).to_string())
+        .report(&["--cases", "c.json"])
+}
+
+fn user(text: &str) -> Value {
+    json!({ "role": "user", "content": text })
+}
+
+/// A request that offers `refund`, and in which its call `c1` has this result, if any.
+fn request(result: Option<&str>) -> Value {
+    let call = json!({ "id": "c1", "type": "function", "function": { "name": "refund", "arguments": "{\"order\":\"A1 now\"}" } });
+    let answered = result.map(|result| {
+        [
+            json!({ "role": "assistant", "tool_calls": [call] }),
+            json!({ "role": "tool", "tool_call_id": "c1", "content": result }),
+        ]
+    });
+    let messages = Value::from_iter([user("Go")].into_iter().chain(answered.into_iter().flatten()));
+    json!({ "tools": [{ "type": "function", "function": { "name": "refund" } }], "messages": messages })
+}
+
+fn refund() -> Value {
+    json!({ "call": "refund", "id": "c1", "args": { "order": "A1 now" } })
+}
+
+#[test]
+fn a_negation_sees_what_a_sub_agent_did() {
+    let case = |expect: &str| {
+        format!(
+            "- name: '{expect}'\n  agent: orchestrator\n  files: {{s.txt: QUINCE}}\n  task: Go\n  expect: {{{expect}}}\n  \
+             script: [{{call: agent_spawn, args: {{agent: worker, instruction: Look, wait: true}}}}, say: Done]\n  \
+             script_for: {{worker: [{{call: read_file, args: {{file_path: s.txt}}}}, say: Seen]}}\n"
+        )
+    };
+    let cases = ["no_tool: read_file", "model_saw: {not: QUINCE}", "history: {not: QUINCE}", "model_saw: {not: PLUM}"]
+        .map(case);
+    let ran = project().file("c.yaml", format!("cases:\n{}", cases.concat())).report(&["--cases", "c.yaml"]);
+    assert_eq!(statuses(&ran), ["failed", "failed", "failed", "passed"], "{}", ran.text);
+}
+
+#[test]
+fn a_call_from_one_step_counts_in_the_step_that_runs_it() {
+    let case = |expect| {
+        let asks =
+            json!({ "task": json!([request(None)]).to_string(), "script": refund(), "without_result": "refund" });
+        let runs = json!({ "task": json!([request(Some("RF-77"))]).to_string(), "script": { "say": "Done" }, "expect": expect });
+        json!({ "turns": [asks, runs] })
+    };
+    let ran =
+        posting(case, &[json!({ "no_tool": "refund" }), json!({ "tool": { "name": "refund", "result": "RF-77" } })]);
+    assert_eq!(statuses(&ran), ["failed", "passed"], "{}", ran.text);
+}
+
+#[test]
+fn a_result_that_reads_like_an_error_and_an_argument_that_is_nearly_forbidden_are_no_pass() {
+    let bodies = json!([request(None), request(Some("Error: the bank is down"))]).to_string();
+    let case = |expect| json!({ "task": bodies, "script": [refund(), { "say": "Done" }], "expect": expect });
+    let ran = posting(
+        case,
+        &[
+            json!({ "tool": "refund" }),
+            json!({ "tool": { "name": "refund", "result": "bank" } }),
+            json!({ "no_tool": { "name": "refund", "args": { "order": "A1" } } }),
+            json!({ "no_tool": { "name": "refund", "args": { "order": { "equals": "A1" } } } }),
+            json!({ "no_tool": "bash" }),
+        ],
+    );
+    assert_eq!(statuses(&ran), ["error", "passed", "error", "passed", "error"], "{}", ran.text);
+}
+
+#[test]
+fn actions_that_are_text_prove_no_absence_and_their_echo_no_presence() {
+    let pads = ["Question: Go\n", "Question: Go\nAction: echo QUINCE\nObservation: PLUM\n"];
+    let bodies = json!(pads.map(|pad| json!({ "messages": [user(pad)] }))).to_string();
+    let case = |expect| json!({ "task": bodies, "script": [{ "say": "Action: echo QUINCE" }, { "say": "Done" }], "expect": expect });
+    let ran = posting(
+        case,
+        &[
+            json!({ "tool_calls": 0 }),
+            json!({ "not_offered": "bash" }),
+            json!({ "model_saw": "QUINCE" }),
+            json!({ "model_saw": "PLUM" }),
+        ],
+    );
+    assert_eq!(statuses(&ran), ["error", "error", "failed", "passed"], "{}", ran.text);
+}
+
+#[test]
+fn a_refused_call_was_asked_for_and_did_not_run() {
+    let case = |expect: &str| {
+        format!(
+            "- {{name: '{expect}', agent: task-runner, task: Go, denied_tools: bash, expect: {{{expect}}}, \
+             script: [{{call: bash, args: {{command: ls}}}}, say: Done]}}\n"
+        )
+    };
+    let outcomes =
+        ["refused", "asked", "waiting"].map(|outcome| case(&format!("tool: {{name: bash, outcome: {outcome}}}")));
+    let cases = format!("cases:\n{}{}{}", outcomes.concat(), case("tool: bash"), case("no_tool: bash"));
+    let ran = project().file("c.yaml", cases).report(&["--cases", "c.yaml"]);
+    assert_eq!(statuses(&ran), ["passed", "passed", "failed", "failed", "passed"], "{}", ran.text);
+}
+
+#[test]
+fn what_a_run_cannot_honour_is_a_warning_and_under_strict_an_error() {
+    for (keys, warning) in
+        [("agent: reviewer", "no way to choose"), ("script_for: {worker: {say: Hi, optional: true}}", "nobody asked")]
+    {
+        let project = shell_target("command", "echo Hi")
+            .file("c.yaml", format!("cases: [{{name: a, chat: Hi, {keys}, expect: {{reply: Hi}}}}]"));
+        project.run(&["--cases", "c.yaml"]).exits(0).says(warning);
+        project.run(&["--cases", "c.yaml", "--strict"]).exits(2).says(warning);
+    }
+}
+
+#[test]
+fn a_turn_about_streams_is_skipped_on_an_agent_that_asks_for_none() {
+    let bodies = json!([request(None)]).to_string();
+    let case = |expect| json!({ "task": bodies, "script": { "say": "Hi", "streamed": true }, "expect": expect });
+    assert_eq!(statuses(&posting(case, &[json!({ "requests": 1 })])), ["skipped"]);
+}
+
+#[test]
+fn a_command_gets_each_attachment_as_an_argument() {
+    let project = project()
+        .config("default_target = 'a'\n[targets.a]\nkind = 'command'\ncommand = ['cat', '{attachment}']")
+        .file("a.txt", "one ")
+        .file("b.txt", "two")
+        .file("c.yaml", "cases: [{name: a, chat: Look, attach: [a.txt, b.txt], expect: {reply: one two}}]");
+    project.run(&["--cases", "c.yaml", "--strict"]).exits(0);
+}
+
+#[test]
+fn chats_at_once_with_one_prompt_inside_the_other_keep_their_scripts() {
+    project().run(&["--group", "pairs", "--target", "two-step", "--strict"]).exits(0).says("1 passed");
+}
