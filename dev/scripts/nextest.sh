@@ -8,8 +8,12 @@ export VEIL_SPEC_EVIDENCE="$work/evidence"
 harness=(--workspace --test harness)
 expect 0 '^4 passed, 0 failed, 2 skipped' cargo test "${harness[@]}"
 expect 0 '^1 passed, 0 failed in' cargo test "${harness[@]}" -- first::echo --exact --nocapture --test-threads 1
+# An editor gives a function's path.
+expect 0 '^1 passed, 0 failed in' cargo test "${harness[@]}" -- echo_last --exact --include-ignored
 expect 0 '^running 0 specs' cargo test "${harness[@]}" -- a_test_of_another_binary
 expect 1 'rerun: cargo test -p veil-spec --test harness -- skipped::or_else_fails' env HARNESS_FAIL=1 cargo test "${harness[@]}"
+
+expect 0 'memory::notes_round_trip' cargo nextest list --workspace --test specs
 
 cargo nextest archive "${harness[@]}" --archive-file "$work/specs.tar.zst"
 archived=(cargo nextest run --archive-file "$work/specs.tar.zst" --no-fail-fast)

@@ -2,7 +2,9 @@
 
 mod expand;
 mod function;
+mod libtest;
 mod options;
+mod statements;
 
 use proc_macro::TokenStream;
 
@@ -12,9 +14,9 @@ pub fn veil_spec(options: TokenStream, item: TokenStream) -> TokenStream {
     let item = proc_macro2::TokenStream::from(item);
     let mut mistakes = Mistakes::default();
     let options = options::parse(options.into(), &mut mistakes);
-    let function = function::parse(item.clone(), &mut mistakes);
+    let function = function::parse(item.clone(), &options, &mut mistakes);
     match function {
-        Some(function) if mistakes.0.is_empty() => expand::spec(&options, &function),
+        Some(function) if mistakes.0.is_empty() => expand::spec(&options, function),
         // The item stays, so that its own mistakes show and nothing that names it fails as well.
         _ => {
             let errors = mistakes.0.iter().map(syn::Error::to_compile_error);
@@ -22,6 +24,13 @@ pub fn veil_spec(options: TokenStream, item: TokenStream) -> TokenStream {
         }
     }
     .into()
+}
+
+/// Keeps an item only in a file under `tests/`.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn only_under_tests(_: TokenStream, item: TokenStream) -> TokenStream {
+    if libtest::is_under_tests() { item } else { TokenStream::new() }
 }
 
 /// Every mistake found, so that one compilation shows them all.

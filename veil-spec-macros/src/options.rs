@@ -1,19 +1,21 @@
 //! What stands between the attribute's brackets.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{Error, Ident, Lit, LitBool, LitInt, LitStr, Path, Token};
+use syn::{Error, Expr, ExprArray, Ident, Lit, LitBool, LitInt, LitStr, Path, Token};
 
 use crate::Mistakes;
 
 const KNOWN: &str =
-    "group, level, needs, timeout, non_blocking, runs, passes, min_pass_rate, max_tokens, max_cost, crate";
+    "group, level, tags, cases, needs, timeout, non_blocking, runs, passes, min_pass_rate, max_tokens, max_cost, crate";
 
 #[derive(Default)]
 pub(crate) struct Options {
     pub(crate) group: Option<String>,
     pub(crate) level: Option<u8>,
+    pub(crate) tags: Vec<String>,
+    pub(crate) cases: Option<Vec<Expr>>,
     pub(crate) needs: Vec<String>,
     pub(crate) timeout_ms: Option<u64>,
     pub(crate) non_blocking: bool,
@@ -48,11 +50,6 @@ pub(crate) fn parse(tokens: TokenStream, mistakes: &mut Mistakes) -> Options {
         mistakes.keep(options.set(name, value));
     }
     let given = |option: &str| seen.iter().find(|name| *name == option);
-    for (option, example) in [("group", "group = \"memory\""), ("level", "level = 3")] {
-        if given(option).is_none() {
-            mistakes.0.push(Error::new(Span::call_site(), format!("a spec needs a {option}, such as `{example}`")));
-        }
-    }
     if let (Some(_), Some(other)) = (given("passes"), given("runs").or(given("min_pass_rate"))) {
         mistakes.at(other, format!("`passes` already sets the attempts and how many must pass; remove `{other}`"));
     } else if let (Some(rate), None) = (given("min_pass_rate"), given("runs")) {
@@ -69,12 +66,11 @@ impl Options {
         };
         match name.to_string().as_str() {
             "group" => {
-                let plain = |group: &String| {
-                    !group.is_empty() && group.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-                };
                 self.group = Some(
                     string(&value)
-                        .filter(plain)
+                        .filter(|group| {
+                            !group.is_empty() && group.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+                        })
                         .ok_or_else(|| wants("a name in quotes, of letters, digits, `-` and `_`"))?,
                 );
             }
@@ -84,6 +80,16 @@ impl Options {
                         .filter(|level| (1..=5).contains(level))
                         .ok_or_else(|| wants("a number from 1 to 5"))?,
                 )
+            }
+            "tags" => {
+                self.tags =
+                    strings(&value).ok_or_else(|| wants("a name in quotes or a list of them, such as `[\"slow\"]`"))?
+            }
+            "cases" => {
+                let rows = syn::parse2::<ExprArray>(value.clone()).ok().filter(|rows| !rows.elems.is_empty());
+                let rows =
+                    rows.ok_or_else(|| wants("a list of one or more rows, such as `[(1, true), (2, false)]`"))?;
+                self.cases = Some(rows.elems.into_iter().collect());
             }
             "needs" => {
                 self.needs = strings(&value)

@@ -57,6 +57,9 @@ pub mod fuzz;
 
 /// Makes an async function a spec. Its doc comment is the spec's description.
 ///
+/// It returns [`Outcome`], `anyhow::Result<()>` or a result with a boxed error. In a file under `tests/` it is
+/// also an ordinary test, which runs on the default target. `#[ignore]` works as on any test.
+///
 /// ```
 /// use veil_spec::prelude::*;
 ///
@@ -70,8 +73,10 @@ pub mod fuzz;
 ///
 /// | option | meaning |
 /// |---|---|
-/// | `group = "memory"` | Required. The spec's id is `group::function`. |
-/// | `level = 3` | Required, 1 to 5. The spec fails unless it has a check this deep. |
+/// | `group = "memory"` | The spec's id is `group::function`. By default, the name of its module. |
+/// | `level = 3` | 1 to 5. The spec fails unless it has a check this deep. By default, its deepest check. |
+/// | `tags = ["slow"]` | Names to select the spec by, with `--tag`. |
+/// | `cases = [(1, "a"), (2, "b")]` | One spec for each row, which gives the function's arguments: `group::function::case_1`, and so on. |
 /// | `needs = ".."` or `[..]` | Skips the spec where this is absent: a [`Capability`], `tool:NAME`, `env:NAME`, `api:NAME`, `script`, `tap`, `model`, `judge`, or a program on `PATH`. |
 /// | `timeout = 30` | Seconds, or a time such as `"500ms"` or `"2m"`. The default is 60 seconds, or 300 where a real model is called. |
 /// | `non_blocking` | The spec is reported, and does not change the exit code. |
@@ -86,6 +91,7 @@ pub use crate::agents::HttpTarget;
 pub use crate::agents::veil::{TaskInfo, Veil};
 pub use crate::author::dsl::{Run, ServerInfo, Step};
 pub use crate::base::failure::{Failure, Outcome};
+pub use crate::base::foreign_error::OrError;
 pub use crate::data::matcher::Matcher;
 pub use crate::data::model::{Api, Attachment, Finish, Message, ModelCall, ModelRequest, Role, Usage};
 pub use crate::data::response::Response;
@@ -117,7 +123,7 @@ pub mod prelude {
     pub use crate::author::dsl::{
         all_model_requests, chat, cli, delete, eventually, file, get, held_at, marker, memory, model_requests,
         model_requests_of, post, put, reset_session, restart_server, seed_default_memory, seed_memory, serve_page,
-        server, start_server, supplied_tool, task, verify, write_file,
+        server, skip, start_server, supplied_tool, task, verify, write_file,
     };
     pub use crate::author::dsl::{patch, set_env, stub, stub_requests, workspace};
     pub use crate::data::matcher::{
@@ -131,7 +137,9 @@ pub mod prelude {
     pub use crate::witness::check::rubric;
     pub use crate::witness::check::tool_match::tool;
     #[doc(no_inline)]
-    pub use crate::{Ending, Failure, Finish, Gate, Matcher, Outcome, Run, Step, Turn, Usage, kind, veil_spec};
+    pub use crate::{
+        Ending, Failure, Finish, Gate, Matcher, OrError, Outcome, Run, Step, Turn, Usage, kind, veil_spec,
+    };
 }
 
 /// Makes the `main` function of a runner, for a binary or a test with `harness = false`.
@@ -160,15 +168,37 @@ macro_rules! main {
         // A library that nothing names is not linked, and its specs would be dropped silently.
         $(use $pack as _;)*
 
+        $(
+            // Only Rust's own harness keeps this test, and it would leave the library's specs out.
+            #[$crate::__private::only_under_tests]
+            #[::core::prelude::v1::test]
+            fn $pack() {
+                ::core::panic!("the specs of `{}` run only in a test with `harness = false`", ::core::stringify!($pack));
+            }
+        )*
+
+        #[cfg(test)]
+        $crate::__private::inventory::submit! {
+            $crate::__private::Setup { module: ::core::module_path!(), setup: |app| $crate::__private::set_up(app, $setup) }
+        }
+
         fn main() -> ::std::process::ExitCode {
-            let build = $crate::__private::Build {
-                package: ::core::option_env!("CARGO_PKG_NAME"),
-                crate_name: ::core::module_path!(),
-                is_test: ::core::cfg!(test),
-                is_bin: ::core::option_env!("CARGO_BIN_NAME").is_some(),
-                packs: &[$(::core::stringify!($pack)),*],
-            };
-            $crate::__private::main(build, $setup)
+            $crate::__private::main($crate::__build!($($pack),*), $setup)
+        }
+    };
+}
+
+/// How the crate that this is expanded in was built.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __build {
+    ($($pack:ident),*) => {
+        $crate::__private::Build {
+            package: ::core::option_env!("CARGO_PKG_NAME"),
+            crate_name: ::core::module_path!(),
+            is_test: ::core::cfg!(test),
+            is_bin: ::core::option_env!("CARGO_BIN_NAME").is_some(),
+            packs: &[$(::core::stringify!($pack)),*],
         }
     };
 }
@@ -177,15 +207,22 @@ macro_rules! main {
 #[doc(hidden)]
 pub mod __private {
     pub use inventory;
+    pub use veil_spec_macros::only_under_tests;
 
+    pub use crate::cli::libtest::{Setup, Test};
     pub use crate::cli::main;
     pub use crate::run::app::Build;
-    pub use crate::run::registry::Registration;
+    pub use crate::run::registry::{Registration, reached};
 
-    pub fn boxed(
-        body: impl Future<Output = crate::Outcome> + 'static,
+    /// Lets a `setup` be any expression, and not only a constant one.
+    pub fn set_up(app: crate::App, setup: fn(crate::App) -> crate::App) -> crate::App {
+        setup(app)
+    }
+
+    pub fn boxed<E: std::fmt::Display + 'static>(
+        body: impl Future<Output = Result<(), E>> + 'static,
     ) -> futures::future::LocalBoxFuture<'static, crate::Outcome> {
-        Box::pin(body)
+        Box::pin(async { crate::OrError::or_error(body.await) })
     }
 }
 

@@ -93,6 +93,8 @@ fn each_expectation_can_hold_and_can_fail() {
     keys.extend(["chunks_join_to_reply", "nothing_left_running"]);
     // These need an agent that the reference runtime is not, and are tested with the tap and with services.
     keys.extend(["attachment_sent", "stable_prefix", "events", "event", "no_event", "stub_requests"]);
+    // This one needs a stored file, and has prompt_snapshots.rs.
+    keys.insert("prompt_snapshot");
     let schema: serde_json::Value = serde_json::from_str(&project.run(&["schema"]).text).unwrap();
     assert_eq!(keys, schema["$defs"]["expect"]["properties"].as_object().unwrap().keys().map(String::as_str).collect());
 }

@@ -7,6 +7,7 @@ mod formats;
 mod ignored;
 mod input;
 mod mutate;
+mod prompt_snapshots;
 mod review;
 mod running;
 mod snapshots;

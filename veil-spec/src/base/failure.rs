@@ -10,6 +10,7 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 /// Why a step or a spec did not pass.
 ///
 /// Any [`std::error::Error`] becomes one through `?`, and counts as [an error](Failure::error).
+/// `?` also takes a failure into an `anyhow::Error` or a boxed error, and `or_error` brings those back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     #[serde(skip)]
@@ -54,6 +55,31 @@ impl Failure {
             self.details.push(Detail { label: label.into(), text });
         }
         self
+    }
+
+    /// What went wrong. It is empty for a check whose name and [details](Failure::details) say it all.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Each piece of evidence, as its label and its text.
+    pub fn details(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.details.iter().map(|detail| (detail.label.as_str(), detail.text.as_str()))
+    }
+
+    /// Whether the agent did the wrong thing.
+    pub fn is_failed(&self) -> bool {
+        self.kind == Kind::Failed
+    }
+
+    /// Whether nobody can tell what the agent did.
+    pub fn is_error(&self) -> bool {
+        self.kind == Kind::Error
+    }
+
+    /// Whether the spec or the check was skipped.
+    pub fn is_skipped(&self) -> bool {
+        self.kind == Kind::Skipped
     }
 
     pub(crate) fn skipped(reason: impl Into<String>) -> Self {

@@ -2,6 +2,7 @@
 
 pub(crate) mod failure;
 pub(crate) mod field;
+pub(crate) mod foreign_error;
 pub(crate) mod limits;
 pub(crate) mod markdown;
 pub(crate) mod place;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::BoolishValueParser;
 use clap::{Args, ColorChoice, value_parser};
 
 use crate::data::config::Mode;
@@ -19,6 +20,9 @@ pub(super) struct RunArgs {
     /// Run this group; may be repeated
     #[arg(long = "group", value_name = "G", help_heading = "Selection")]
     pub(super) groups: Vec<String>,
+    /// Run the specs that have this tag; may be repeated
+    #[arg(long = "tag", value_name = "TAG", help_heading = "Selection")]
+    pub(super) tags: Vec<String>,
     /// Run the specs of exactly this level
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=5), help_heading = "Selection")]
     pub(super) level: Option<u8>,
@@ -91,6 +95,9 @@ pub(super) struct RunArgs {
     /// Start no more specs after the first that does not pass
     #[arg(long, help_heading = "Running")]
     pub(super) fail_fast: bool,
+    /// Write each prompt snapshot that is missing or differs
+    #[arg(long, env = "VEIL_SPEC_UPDATE_PROMPTS", value_parser = BoolishValueParser::new(), help_heading = "Running")]
+    pub(super) update_prompts: bool,
 
     /// Keep the evidence of the specs that pass, too
     #[arg(long, help_heading = "Reports")]
@@ -116,6 +123,7 @@ impl RunArgs {
             exact: self.harness.exact,
             skips: self.skips.clone(),
             groups: self.groups.clone(),
+            tags: self.tags.clone(),
             level: self.level,
             max_level: self.max_level,
             may_be_empty: app.build.is_test,
@@ -138,6 +146,11 @@ impl RunArgs {
             strict: self.strict,
             fail_fast: self.fail_fast,
             keeps_passed: self.keep,
+            // nextest lists with `--ignored` to learn which specs those are.
+            runs_ignored: self.harness.include_ignored || (self.harness.ignored && !self.list),
+            updates_prompts: self.update_prompts,
+            run_name: None,
+            test: None,
         }
     }
 }
@@ -152,7 +165,8 @@ pub(super) struct HarnessArgs {
     /// Only the specs that are skipped.
     #[arg(long, hide = true)]
     pub(super) ignored: bool,
-    #[arg(long, hide = true)]
+    /// Run the specs that are marked as ignored, too
+    #[arg(long, help_heading = "Selection")]
     include_ignored: bool,
     #[arg(long, hide = true, alias = "no-capture")]
     nocapture: bool,

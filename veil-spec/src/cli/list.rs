@@ -48,13 +48,17 @@ fn print(draft: &Draft<'_>, harness: &HarnessArgs) {
         let about = format!(
             "{:width$}  {}  {}",
             printable(&spec.id()),
-            paint(LABEL, format!("level {}", spec.level)),
+            paint(LABEL, spec.level.map_or("level ?".to_owned(), |level| format!("level {level}"))),
             paint(QUIET, &spec.description)
         );
-        let _ = writeln!(text, "{about}");
+        let tags = if spec.tags.is_empty() { String::new() } else { format!("  [{}]", spec.tags.join(", ")) };
+        let _ = writeln!(text, "{about}{}", printable(&tags));
         for reason in skips(index) {
             let _ = writeln!(text, "  {} {}", paint(UNSURE, "skipped:"), printable(reason));
         }
+    }
+    for warning in &draft.warnings {
+        let _ = writeln!(text, "{}", console::warning(warning));
     }
     let groups = draft.specs.chunk_by(|a, b| a.group == b.group).count();
     console::print(&format!("{text}\n{} in {}\n", count(draft.specs.len(), "spec"), count(groups, "group")));

@@ -5,6 +5,7 @@ mod ask;
 mod ci;
 mod doctor;
 mod init;
+pub(crate) mod libtest;
 mod list;
 mod mutate;
 mod reports;
@@ -70,7 +71,7 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
     {
         return program(words[2..].to_vec());
     }
-    process::arm_watchdog();
+    process::arm_watchdog(&[]);
     let outcome = match parse(&app, words) {
         Ok(Cli { command: None, run, reports }) => run::run(&app, &run, &reports),
         Ok(Cli { command: Some(command), .. }) => dispatch(&app, command),

@@ -22,10 +22,14 @@ pub(super) fn command(draft: &Draft<'_>, id: &str, target: &str) -> String {
     ];
     let cases = settings.case_paths.iter().map(|path| ("--cases", Some(path.display().to_string())));
     let valued = cases.chain(valued).filter_map(|(flag, value)| Some(format!("{flag} {}", shell_word(&value?))));
-    let switches = [("--no-judge", settings.no_judge), ("--strict", settings.strict)]
-        .into_iter()
-        .filter(|(_, is_on)| *is_on)
-        .map(|(flag, _)| flag.to_owned());
+    let switches = [
+        ("--no-judge", settings.no_judge),
+        ("--strict", settings.strict),
+        ("--include-ignored", settings.runs_ignored),
+    ]
+    .into_iter()
+    .filter(|(_, is_on)| *is_on)
+    .map(|(flag, _)| flag.to_owned());
     [launcher(draft.app.build), shell_word(id)].into_iter().chain(valued).chain(switches).collect::<Vec<_>>().join(" ")
 }
 

@@ -23,8 +23,12 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
     if draft.specs.is_empty() && is_under_nextest() {
         return Err(format!("nextest asked for `{}`, and there is no such spec", args.filters.join(" ")));
     }
+    let has_ignored = draft.specs.iter().any(|spec| spec.ignored.is_some());
+    if args.harness.ignored && !args.harness.exact && (app.build.is_test || has_ignored) {
+        draft.specs.retain(|spec| spec.ignored.is_some());
+    }
     // Only under `cargo test`, whose filters and `--ignored` are meant for every test binary at once.
-    if draft.specs.is_empty() || (args.harness.ignored && app.build.is_test && !args.harness.exact) {
+    if draft.specs.is_empty() {
         console::print("running 0 specs\n");
         return Ok(0);
     }

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use regex::Regex;
@@ -17,6 +17,7 @@ use crate::base::shared::{Background, Shared};
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
 use crate::engine::ledger::Ledger;
+use crate::engine::shelf::Shelf;
 use crate::engine::stubs::Stubs;
 use crate::os::loopback::Listener;
 use crate::target::Capability;
@@ -65,6 +66,7 @@ pub(crate) struct Context {
     pub(crate) judge: Judge,
     pub(crate) meter: Meter,
     pub(crate) volatile: Volatile,
+    pub(crate) shelf: OnceLock<Shelf>,
     pub(crate) player: Option<Arc<Player>>,
     /// The tap's claim of each task that a step left unfinished.
     pub(crate) open_tasks: Shared<HashMap<String, usize>>,
@@ -124,6 +126,7 @@ impl Context {
             judge,
             meter,
             volatile,
+            shelf: OnceLock::new(),
             player,
             open_tasks: Shared::default(),
             seeded: Shared::default(),

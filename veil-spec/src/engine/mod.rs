@@ -2,6 +2,8 @@
 
 pub(crate) mod context;
 pub(crate) mod ledger;
+mod prompt_snapshot;
+pub(crate) mod shelf;
 pub(crate) mod spec;
 pub(crate) mod step;
 pub(crate) mod stubs;

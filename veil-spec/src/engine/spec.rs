@@ -14,7 +14,13 @@ use crate::engine::context::Context;
 pub(crate) struct Spec {
     pub(crate) group: String,
     pub(crate) name: String,
-    pub(crate) level: u8,
+    /// `None` leaves it to the deepest check, which is known only once the spec has run.
+    pub(crate) level: Option<u8>,
+    pub(crate) tags: Vec<String>,
+    /// Why it runs only when ignored specs are asked for.
+    pub(crate) ignored: Option<String>,
+    /// What Rust's own test harness and an editor call it: its path in its crate.
+    pub(crate) test_name: Option<String>,
     pub(crate) description: String,
     pub(crate) place: Place,
     /// Where to start looking for the file in `place`.

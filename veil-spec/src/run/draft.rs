@@ -34,13 +34,20 @@ impl<'a> Draft<'a> {
     pub(crate) fn read(app: &'a App, settings: Settings) -> Result<Self, String> {
         let config = Config::load(settings.config_file.as_deref())?;
         let targets = targets::choose(app, &settings, &config)?;
-        let mut specs = if settings.case_paths.is_empty() {
+        let mut specs = if let Some(test) = &settings.test {
+            registry::of_test(app.build.crate_name, test)
+        } else if settings.case_paths.is_empty() {
             registry::collect(app.build.packs)?
         } else {
             case::load(&settings.case_paths)?
         };
         let has_whole_groups = settings.case_paths.iter().all(|path| path.is_dir());
-        let warnings = slips::in_known_failures(&config, &targets, &specs, has_whole_groups);
+        let mut warnings = match settings.test {
+            // The other specs are other tests, and an entry may be for any of them.
+            Some(_) => Vec::new(),
+            None => slips::in_known_failures(&config, &targets, &specs, has_whole_groups),
+        };
+        warnings.extend(settings.selection.without_level(&specs));
         if settings.strict && !warnings.is_empty() {
             return Err(format!("--strict allows no warning: {}", warnings.join("\n")));
         }
@@ -58,7 +65,12 @@ impl<'a> Draft<'a> {
         let config = &self.config;
         let has_judge = !self.settings.no_judge && (config.judge.is_some() || mode == Mode::Replay);
         let has_tap = target.is_tapped(mode, config.model.is_some());
-        plan::entries(&self.specs, &Offer { target: &Arc::new(target.clone()), config, mode, has_tap, has_judge })
+        let mut entries =
+            plan::entries(&self.specs, &Offer { target: &Arc::new(target.clone()), config, mode, has_tap, has_judge });
+        for entry in entries.iter_mut().filter(|_| !self.settings.runs_ignored) {
+            entry.skip = entry.spec.ignored.as_ref().map(|reason| format!("ignored: {reason}")).or(entry.skip.take());
+        }
+        entries
     }
 
     /// The models, the budget and the secrets that all the specs share.

@@ -14,7 +14,7 @@ pub(crate) const SPARED: &str = "--judge-if-needed: this agent's plain cases pas
 
 /// The results are in the plan's order.
 pub(super) async fn run(runner: &Runner, plan: &[Entry], emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
-    let is_judged = |entry: &Entry| entry.spec.case.is_some() && entry.spec.level == 5;
+    let is_judged = |entry: &Entry| entry.spec.case.is_some() && entry.spec.level == Some(5);
     let (judged, plain): (Vec<_>, Vec<_>) = plan.iter().cloned().enumerate().partition(|(_, entry)| is_judged(entry));
     let mut results = run_part(runner, plain, emit).await;
     let mut is_sound = HashMap::new();

@@ -68,6 +68,7 @@ impl Prepared {
 fn options(draft: &Draft<'_>) -> Options {
     let settings = &draft.settings;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let run_name = std::env::var("NEXTEST_RUN_ID").ok().or_else(|| settings.run_name.clone());
     Options {
         jobs: settings.jobs.unwrap_or((2 * cores).max(8)),
         timeout: settings.timeout,
@@ -76,7 +77,9 @@ fn options(draft: &Draft<'_>) -> Options {
         fail_fast: settings.fail_fast,
         spec_budget: draft.spec_budget(),
         recordings: draft.config.folder().join(draft.config.recordings.as_deref().unwrap_or(Path::new("recordings"))),
-        keeper: Some(Arc::new(Keeper::new(&evidence_root(), std::env::var("NEXTEST_RUN_ID").ok().as_deref()))),
+        keeper: Some(Arc::new(Keeper::new(&evidence_root(), run_name.as_deref()))),
+        project: draft.config.folder(),
+        updates_prompts: settings.updates_prompts,
         keeps_passed: settings.keeps_passed,
     }
 }

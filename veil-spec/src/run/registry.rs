@@ -1,5 +1,6 @@
 //! The specs that `#[veil_spec]` registered in this binary.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
@@ -7,16 +8,20 @@ use futures::future::LocalBoxFuture;
 use crate::base::failure::Outcome;
 use crate::base::place::Place;
 use crate::data::budget::Budget;
+use crate::engine::context::Context;
+use crate::engine::ledger::Statement;
 use crate::engine::spec::{Body, Repeat, Spec};
 
 /// Plain data, filled in by the attribute.
 #[doc(hidden)]
 pub struct Registration {
-    pub group: &'static str,
+    pub group: Option<&'static str>,
     pub name: &'static str,
-    pub level: u8,
+    pub level: Option<u8>,
     pub docs: &'static [&'static str],
     pub needs: &'static [&'static str],
+    pub tags: &'static [&'static str],
+    pub ignored: Option<&'static str>,
     pub timeout_ms: Option<u64>,
     pub non_blocking: bool,
     pub runs: Option<u32>,
@@ -32,6 +37,13 @@ pub struct Registration {
 
 inventory::collect!(Registration);
 
+/// The spec behind one test of Rust's own harness. A library that is linked in may have a spec of the same path.
+pub(crate) fn of_test(module: &str, test: &str) -> Vec<Spec> {
+    let unraw = |path: &str| path.replace("r#", "");
+    let is_it = |spec: &&Registration| spec.module == module && unraw(&test_name(module, spec.name)) == unraw(test);
+    inventory::iter::<Registration>.into_iter().filter(is_it).map(to_spec).collect()
+}
+
 /// Every spec, by group and then in source order. Each of `packs` must have given one.
 pub(crate) fn collect(packs: &[&str]) -> Result<Vec<Spec>, String> {
     let registered = || inventory::iter::<Registration>.into_iter();
@@ -44,13 +56,30 @@ pub(crate) fn collect(packs: &[&str]) -> Result<Vec<Spec>, String> {
     Ok(specs)
 }
 
+/// The path of a function in its crate.
+pub(crate) fn test_name(module: &str, name: &str) -> String {
+    module.split("::").skip(1).chain([name]).collect::<Vec<_>>().join("::")
+}
+
+/// A spec's function calls this before each of its statements.
+#[doc(hidden)]
+pub fn reached((file, line, column): (&'static str, u32, u32), function: RangeInclusive<u32>) {
+    if let Some(context) = Context::current() {
+        context.ledger.lock().reach(Statement { place: Place { file: file.into(), line, column }, function });
+    }
+}
+
 fn to_spec(registered: &Registration) -> Spec {
     let (file, line, column) = registered.place;
     let attempts = registered.runs.unwrap_or(1);
+    let module = registered.module.rsplit("::").next().unwrap_or_default();
     Spec {
-        group: registered.group.to_owned(),
+        group: registered.group.unwrap_or(module.trim_start_matches("r#")).to_owned(),
         name: registered.name.to_owned(),
         level: registered.level,
+        tags: registered.tags.iter().map(|tag| (*tag).to_owned()).collect(),
+        ignored: registered.ignored.map(str::to_owned),
+        test_name: Some(test_name(registered.module, registered.name)),
         description: registered.docs.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" "),
         place: Place { file: file.into(), line, column },
         source_folder: registered.package_folder,

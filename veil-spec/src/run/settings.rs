@@ -9,6 +9,8 @@ use crate::run::plan::Selection;
 #[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub(crate) selection: Selection,
+    /// The one spec to run, by its name as a test of Rust's own harness.
+    pub(crate) test: Option<String>,
     /// Case files and folders, which take the place of the Rust specs.
     pub(crate) case_paths: Vec<PathBuf>,
     /// Keeps only the cases of this agent.
@@ -33,6 +35,10 @@ pub(crate) struct Settings {
     pub(crate) strict: bool,
     pub(crate) fail_fast: bool,
     pub(crate) keeps_passed: bool,
+    pub(crate) runs_ignored: bool,
+    pub(crate) updates_prompts: bool,
+    /// Names the folder of evidence, where several runs share one.
+    pub(crate) run_name: Option<String>,
 }
 
 impl Settings {

@@ -99,7 +99,7 @@ fn refuse_early(draft: &Draft<'_>, run: &RunSetup, target: &ConfiguredTarget) ->
             "{name} has no model of its own: add [model], with `base_url` and `name`, to veil-spec.toml"
         ));
     }
-    let is_judged = |entry: &Entry| entry.spec.level == 5 && entry.skip.is_none();
+    let is_judged = |entry: &Entry| entry.spec.level == Some(5) && entry.skip.is_none();
     if run.mode.is_live()
         && run.judge.is_none()
         && !draft.settings.no_judge

@@ -42,6 +42,8 @@ async fn echo() -> Outcome {
 /// Its id starts with another's.
 #[veil_spec(group = "first", level = 2)]
 async fn echo_again() -> Outcome {
+    // A spec is still a function that others can call.
+    drop(echo());
     echoes("first::echo_again").await
 }
 

@@ -14,13 +14,23 @@ mod accepted {
 
     #[doc = ::core::concat!("Made ", "of parts.")]
     #[renamed::veil_spec(level = 1, group = "é_1", crate = renamed, needs = ["tap", "tool:bash",], timeout = "2m", non_blocking = false,)]
+    #[ignore = "it only has to compile"]
     pub(super) async fn r#loop() -> renamed::Outcome {
         renamed::prelude::verify("it", 1, 1).await
+    }
+
+    const ROW: (u8, &str) = (1, "a");
+
+    #[renamed::veil_spec(crate = renamed, cases = [ROW, (2, "b")], tags = "table")]
+    #[ignore = "it only has to compile"]
+    async fn r#match(number: u8, label: &str) -> renamed::Outcome {
+        renamed::prelude::verify(label, number, 1).await
     }
 
     macro_rules! generated {
         ($name:ident, $group:literal, $level:expr) => {
             #[::veil_spec::veil_spec(group = $group, level = $level, runs = 3, min_pass_rate = 1, max_cost = 0.5)]
+            #[ignore = "it only has to compile"]
             async fn $name() -> ::veil_spec::Outcome {
                 r#loop().await
             }

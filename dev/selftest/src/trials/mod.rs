@@ -6,6 +6,7 @@ pub mod caller;
 mod findings;
 mod models;
 pub mod pairs;
+mod ordinary;
 pub mod service;
 mod shell;
 pub mod titler;

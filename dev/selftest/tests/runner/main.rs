@@ -6,6 +6,7 @@ mod judge;
 mod keys;
 mod live;
 mod manual;
+mod ordinary;
 mod outcomes;
 mod recordings;
 mod repeats;

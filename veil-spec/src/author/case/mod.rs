@@ -32,6 +32,8 @@ struct Case {
     description: String,
     place: Place,
     agent: Option<String>,
+    tags: Vec<String>,
+    ignored: Option<String>,
     /// Beyond those that its steps imply.
     needs: Vec<String>,
     timeout: Option<Duration>,
@@ -76,7 +78,10 @@ impl Case {
         Spec {
             group: self.group,
             name: self.name,
-            level,
+            level: Some(level),
+            tags: self.tags,
+            ignored: self.ignored,
+            test_name: None,
             description: self.description,
             place: self.place,
             source_folder: None,

@@ -8,12 +8,15 @@ mod http;
 pub mod kind;
 mod memory;
 mod model;
+mod own;
+mod prompt_snapshot;
 mod run;
 mod server;
 mod server_info;
 mod stub;
 mod supply;
 mod tools;
+mod typed;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -27,6 +30,7 @@ pub use self::http::*;
 use self::kind::{Kind, Observation, Seen};
 pub use self::memory::*;
 pub use self::model::*;
+pub use self::own::skip;
 pub use self::run::Run;
 pub use self::server::*;
 pub use self::server_info::ServerInfo;
@@ -248,7 +252,7 @@ pub fn marker(prefix: &str) -> String {
     marker
 }
 
-/// Checks a value that the spec worked out from earlier steps (level 2).
+/// Checks a value that the spec worked out from earlier steps (level 2, unless [`Step::level`] says otherwise).
 ///
 /// ```no_run
 /// # use veil_spec::prelude::*;

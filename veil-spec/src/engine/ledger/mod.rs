@@ -2,6 +2,9 @@
 //!
 //! What the spec's function returns can only make the verdict worse.
 
+mod statement;
+
+pub(crate) use self::statement::Statement;
 use crate::base::failure::Failure;
 use crate::base::place::Place;
 use crate::data::results::{Attempt, Status, StepResult};
@@ -13,6 +16,10 @@ pub(crate) struct Ledger {
     /// In the order in which they started, each with whether it has ended.
     started: Vec<(StepResult, bool)>,
     panic: Option<(Failure, Option<Place>)>,
+    /// The latest that the spec's own function has reached.
+    statement: Option<Statement>,
+    /// The statement during which each of the started steps began.
+    started_by: Vec<Option<Statement>>,
 }
 
 /// How a spec's function came to an end.
@@ -23,6 +30,13 @@ pub(crate) enum End {
 }
 
 impl Ledger {
+    /// A spec that this one calls is a helper like any other, so its statements do not count.
+    pub(crate) fn reach(&mut self, statement: Statement) {
+        if self.statement.as_ref().is_none_or(|own| own.shares_function_with(&statement.place)) {
+            self.statement = Some(statement);
+        }
+    }
+
     pub(crate) fn build(&mut self, place: Place) -> usize {
         self.built.push(Some(place));
         self.built.len() - 1
@@ -33,6 +47,7 @@ impl Ledger {
         if let Some(place) = built.and_then(|built| self.built.get_mut(built)) {
             *place = None;
         }
+        self.started_by.push(self.statement.clone());
         self.started.push((pending, false));
         self.started.len() - 1
     }
@@ -54,6 +69,10 @@ impl Ledger {
     }
 
     pub(crate) fn note_panic(&mut self, failure: Failure, place: Option<Place>) {
+        let failure = match (&self.statement, &place) {
+            (Some(statement), Some(place)) => statement.name_in(failure, place),
+            _ => failure,
+        };
         self.panic.get_or_insert((failure, place));
     }
 
@@ -81,7 +100,7 @@ impl Ledger {
             }
             _ if worst(&attempt).is_some() => None,
             _ if self.panic.is_some() => self.panic,
-            (End::Returned(Err(failure)), _) => at_spec(failure),
+            (End::Returned(Err(failure)), _) => Some((failure, self.statement.map(|statement| statement.place))),
             (_, Some(index)) => {
                 blame(
                     &mut attempt.steps[index],
@@ -94,6 +113,9 @@ impl Ledger {
                 None => loose_end.or_else(|| vacuity(&attempt, level).map(|failure| (failure, None))),
             },
         };
+        for (step, statement) in attempt.steps.iter_mut().zip(&self.started_by) {
+            statement.iter().for_each(|statement| statement.name_in_step(step));
+        }
         attempt.status = worst(&attempt).unwrap_or_else(|| Status::of(problem.as_ref().map(|(failure, _)| failure)));
         (attempt.problem, attempt.problem_place) =
             problem.map_or((None, None), |(failure, place)| (Some(failure), place));

@@ -11,6 +11,7 @@ use crate::base::shared::Backoff;
 use crate::base::text;
 use crate::data::results::{CheckResult, Status, StepResult};
 use crate::engine::context::Context;
+use crate::engine::prompt_snapshot;
 use crate::engine::stubs::Stubs;
 use crate::witness::check::{Check, Evidence, Question, Test, standing};
 use crate::witness::judge::evidence_text;
@@ -18,6 +19,7 @@ use crate::witness::tap::Unused;
 
 /// `built` is the step's entry in the ledger, if it got one when it was built.
 pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: Option<usize>) -> Outcome<Evidence> {
+    step.checks.iter_mut().for_each(|check| prompt_snapshot::bind(check, context));
     // A judge costs money, so it is asked only once all else holds.
     step.checks.sort_by_key(|check| matches!(check.test, Test::Judge(_)));
     let step = Arc::new(step);

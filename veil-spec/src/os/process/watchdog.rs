@@ -5,7 +5,6 @@
 
 use std::io::{BufRead, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
@@ -13,17 +12,19 @@ use super::{run_tag, stray};
 
 const ROLE_VARIABLE: &str = "VEIL_SPEC_WATCHDOG";
 
-static ARMED: AtomicBool = AtomicBool::new(false);
+static ARGUMENTS: OnceLock<Vec<String>> = OnceLock::new();
 static WATCHDOG: OnceLock<Option<Mutex<Child>>> = OnceLock::new();
 
-/// Says that this binary's `main` calls [`serve_as_watchdog`], so it can be started as one.
-pub(crate) fn arm_watchdog() {
-    ARMED.store(cfg!(unix), Ordering::Relaxed);
+/// Says that this binary calls [`serve_as_watchdog`] when given these arguments, so it can be started as one.
+pub(crate) fn arm_watchdog(arguments: &[&str]) {
+    ARGUMENTS.get_or_init(|| arguments.iter().map(|&argument| argument.to_owned()).collect());
 }
 
 pub(super) fn start() {
     WATCHDOG.get_or_init(|| {
-        let mut command = Command::new(std::env::current_exe().ok().filter(|_| ARMED.load(Ordering::Relaxed))?);
+        let arguments = ARGUMENTS.get().filter(|_| cfg!(unix))?;
+        let mut command = Command::new(std::env::current_exe().ok()?);
+        command.args(arguments);
         command.env(ROLE_VARIABLE, run_tag()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -14,7 +14,10 @@ fn spec(id: &str, level: u8) -> Spec {
     Spec {
         group: group.into(),
         name: name.into(),
-        level,
+        level: Some(level),
+        tags: Vec::new(),
+        ignored: None,
+        test_name: None,
         description: String::new(),
         place: Place { file: "specs.rs".into(), line: level.into(), column: 1 },
         source_folder: None,

@@ -11,6 +11,7 @@ use crate::data::config::Mode;
 use crate::data::results::{Attempt, Status};
 use crate::engine::context::Context;
 use crate::engine::ledger::End;
+use crate::engine::shelf::Shelf;
 use crate::os::{disk, stored};
 use crate::run::plan::Entry;
 use crate::witness::recording::{Recording, Unsaved};
@@ -46,6 +47,11 @@ impl Runner {
         // Waiting for other specs does not count against this one's time.
         context.site.wait_for_turn().await;
         let began = Instant::now();
+        // What a fault or a mutation does to a prompt is never the text to keep.
+        let updates = self.options.updates_prompts && entry.variation.is_none() && entry.target.fault.is_none();
+        context
+            .shelf
+            .get_or_init(|| Shelf::new(&self.options.project, &entry.target.name, &spec.group, &spec.name, updates));
         let is_quick = run.taps(&entry.target) && !run.mode.is_live() && run.judge.is_none();
         let limit =
             self.options.timeout.or(spec.timeout).unwrap_or(Duration::from_secs(if is_quick { 60 } else { 300 }));
@@ -58,7 +64,7 @@ impl Runner {
         let ledger = std::mem::take(&mut *context.ledger.lock());
         let loose_end = context.loose_end();
         let leaked = context.site.family.has_leaked();
-        let verdict = unless_disk_is_full(ledger.verdict(spec.level, end, loose_end), &context);
+        let verdict = unless_disk_is_full(ledger.verdict(spec.level.unwrap_or(1), end, loose_end), &context);
         context.shut_down().await;
         let warnings = std::mem::take(&mut *context.warnings.lock());
         let live_model = run.model.as_ref().filter(|_| run.taps(&entry.target)).map(|model| model.name.as_str());

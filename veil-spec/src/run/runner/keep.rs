@@ -31,12 +31,15 @@ pub(crate) struct Keeper {
 impl Keeper {
     /// `run` names the run, where several processes make up one.
     pub(crate) fn new(root: &Path, run: Option<&str>) -> Self {
-        let fresh = || format!("{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), text::random(4));
         Self {
-            folder: root.join(run.map_or_else(fresh, text::file_name)),
+            folder: root.join(run.map_or_else(Self::fresh_name, text::file_name)),
             lock: Shared::default(),
             numbers: Shared::default(),
         }
+    }
+
+    pub(crate) fn fresh_name() -> String {
+        format!("{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), text::random(4))
     }
 
     pub(super) fn keep(&self, name: &str, context: &Context) -> Outcome<PathBuf> {

@@ -40,6 +40,9 @@ pub(crate) struct Options {
     /// For a spec that sets none.
     pub(crate) spec_budget: Budget,
     pub(crate) recordings: PathBuf,
+    /// The configuration's folder.
+    pub(crate) project: PathBuf,
+    pub(crate) updates_prompts: bool,
     /// `None` keeps no evidence.
     pub(crate) keeper: Option<Arc<Keeper>>,
     pub(crate) keeps_passed: bool,
@@ -82,7 +85,7 @@ impl Runner {
         let mut result = SpecResult {
             id: spec.id(),
             group: spec.group.clone(),
-            level: spec.level,
+            level: spec.level.unwrap_or(1),
             target: entry.target.name.clone(),
             description: spec.description.clone(),
             place: spec.place.clone(),
@@ -99,6 +102,9 @@ impl Runner {
         } else {
             emit(RunEvent::Started { id: &result.id });
             self.repeat(entry, &mut result).await;
+            if spec.level.is_none() {
+                result.level = result.outcome.checks().map(|check| check.level).fold(1, u8::max);
+            }
             if let Some(step) = entry.known_failure.as_ref().and_then(|known| known.step.as_ref()) {
                 known_failure::hold_to_step(&mut result, step);
             }

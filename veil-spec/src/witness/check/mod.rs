@@ -48,6 +48,8 @@ pub(crate) struct Check {
 pub(crate) enum Test {
     Plain(Arc<dyn Fn(&Evidence) -> Outcome + Send + Sync>),
     Judge(Question),
+    /// By its name. The engine, which knows where it is stored, makes it a plain test.
+    PromptSnapshot(String),
 }
 
 /// What a judge is asked.
@@ -126,6 +128,18 @@ impl Check {
             refuse_flawed(&matcher)?;
             test(evidence, &matcher)
         })
+    }
+
+    #[track_caller]
+    pub(crate) fn prompt_snapshot(snapshot: String) -> Self {
+        let name = format!("what the model was sent is as in the snapshot `{snapshot}`");
+        Self {
+            name,
+            level: 3,
+            place: Place::caller(),
+            test: Test::PromptSnapshot(snapshot),
+            needs: vec![Need::Requests],
+        }
     }
 
     #[track_caller]

@@ -5,6 +5,7 @@ mod clock;
 mod divergence;
 mod file;
 mod first_format;
+mod masked_text;
 mod masks;
 mod player;
 mod remaining;

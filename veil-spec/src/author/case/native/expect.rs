@@ -79,6 +79,7 @@ fn checks<'a>(field: Item<'a>) -> Vec<Check> {
         "system_prompt" => matching(Bare::Part, model::system_prompt),
         "prompt_sent" => matching(Bare::Part, model::prompt),
         "history" => matching(Bare::Part, model::history),
+        "prompt_snapshot" => one(field.name().map(Check::prompt_snapshot)),
         "result_sent" => each(&|item| call(item).map(tool::result_sent)),
         "requests" => counted(model::requests),
         "request_fields" => named(Bare::Json, model::setting),

@@ -37,6 +37,8 @@ pub(in crate::author::case) static CASE: Table = Table {
         &[
             Key("name", Text, "The second half of the case's id."),
             Key("description", Text, "Shown by --list and in reports."),
+            Key("tags", Many(&Text), "Names to select the case by, with --tag."),
+            Key("ignore", Text, "Why the case is skipped, unless --include-ignored is passed."),
             Key("needs", Many(&Text), "Skips the case where one of these is absent, such as tool:bash."),
             Key("timeout", Number, "Seconds for one attempt."),
             Key("non_blocking", Flag, "The case is reported, and does not change the exit code."),
@@ -146,6 +148,7 @@ pub(super) static EXPECT: Table = Table {
         Key("system_prompt", Many(&MATCH), "Every system prompt matches; a text is part of it."),
         Key("prompt_sent", Many(&MATCH), "The user's message to the model matches; a text is part of it."),
         Key("history", Many(&MATCH), "The last request's conversation matches; a text is part of it."),
+        Key("prompt_snapshot", Text, "All that the model was sent is as in the stored text of this name."),
         Key("result_sent", Many(&CALL), "The model made such a call, and was sent its result."),
         Key("requests", Either(&Whole, &Record(&MATCHER)), "The number of model requests."),
         Key("request_fields", Named(&MATCH), "These fields of every model request match."),

@@ -57,6 +57,8 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
         name: case.need("name").and_then(Item::name).unwrap_or_default(),
         description: case.read("description", Item::text).unwrap_or_default().trim().to_owned(),
         agent,
+        tags: case.list("tags").into_iter().filter_map(Item::name).collect(),
+        ignored: case.read("ignore", Item::filled),
         needs: case.list("needs").into_iter().filter_map(Item::name).collect(),
         timeout: case.read("timeout", seconds),
         non_blocking: case.read("non_blocking", Item::flag).unwrap_or(false),
