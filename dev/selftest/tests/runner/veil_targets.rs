@@ -81,8 +81,9 @@ fn a_missing_field_shows_the_response_and_the_key_to_set() {
 #[test]
 fn no_spec_passes_on_a_runtime_that_does_nothing() {
     for answer in ["empty", "list", "plausible"] {
-        let arguments =
-            ["bench::", "models::", "shell::", "unruly::", "vacuous::", "wrong::"].map(|own| ["--skip", own]).concat();
+        let arguments = ["bench::", "models::", "ordinary::", "shell::", "unruly::", "vacuous::", "wrong::"]
+            .map(|own| ["--skip", own])
+            .concat();
         let arguments = [&arguments[..], &["--timeout", "5", "--jobs", "16"]].concat();
         let ran = hidden_server(&format!("\"__idle\", \"{answer}\""), "").report(&arguments).exits(1);
         assert!(

@@ -75,7 +75,8 @@ fn read(path: &Path) -> Outcome<Option<String>> {
 fn without_own_values(text: &str, context: &Context, project: &Path) -> String {
     let of_target = context.target().profile.volatile.iter().map(|pattern| (pattern.to_string(), "{{volatile}}"));
     let of_project = (format!(r"\B{}\b", regex::escape(&project.to_string_lossy())), "{{project}}");
-    let mut text = text.to_owned();
+    // The workspace may be inside the project, so it goes first.
+    let mut text = context.volatile.hide_known(text);
     for (pattern, placeholder) in of_target.chain(project.parent().map(|_| of_project)) {
         if let Ok(pattern) = regex::Regex::new(&pattern) {
             text = pattern.replace_all(&text, placeholder).into_owned();

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::base::text::{count, printable};
-use crate::data::model::{Exchange, Message, ModelRequest};
+use crate::data::model::{Attachment, Exchange, Message, ModelRequest};
 
 /// Each request shows only how it differs from the one before it.
 pub(super) fn requests(exchanges: &[Exchange]) -> String {
@@ -27,8 +27,6 @@ struct Parts {
     settings: String,
     tools: String,
     messages: Vec<String>,
-    /// Texts that no message shows, such as a document's.
-    other: String,
 }
 
 impl Parts {
@@ -40,7 +38,6 @@ impl Parts {
             settings: section("settings", &json(request.settings())),
             tools: tools.collect(),
             messages: request.messages().into_iter().map(message).collect(),
-            other: request.unread.iter().map(|text| section("other", text)).collect(),
         }
     }
 
@@ -56,7 +53,6 @@ impl Parts {
             changed(&self.tools, &earlier.tools, "no tools"),
             if kept == 0 { String::new() } else { format!("(the first {} as before)\n", count(kept, "message")) },
             self.messages[kept..].concat(),
-            changed(&self.other, &earlier.other, "no other texts"),
         ]
         .concat()
     }
@@ -66,9 +62,13 @@ fn message(message: &Message) -> String {
     let flag = if message.is_error == Some(true) { ", as an error" } else { "" };
     let calls = message.calls.iter().map(|call| section(&format!("call {}", call.name), &json(&call.arguments)));
     let reasoning = (!message.reasoning.is_empty()).then(|| section("reasoning", &message.reasoning));
-    let attachments = message.attachments.iter().map(|attachment| section("attachment", &format!("{attachment:?}")));
+    let attachments = message.attachments.iter().map(attachment);
     let words = section(&format!("{}{flag}", message.role), &message.text);
     [words].into_iter().chain(reasoning).chain(attachments).chain(calls).collect()
+}
+
+fn attachment(attachment: &Attachment) -> String {
+    section(&format!("attachment, {attachment:?}"), str::from_utf8(&attachment.bytes).unwrap_or_default())
 }
 
 fn section(heading: &str, body: &str) -> String {

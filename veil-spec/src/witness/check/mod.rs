@@ -138,7 +138,7 @@ impl Check {
             level: 3,
             place: Place::caller(),
             test: Test::PromptSnapshot(snapshot),
-            needs: vec![Need::Requests],
+            needs: vec![Need::OwnTexts],
         }
     }
 

@@ -34,7 +34,7 @@ impl Volatile {
     }
 
     /// Replaces keys, and the values that we issued.
-    pub(super) fn hide_known(&self, text: &str) -> String {
+    pub(crate) fn hide_known(&self, text: &str) -> String {
         let mut known = self.known();
         known.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         known.iter().fold(self.redactor.text(text), |text, (name, value)| text.replace(value, name))

@@ -84,6 +84,8 @@ const ROWS: &[Row] = &[
     ("requests_streamed", &["false"], &[OF_THE_TAP]),
     ("pause_between_requests", &["1"], &[OF_THE_TAP]),
     ("stable_prefix", &["true"], &[OF_THE_TAP, &[UnreadRequest]]),
+    // Only what it needs of the evidence: a running spec compares it with its file.
+    ("prompt_snapshot", &["first"], &[OF_THE_TAP, &[UnreadRequest]]),
     ("offered", &["read_file"], &[OF_THE_TAP, &[ActionsAsText]]),
     ("not_offered", &["web_fetch"], &[OF_THE_TAP, &[ActionsAsText, UnseenSubAgent]]),
     ("offered_only", &["[read_file, bash]"], &[OF_THE_TAP, &[ActionsAsText, ToolUnderAnotherName]]),
