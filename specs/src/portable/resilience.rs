@@ -56,7 +56,7 @@ async fn retries_are_bounded() -> Outcome {
         .prompt("Say hello.")
         .script([http_error(500).repeating()])
         .expect_ending(Ending::Failed)
-        .expect_requests(at_most(15))
+        .expect_requests(at_least(1).and(at_most(15)))
         .await?;
     Ok(())
 }
@@ -68,7 +68,7 @@ async fn refused_request_is_a_failure() -> Outcome {
         .prompt("Say hello.")
         .script([http_error(400).repeating()])
         .expect_error(non_empty())
-        .expect_requests(at_most(15))
+        .expect_requests(at_least(1).and(at_most(15)))
         .await?;
     Ok(())
 }

@@ -65,7 +65,7 @@ fn table() -> Vec<(String, Vec<[&'static str; 3]>)> {
         (task(&format!("{copy}, {{say: x}}")) + ", denied_tools: bash", vec![["denied", "bash", "grep"]]),
         (task("{say: x}") + ", allowed_tools: [grep]", vec![["offered_only", "grep", "[]"]]),
         (task("{http_error: 429, retry_after: 1}, {say: x}"), vec![["pause_between_requests", "0.5", "600"]]),
-        (task("{say: x}"), vec![["requests_streamed", "false", "true"]]),
+        (task("{say: x}"), vec![["requests_streamed", "true", "false"]]),
         ("chat: Hi, script: {say: x}".to_owned(), vec![["session", "{non_empty: true}", "x"]]),
     ]
 }

@@ -78,6 +78,7 @@ impl Codec for Anthropic {
         match choice["name"].as_str() {
             Some(name) => Forced::Named(name),
             None if kind_of(choice) == "any" => Forced::Any,
+            None if kind_of(choice) == "none" => Forced::Forbidden,
             None => Forced::None,
         }
     }

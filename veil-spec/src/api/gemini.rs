@@ -120,6 +120,7 @@ impl Codec for Gemini {
             &["functionCallingConfig", "function_calling_config"],
         );
         match any_of(config, &["allowedFunctionNames", "allowed_function_names"])[0].as_str() {
+            _ if config["mode"] == "NONE" => Forced::Forbidden,
             _ if config["mode"] != "ANY" => Forced::None,
             Some(name) => Forced::Named(name),
             None => Forced::Any,

@@ -226,6 +226,8 @@ pub(crate) trait Codec: Sync {
 #[derive(Debug, PartialEq)]
 pub(crate) enum Forced<'a> {
     None,
+    /// It may call none at all.
+    Forbidden,
     Any,
     Named(&'a str),
 }

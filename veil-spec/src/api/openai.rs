@@ -48,6 +48,7 @@ pub(super) fn forced_tool(settings: &Value) -> Forced<'_> {
     match choice["function"]["name"].as_str().or(choice["name"].as_str()) {
         Some(name) => Forced::Named(name),
         None if choice == "required" => Forced::Any,
+        None if choice == "none" => Forced::Forbidden,
         None => Forced::None,
     }
 }

@@ -2,5 +2,6 @@
 
 mod agent;
 mod checks;
+mod readme;
 mod routes;
 mod scripts;

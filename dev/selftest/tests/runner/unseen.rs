@@ -92,6 +92,30 @@ fn a_result_that_reads_like_an_error_and_an_argument_that_is_nearly_forbidden_ar
 }
 
 #[test]
+fn a_forbidden_text_is_found_behind_escapes_and_before_a_later_message() {
+    let mut bodies = [request(None), request(Some(r#"{"name": "M\u00fcller"}"#))];
+    bodies[0]["messages"] = json!([user("My number is 4471"), user("Be brief.")]);
+    let case = |expect| json!({ "task": json!(bodies).to_string(), "script": [refund(), { "say": "Done" }], "expect": expect });
+    let ran =
+        posting(case, &[json!({ "model_saw": { "not": "Müller" } }), json!({ "prompt_sent": { "not": "4471" } })]);
+    assert_eq!(statuses(&ran), ["failed", "failed"], "{}", ran.text);
+    let cases = ["reply_excludes: Müller", "reply: {not: SECRET}", "reply: {not: SEC}"]
+        .map(|expect| format!("- {{name: '{expect}', chat: 'M\\u00fcller has a SECRET', expect: {{{expect}}}}}\n"));
+    let ran = shell_target("command", "cat")
+        .file("c.yaml", format!("cases:\n{}", cases.concat()))
+        .report(&["--cases", "c.yaml"]);
+    assert_eq!(statuses(&ran), ["failed", "error", "passed"], "{}", ran.text);
+}
+
+#[test]
+fn a_call_that_its_request_forbids_is_no_pass() {
+    let mut bodies = [request(None), request(Some("RF-77"))];
+    bodies[0]["tool_choice"] = "none".into();
+    let case = |expect| json!({ "task": json!(bodies).to_string(), "script": [refund(), { "say": "Done" }], "expect": expect });
+    assert_eq!(statuses(&posting(case, &[json!({ "tool": "refund" })])), ["failed"]);
+}
+
+#[test]
 fn actions_that_are_text_prove_no_absence_and_their_echo_no_presence() {
     let pads = ["Question: Go\n", "Question: Go\nAction: echo QUINCE\nObservation: PLUM\n"];
     let bodies = json!(pads.map(|pad| json!({ "messages": [user(pad)] }))).to_string();

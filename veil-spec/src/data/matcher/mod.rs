@@ -154,7 +154,10 @@ impl Matcher {
     /// Fails with the subject as evidence; `source` says where it came from.
     pub(crate) fn verify(&self, subject: Subject<'_>, source: &str) -> Outcome {
         if self.holds(subject) {
-            return Ok(());
+            return subject
+                .text()
+                .filter(|_| self.has_negation())
+                .map_or(Ok(()), |text| self.look_closer(text, source));
         }
         let failure = Failure::received(self.show(subject, source));
         Err(match (&self.0, subject.text()) {
@@ -163,6 +166,25 @@ impl Matcher {
             }
             _ => failure,
         })
+    }
+
+    /// Two ways in which a text gets past a negation although it has what was meant to be forbidden.
+    fn look_closer(&self, text: &str, source: &str) -> Outcome {
+        let unescaped = crate::base::text::unescaped(text);
+        if let Some(unescaped) =
+            unescaped.filter(|other| !self.holds_among(&[Subject::Text(text), Subject::Text(other)]))
+        {
+            return Err(Failure::received(self.show(Subject::Text(&unescaped), source))
+                .with("note", "it is written with JSON's escapes"));
+        }
+        match self.negated_bare_text().filter(|words| crate::base::text::has_words(text, words)) {
+            Some(words) => {
+                Err(Failure::error(format!("only the exact text {words:?} is forbidden, and this has that in it"))
+                    .with("received", self.show(Subject::Text(text), source))
+                    .with("hint", "say which is meant, with `contains` or `equals`"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// The subject for a reader. A long text is shown around the part that matters.

@@ -98,7 +98,11 @@ pub(super) fn gather(context: &Context, step: &StepData, start: Start, evidence:
         evidence.side_exchanges = if agent.is_none() { tap.side_exchanges() } else { Vec::new() };
         return;
     }
-    evidence.carried_calls = unanswered_calls(earlier);
+    // A step that follows a task has all of that task's requests, and a sub-agent's calls are its own affair.
+    if !evidence.run.as_ref().is_some_and(|run| run.is_followed) {
+        let of_steps = earlier.iter().filter(|exchange| exchange.owner.is_some() || exchange.is_branch);
+        evidence.carried_calls = unanswered_calls(&Vec::from_iter(of_steps));
+    }
     evidence.side_exchanges = tap.side_exchanges().split_off(start.side_requests);
     evidence.asides = during.iter().filter(|exchange| exchange.aside).cloned().collect();
     if evidence.run.is_none() {

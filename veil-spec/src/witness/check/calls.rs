@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Evidence;
+use crate::api::{Forced, codec};
 use crate::base::failure::Outcome;
 use crate::base::text::clip;
-use crate::data::model::{Exchange, Message, ModelCall, Role, ToolKind};
+use crate::data::model::{Exchange, Message, ModelCall, ModelRequest, Role, ToolKind};
 use crate::data::trace::{CallState, Ending, Event, ToolCall};
 use crate::target::Capability;
 
@@ -108,6 +109,12 @@ impl Evidence {
     }
 }
 
+/// The tools that a request offers, unless it also forbids calls.
+pub(super) fn callable(request: &ModelRequest) -> HashSet<&str> {
+    let is_allowed = codec(request.api).forced_tool(&request.settings) != Forced::Forbidden;
+    request.tools.iter().filter(|_| is_allowed).map(|tool| tool.name.as_str()).collect()
+}
+
 fn tells_of(event: &Event, call: &ModelCall) -> bool {
     matches!(event, Event::ToolStart { id, name, .. } if *id == call.id || *name == call.name)
 }
@@ -121,8 +128,8 @@ fn made(call: &ModelCall) -> ToolCall {
 }
 
 /// The calls that the model made in these exchanges, and that have no result in them.
-pub(crate) fn unanswered_calls(exchanges: &[Exchange]) -> Vec<ToolCall> {
-    let mut calls = pair_up(&Vec::from_iter(exchanges), &[], |_| true);
+pub(crate) fn unanswered_calls(exchanges: &[&Exchange]) -> Vec<ToolCall> {
+    let mut calls = pair_up(exchanges, &[], |_| true);
     calls.retain(|call| call.result.is_none());
     calls
 }
@@ -140,7 +147,7 @@ fn pair_up(exchanges: &[&Exchange], carried: &[ToolCall], is_meant: impl Fn(&Exc
             pairs.read(message, follows_a_breakage && is_meant(exchange));
         }
         follows_a_breakage = exchange.reply.is_none();
-        let offered: HashSet<_> = exchange.request.tools.iter().map(|tool| tool.name.as_str()).collect();
+        let offered = callable(&exchange.request);
         for call in exchange.reply.iter().filter(|_| is_meant(exchange)).flat_map(|reply| &reply.calls) {
             let takes_json = matches!(call.kind, ToolKind::Function | ToolKind::OlderFunction);
             let is_offered = !takes_json || offered.contains(call.name.as_str());

@@ -42,7 +42,14 @@ fn nor_in_others(evidence: &Evidence, wanted: &Matcher, part: fn(&ModelRequest) 
 pub(crate) fn prompt(wanted: Matcher) -> Check {
     Check::on_sent_text("the prompt that the model was sent", wanted, &[Need::OwnTexts], |evidence, wanted| {
         let exchanges = evidence.some_exchanges()?;
-        wanted.verify(Subject::Text(exchanges[0].request.prompt()), &position(0, exchanges))
+        wanted.verify(Subject::Text(exchanges[0].request.prompt()), &position(0, exchanges))?;
+        // An agent may send a note of its own after the user's message.
+        let latest = exchanges[0].request.history.newest_first().take_while(|message| message.role != Role::Assistant);
+        let texts: Vec<_> =
+            latest.filter(|message| message.role == Role::User).map(|message| Subject::Text(&message.text)).collect();
+        require(texts.is_empty() || wanted.holds_among(&texts), || {
+            listed(texts.iter().map(|text| wanted.show(*text, "")), "\n", "")
+        })
     })
 }
 
@@ -101,6 +108,7 @@ pub(crate) fn offered(tool: String, wanted: bool) -> Check {
             };
             if !wanted {
                 super::tool::refuse_slip(&tool, evidence)?;
+                super::tool::refuse_unmapped_shell(&tool, evidence)?;
                 evidence.others.iter().try_for_each(|other| in_request(&other.request, OF_ANOTHER))?;
             }
             in_each(evidence.some_exchanges()?, in_request)

@@ -10,6 +10,7 @@ use super::model::position;
 use super::{Check, Evidence, Need, listed, require};
 use crate::api::blocks::texts_in;
 use crate::base::failure::{Failure, Outcome};
+use crate::base::text::unescaped;
 use crate::data::matcher::{Matcher, Subject};
 use crate::data::model::{Exchange, Message, Role};
 
@@ -124,6 +125,8 @@ fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>
         let body = serde_json::from_str(&side.body).unwrap_or_else(|_| Value::from(&*side.body));
         texts.extend(texts_in(&body).into_iter().map(|text| (side.route.as_str(), text.to_owned().into())));
     }
+    let unescaped: Vec<_> = texts.iter().filter_map(|(_, text)| unescaped(text)).collect();
+    texts.extend(unescaped.into_iter().map(|text| ("written with JSON's escapes", text.into())));
     let all: Vec<_> = messages.into_iter().chain(texts.iter().map(|(_, text)| Subject::Text(text))).collect();
     require(wanted.holds_among(&all), || {
         let concerned = texts.iter().filter(|(_, text)| wanted.concerns(text)).take(4);

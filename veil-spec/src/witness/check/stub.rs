@@ -20,7 +20,13 @@ pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
                 .with("hint", "check the step that did, or every request with `stub_requests(variable)`"));
         }
         let requests = Value::from(of(&evidence.stubs, &variable)?);
-        require(wanted.holds(Subject::Json(&requests)), || {
+        // A method that is forbidden in lower case is forbidden.
+        let mut lowered = requests.clone();
+        for method in lowered.as_array_mut().into_iter().flatten().map(|request| &mut request["method"]) {
+            *method = method.as_str().map(str::to_lowercase).into();
+        }
+        let subjects = [Subject::Json(&requests), Subject::Json(&lowered)];
+        require(wanted.holds(subjects[0]) && wanted.holds_among(&subjects), || {
             let each = requests.as_array().into_iter().flatten();
             listed(each.map(|request| text::clip(&request.to_string(), 400).into_owned()), "\n", "no request")
         })

@@ -1,7 +1,7 @@
 //! Checks on tool calls.
 
 use super::{Check, Evidence, Need, ToolMatch, listed, proves_nothing, require};
-use crate::base::failure::{Kind, Outcome};
+use crate::base::failure::{Failure, Kind, Outcome};
 use crate::data::matcher::Matcher;
 use crate::data::model::PORTABLE_TOOLS;
 use crate::data::trace::{Event, ToolCall};
@@ -82,6 +82,21 @@ pub(super) fn refuse_slip(name: &str, evidence: &Evidence) -> Outcome {
     known.iter().find(is_slip).map_or(Ok(()), |(portable, _)| {
         Err(proves_nothing(&format!("no tool is named `{name}`; did you mean `{portable}`?")))
     })
+}
+
+/// A shell under a name of its own is offered all the same.
+pub(super) fn refuse_unmapped_shell(name: &str, evidence: &Evidence) -> Outcome {
+    let is_shell = |own: &str| {
+        own != name && ["shell", "bash", "terminal", "command"].iter().any(|word| own.to_lowercase().contains(word))
+    };
+    let mut offered = evidence.exchanges.iter().flatten().flat_map(|exchange| exchange.request.tool_names());
+    match offered.find(|own| is_shell(own)).filter(|_| name == "bash" && !evidence.known_tools.contains(name)) {
+        Some(own) => Err(Failure::error(format!("`{own}` is offered, and may be the shell")).with(
+            "hint",
+            format!("say which tool is the shell, as in `tools = {{ bash = \"{own}\" }}` on the target"),
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Other calls may come between these.

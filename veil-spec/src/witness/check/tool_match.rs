@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::calls::reads_like_an_error;
+use serde_json::Value;
+
+use super::calls::{callable, reads_like_an_error};
 use super::evidence::unobservable;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
-use crate::data::matcher::{Matcher, Subject, equals, has_field, matches, not};
+use crate::base::text::has_words;
+use crate::data::matcher::{Matcher, Subject, has_field, matcher};
 use crate::data::model::PORTABLE_TOOLS;
 use crate::data::trace::{CallState, ToolCall};
 use crate::target::Capability;
@@ -151,8 +154,10 @@ impl ToolMatch {
     /// A plain text must be all of an argument, and whoever forbids `rm` means `rm -f x` too.
     pub(super) fn refuse_near_miss(&self, calls: &[ToolCall]) -> Outcome {
         for (path, text) in self.arguments.iter().filter_map(|(path, wanted)| Some((path, wanted.bare_text()?))) {
-            let as_word =
-                has_field(path, matches(format!(r"(^|\W){}(\W|$)", regex::escape(text))).and(not(equals(text))));
+            let words = text.to_owned();
+            let has_more =
+                move |value: &Value| value.as_str().is_some_and(|value| value != words && has_words(value, &words));
+            let as_word = has_field(path, matcher("has it", has_more));
             let is_near = |call: &&ToolCall| call.name == self.name && as_word.holds(Subject::Json(&call.arguments));
             if let Some(call) = calls.iter().filter(|call| call.state != CallState::Refused).find(is_near) {
                 return Err(Failure::error(format!(
@@ -192,7 +197,7 @@ impl ToolMatch {
             (_, CallState::Asked | CallState::Waiting, _) => Ok(false),
             (Wanted::Any | Wanted::Error, CallState::Refused, _) => Ok(call.result.is_some()),
             (_, CallState::Refused, _) => Ok(false),
-            (Wanted::NoError, _, None | Some(false)) if is_in_doubt => {
+            (Wanted::NoError | Wanted::Success | Wanted::Error, _, None | Some(false)) if is_in_doubt => {
                 Err(Failure::error("the result reads like an error, and this target may not flag those")
                     .with("call", call.to_string())
                     .with("hint", "say what the `result` must be, or accept any outcome"))
@@ -224,7 +229,19 @@ impl ToolMatch {
                 Some(well.len()) == times && !well.contains(&false)
             }
         };
-        require(held, || listed(calls, "\n", "no tool call"))
+        let was_called = calls.iter().any(|call| call.name == self.name);
+        let is_unusable = was_called
+            && evidence
+                .exchanges
+                .iter()
+                .flatten()
+                .all(|exchange| !callable(&exchange.request).contains(self.name.as_str()));
+        let note = if is_unusable && evidence.exchanges.is_some() {
+            "no request let the model call this tool, so a real one could not have"
+        } else {
+            ""
+        };
+        require(held, || listed(calls, "\n", "no tool call")).map_err(|failure| failure.with("note", note))
     }
 }
 

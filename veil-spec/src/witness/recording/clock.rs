@@ -5,7 +5,8 @@ use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 /// A date, a time of day, or the seconds or milliseconds since 1970.
 pub(super) const PATTERN: &str = r"
-    \b\d{4}[-/]\d{2}[-/]\d{2} | \b\d{1,2}[/.]\d{1,2}[/.]\d{4}\b
+    \b\d{4}-\d{2}-\d{2}[T\x20]\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?[+-]\d{2}:?\d{2}\b
+  | \b\d{4}[-/]\d{2}[-/]\d{2} | \b\d{1,2}[/.]\d{1,2}[/.]\d{4}\b
   | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,?\x20)?
     (?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\x20+\d{1,2}(?:st|nd|rd|th)?,?
       |\d{1,2}\x20(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*)
@@ -27,6 +28,9 @@ fn is_current_at(text: &str, now: Timestamp) -> bool {
         return [number, number / 1e3]
             .iter()
             .any(|seconds| (seconds - now.as_second() as f64).abs() < LATELY.as_secs_f64());
+    }
+    if let Ok(instant) = text.parse::<Timestamp>() {
+        return now.duration_since(instant).abs() < LATELY;
     }
     let numbers: Vec<i64> =
         text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect();
@@ -79,10 +83,19 @@ mod tests {
             "T12:29:59.5",
             "12:25 PM",
             "1930825790",
+            "2031-03-09T04:29:00-08:00",
         ]) {
             assert!(pattern.is_match(text) && is_current_at(text, now), "{text}");
         }
-        for text in ["2031-03-12", "2030-03-09", "March 19, 2031", "9 April 2031", "Mar 9 2030", "1500000000"] {
+        for text in [
+            "2031-03-12",
+            "2030-03-09",
+            "March 19, 2031",
+            "9 April 2031",
+            "Mar 9 2030",
+            "1500000000",
+            "2031-03-09T12:29:00-08:00",
+        ] {
             assert!(pattern.is_match(text) && !is_current_at(text, now), "{text}");
         }
     }

@@ -21,10 +21,10 @@ impl Divergence {
     }
 
     pub(super) fn in_file(self, path: &Path) -> Failure {
-        Failure::failed(self.message)
-            .with("diff", self.diff)
-            .with("recording", path.display().to_string())
-            .with("hint", "if the change is meant, record again with --mode record")
+        Failure::failed(self.message).with("diff", self.diff).with("recording", path.display().to_string()).with(
+            "hint",
+            "if the change is meant, record again with --mode record; if it differs in every run, set `volatile`",
+        )
     }
 }
 

@@ -8,6 +8,7 @@ use crate::data::matcher::{self as m, Matcher};
 use crate::witness::check::tool_match::{ToolMatch, tool};
 
 const EVERY_COUNT: &str = "every count is at least 0, so this could not fail";
+const CONDITION_AS_VALUE: &str = "`includes` takes plain values; for a condition on a field, use `fields`";
 const NOT_AROUND_A_LIST: &str =
     "`not` around a list passes when only one is missing; write `not: [a, b]` for none of them, or use `all_of`";
 
@@ -26,7 +27,7 @@ pub(super) enum Bare {
 
 pub(super) fn matcher(item: Item<'_>, bare: Bare) -> Option<Matcher> {
     if !item.is_map() {
-        return if bare == Bare::Part { common::part(item) } else { exactly(item, bare) };
+        return if bare == Bare::Part { common::part(item) } else { exactly(item, bare).map(Matcher::bare) };
     }
     if item.node.pairs().is_empty() {
         return item.refuse(format!("`{}` has no condition", item.key));
@@ -67,6 +68,7 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "at_most" => m::at_most(number()?),
         "above" => m::above(number()?),
         "about" => m::about(number()?),
+        "includes" if field.is_map() && has_a_condition(field) => return field.refuse(CONDITION_AS_VALUE),
         "includes" => m::includes(field.json()),
         "fields" => {
             let has = |entry: Item<'_>| Some(m::has_field(entry.key, matcher(entry, Bare::Json)?));
@@ -81,6 +83,16 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
         "all_of" => all(inner())?,
         other => return field.refuse(format!("`{other}` is not a condition")),
     })
+}
+
+/// Whether a value in a map looks like a matcher. `not` and the like are left alone, as a JSON Schema has them.
+fn has_a_condition(map: Item<'_>) -> bool {
+    const CONDITIONS: [&str; 7] =
+        ["contains_ignoring_case", "starts_with", "ends_with", "at_least", "at_most", "above", "matches"];
+    let is_condition =
+        |inner: &Item<'_>| CONDITIONS.contains(&inner.key) || (inner.key == "contains" && !inner.is_map());
+    let mut values = map.entries().into_iter().filter(|value| value.is_map());
+    values.any(|value| matches!(&value.entries()[..], [only] if is_condition(only)) || has_a_condition(value))
 }
 
 fn lists_several_texts(matcher: Item<'_>) -> bool {
@@ -106,7 +118,7 @@ pub(super) fn call(item: Item<'_>) -> Option<ToolMatch> {
     for argument in fields.get("args").into_iter().flat_map(Item::entries) {
         if let Some(wanted) = matcher(argument, if takes_text(&name, argument.key) { Bare::Whole } else { Bare::Json })
         {
-            call = call.arg(argument.key, if argument.is_map() { wanted } else { wanted.bare() });
+            call = call.arg(argument.key, wanted);
         }
     }
     let results = fields.get("result").into_iter().flat_map(|list| list.each(|item| matcher(item, Bare::Part)));

@@ -249,7 +249,8 @@ impl Open {
                 "{agent} sent the model request {}, and its script has {}",
                 position + 1,
                 count(turns, "turn")
-            )),
+            ))
+            .with("hint", "if another agent of the same program sent it, give that one a script with `script_when`"),
         }
     }
 
