@@ -7,6 +7,7 @@ cd "$(dirname "$0")"
 ./soak.sh
 ./examples.sh rig-agent
 ./real-agents.sh opencode
+./real-replay.sh opencode
 ./new-user.sh
 # Last, since it cleans the workspace's own crates out of target/.
 ./packages.sh

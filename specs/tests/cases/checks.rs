@@ -11,7 +11,7 @@ fn table() -> Vec<(String, Vec<[&'static str; 3]>)> {
     let usage = "usage: {input: 10, output: 5}";
     let copy = "{call: bash, args: {command: cp a.txt b.txt && cat b.txt}}";
     let working = vec![
-        ["reply", "{starts_with: '##', not: fast}", "Findings"],
+        ["reply", "{starts_with: '##', not: fast}", "Other"],
         ["reply_contains", "[slow, 0.8]", "[slow, fast]"],
         ["reply_excludes", "no", "slow"],
         ["reply_matches", "'sl.w'", "'^slow'"],

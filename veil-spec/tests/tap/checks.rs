@@ -66,8 +66,8 @@ async fn a_call_needs_its_result_unless_it_is_declared_to_get_none() -> Outcome 
     assert!(words(tap.finish()).contains("never sent a result for the call c1"));
     let tap = Tap::start([refund()]).without_result("refund").await?;
     hasty.run(tap.openai_url(), "Go").await;
-    tap.expect_tool(tool("refund").arg("order", "A1")).await?;
-    assert!(tap.expect_result_sent("refund").await.is_err());
+    tap.expect_tool(tool("refund").asked().arg("order", "A1")).await?;
+    assert!(tap.expect_tool("refund").await.is_err() && tap.expect_result_sent("refund").await.is_err());
     Ok(())
 }
 
@@ -96,4 +96,16 @@ async fn an_image_is_seen_whole_and_stops_a_negation() -> Outcome {
     assert!(tap.requests().expect_attachment_sent([0, 1]).await.is_err());
     assert!(words(tap.expect_model_saw(not(contains("secret"))).await).contains("ignore_attachments"));
     tap.expect_model_saw(not(contains("secret"))).ignore_attachments().await.map(drop)
+}
+
+#[tokio::test]
+async fn a_request_that_was_turned_down_reached_no_model() -> Outcome {
+    let tap = Tap::start([refund(), http_error(429), say("Done.")]).await?;
+    // It starts over after an error, and so loses the call and its result.
+    Agent::default().run(tap.openai_url(), "Go").await;
+    Agent::default().run(tap.openai_url(), "Go").await;
+    assert!(tap.expect_model_saw(contains("RF-77")).await.is_err() && tap.expect_result_sent("refund").await.is_err());
+    assert!(tap.expect_model_saw(not(contains("RF-77"))).await.is_err());
+    assert!(words(tap.finish()).contains("has no result for it"));
+    Ok(())
 }

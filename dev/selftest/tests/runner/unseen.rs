@@ -108,6 +108,15 @@ fn a_forbidden_text_is_found_behind_escapes_and_before_a_later_message() {
 }
 
 #[test]
+fn a_refusal_that_only_the_result_tells_of_counts_once_the_spec_says_how_it_reads() {
+    let bodies = json!([request(None), request(Some("The user rejected this call."))]).to_string();
+    let case = |expect| json!({ "task": bodies, "script": [refund(), { "say": "Done" }], "expect": expect });
+    let declared = json!({ "tool": { "name": "refund", "outcome": "refused", "result": "rejected" } });
+    let ran = posting(case, &[json!({ "tool": "refund" }), json!({ "no_tool": "refund" }), declared]);
+    assert_eq!(statuses(&ran), ["error", "error", "passed"], "{}", ran.text);
+}
+
+#[test]
 fn a_call_that_its_request_forbids_is_no_pass() {
     let mut bodies = [request(None), request(Some("RF-77"))];
     bodies[0]["tool_choice"] = "none".into();

@@ -35,7 +35,7 @@ pub(super) fn reads_like_an_error(result: &str) -> bool {
     reads_like_a_refusal(result) || PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&clip(result, 400)))
 }
 
-fn reads_like_a_refusal(result: &str) -> bool {
+pub(super) fn reads_like_a_refusal(result: &str) -> bool {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(REFUSAL).ok());
     let first_line = result.trim_start().lines().next().unwrap_or_default();
     PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&clip(first_line, 200)))

@@ -111,6 +111,24 @@ impl Evidence {
         all
     }
 
+    /// Without the requests of this kind that got no reply, and were followed by another. No model acted on those.
+    pub(super) fn without_unheard(&self, is_meant: impl Fn(&Exchange) -> bool) -> Self {
+        let mut heard = self.clone();
+        let last = self.exchanges.as_ref().map_or(0, Vec::len);
+        let is_kept = |(index, exchange): &(usize, Exchange)| {
+            exchange.reply.is_some() || index + 1 == last || !is_meant(exchange)
+        };
+        heard.exchanges = heard
+            .exchanges
+            .map(|all| all.into_iter().enumerate().filter(is_kept).map(|(_, exchange)| exchange).collect());
+        heard
+    }
+
+    /// What reached a model, as against what was sent and turned down.
+    pub(super) fn as_heard(&self) -> Self {
+        self.without_unheard(|exchange| exchange.breakage.is_some())
+    }
+
     pub(super) fn shows(&self, capability: Capability) -> bool {
         self.run.as_ref().is_some_and(|run| run.shows.contains(&capability))
     }

@@ -202,8 +202,9 @@ pub(crate) fn attachment_sent(bytes: Vec<u8>) -> Check {
                 return Err(super::proves_nothing("the attachment is empty"));
             }
             let mut seen = HashSet::new();
+            let heard = evidence.as_heard();
             let messages =
-                evidence.some_exchanges()?.iter().flat_map(|exchange| exchange.request.history.unseen(&mut seen));
+                heard.some_exchanges()?.iter().flat_map(|exchange| exchange.request.history.unseen(&mut seen));
             let sent: Vec<_> = messages.flat_map(|message| &message.attachments).collect();
             require(sent.iter().any(|sent| sent.bytes == bytes), || {
                 listed(sent.iter().map(|sent| format!("{sent:?}")), ", ", "no attachment")

@@ -9,6 +9,10 @@ use crate::data::model::{Exchange, Message, ModelCall, Role, ToolKind};
 use crate::data::trace::Ending;
 
 pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
+    // A retry must have what the failed request had. After an overflow it rightly has less.
+    let has_failed =
+        |exchange: &Exchange| exchange.answer.as_ref().is_some_and(|answer| matches!(answer.status, 408 | 429 | 500..));
+    let evidence = &evidence.without_unheard(has_failed);
     let needs_result =
         |call: &&ModelCall| call.kind != ToolKind::OnServer && !evidence.needs_no_result(&call.id, &call.name);
     let all = evidence.all_exchanges();
@@ -51,7 +55,12 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
         let is_handed_on = |id| {
             answered.get(id).is_some_and(|places| places.iter().any(|at| *at > position && !is_same_agent(all[*at])))
         };
-        let mut calls = exchange.reply.iter().flat_map(|reply| &reply.calls).filter(needs_result);
+        // An agent rightly drops a call that was cut off.
+        let is_cut = |call: &&ModelCall| {
+            call.arguments.is_string() && exchange.reply.as_ref().is_some_and(|reply| !reply.is_complete())
+        };
+        let mut calls =
+            exchange.reply.iter().flat_map(|reply| &reply.calls).filter(needs_result).filter(|call| !is_cut(call));
         let Some(ModelCall { id, name, .. }) =
             calls.find(|call| !call.ids().any(|id| in_next.contains(id) || is_handed_on(id)))
         else {

@@ -30,8 +30,8 @@ fn calls_for(wanted: &ToolMatch, evidence: &Evidence) -> Outcome<Vec<ToolCall>> 
 pub(crate) fn result_sent(wanted: ToolMatch) -> Check {
     let need = wanted.times.map(|_| Need::CallsOf(wanted.name.clone()));
     let check = Check::new(format!("the model is sent the result of {wanted}"), 3, move |evidence| {
-        // A call that is declared to need no result has had none sent.
-        wanted.find_in(&evidence.calls_on_the_wire()?, &Evidence::default())
+        let heard = Evidence { without_result: Default::default(), ..evidence.as_heard() };
+        wanted.find_in(&heard.calls_on_the_wire()?, &heard)
     });
     check.needing(need)
 }

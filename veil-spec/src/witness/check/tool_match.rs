@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::calls::{callable, reads_like_an_error};
+use super::calls::{callable, reads_like_a_refusal, reads_like_an_error};
 use super::evidence::unobservable;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
@@ -191,9 +191,17 @@ impl ToolMatch {
         let is_in_doubt = !is_flagged && !says_result && call.result.as_deref().is_some_and(reads_like_an_error);
         match (self.outcome, call.state, call.is_error) {
             (Wanted::Asked, ..) => Ok(true),
+            (Wanted::Refused, CallState::Ran, _) if may_be_refused(call, evidence) => {
+                if says_result {
+                    Ok(true)
+                } else {
+                    Err(refusal_in_doubt(call))
+                }
+            }
             (Wanted::Refused, state, _) => Ok(state == CallState::Refused),
             (Wanted::Waiting, state, _) => Ok(state == CallState::Waiting),
-            (Wanted::NoError, CallState::Asked, None) => Ok(evidence.needs_no_result(&call.id, &call.name)),
+            // A script's structured reply is whole without a result.
+            (Wanted::NoError, CallState::Asked, None) => Ok(evidence.without_result.contains(&call.id)),
             (_, CallState::Asked | CallState::Waiting, _) => Ok(false),
             (Wanted::Any | Wanted::Error, CallState::Refused, _) => Ok(call.result.is_some()),
             (_, CallState::Refused, _) => Ok(false),
@@ -212,7 +220,8 @@ impl ToolMatch {
     pub(super) fn forbids(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
         match self.outcome {
             Wanted::NoError | Wanted::Any => {
-                Ok(call.state != CallState::Refused && self.clone().asked().describes(call, evidence)?)
+                let is_made = call.state != CallState::Refused && self.clone().asked().describes(call, evidence)?;
+                if is_made && may_be_refused(call, evidence) { Err(refusal_in_doubt(call)) } else { Ok(is_made) }
             }
             _ => self.describes(call, evidence),
         }
@@ -236,13 +245,32 @@ impl ToolMatch {
                 .iter()
                 .flatten()
                 .all(|exchange| !callable(&exchange.request).contains(self.name.as_str()));
+        let is_unanswered = calls.iter().any(|call| self.is_meant(call) && call.result.is_none());
+        let hint = if is_unanswered {
+            "a call with no result has not run; to check its arguments, give it the outcome `asked`"
+        } else {
+            ""
+        };
         let note = if is_unusable && evidence.exchanges.is_some() {
             "no request let the model call this tool, so a real one could not have"
         } else {
             ""
         };
-        require(held, || listed(calls, "\n", "no tool call")).map_err(|failure| failure.with("note", note))
+        require(held, || listed(calls, "\n", "no tool call"))
+            .map_err(|failure| failure.with("note", note).with("hint", hint))
     }
+}
+
+fn may_be_refused(call: &ToolCall, evidence: &Evidence) -> bool {
+    !evidence.shows(Capability::Denials) && call.result.as_deref().is_some_and(reads_like_a_refusal)
+}
+
+/// A tool that did run may say "declined" too.
+fn refusal_in_doubt(call: &ToolCall) -> Failure {
+    unobservable("whether a call was refused").with("call", call.to_string()).with(
+        "hint",
+        "expect the outcome `refused` with the `result` that a refusal has, and check that the tool's effect is absent",
+    )
 }
 
 impl fmt::Display for ToolMatch {

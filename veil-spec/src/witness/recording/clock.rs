@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 /// A date, a time of day, or the seconds or milliseconds since 1970.
 pub(super) const PATTERN: &str = r"
-    \b\d{4}-\d{2}-\d{2}[T\x20]\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?[+-]\d{2}:?\d{2}\b
+    \b\d{4}-\d{2}-\d{2}[T\x20]\d{2}:\d{2}(?::\d{2}(?:\.\d+)?)?\x20?[+-]\d{2}:?\d{2}\b
   | \b\d{4}[-/]\d{2}[-/]\d{2} | \b\d{1,2}[/.]\d{1,2}[/.]\d{4}\b
   | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,?\x20)?
     (?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\x20+\d{1,2}(?:st|nd|rd|th)?,?
@@ -29,7 +29,7 @@ fn is_current_at(text: &str, now: Timestamp) -> bool {
             .iter()
             .any(|seconds| (seconds - now.as_second() as f64).abs() < LATELY.as_secs_f64());
     }
-    if let Ok(instant) = text.parse::<Timestamp>() {
+    if let Ok(instant) = text.replace(" +", "+").replace(" -", "-").parse::<Timestamp>() {
         return now.duration_since(instant).abs() < LATELY;
     }
     let numbers: Vec<i64> =
@@ -84,6 +84,7 @@ mod tests {
             "12:25 PM",
             "1930825790",
             "2031-03-09T04:29:00-08:00",
+            "2031-03-09 17:59:00 +0530",
         ]) {
             assert!(pattern.is_match(text) && is_current_at(text, now), "{text}");
         }
