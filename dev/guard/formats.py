@@ -55,6 +55,9 @@ def no_longer_written(runner: Path) -> Iterator[str]:
                 yield f"{sample.name} is no longer written"
                 continue
             released, current = read(sample), read(folder / sample.name)
+            # Only we read a recording, so a new format may differ. `no_longer_read` replays the old one.
+            if sample.name == "recording.json" and current["format"] > released["format"]:
+                continue
             written = set(fields(current))
             # A field that was null may have come to hold something.
             written |= {field.split(" ")[0] for field in written}

@@ -137,9 +137,9 @@ pub mod prelude {
     pub use crate::witness::check::rubric;
     pub use crate::witness::check::tool_match::tool;
     #[doc(no_inline)]
-    pub use crate::{
-        Ending, Failure, Finish, Gate, Matcher, OrError, Outcome, Run, Step, Turn, Usage, kind, veil_spec,
-    };
+    pub use crate::{Ending, Failure, Finish, Gate, Matcher, OrError, Outcome, Run, Step, Turn, Usage, kind};
+    #[doc(no_inline)]
+    pub use veil_spec_macros::veil_spec;
 }
 
 /// Makes the `main` function of a runner, for a binary or a test with `harness = false`.

@@ -61,8 +61,15 @@ pub struct Profile {
     pub(crate) without_result: Vec<String>,
     pub(crate) has_one_agent: bool,
     /// For a service that outlives a spec and finds the tap at a fixed port: held by the spec that uses it.
-    pub(crate) turns: Option<std::sync::Arc<tokio::sync::Mutex<()>>>,
+    pub(crate) turns: Option<Turns>,
 }
+
+/// A lock that holds no data, so no panic can leave it broken. Saying so keeps a [`Profile`] unwind safe.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Turns(pub(crate) std::sync::Arc<tokio::sync::Mutex<()>>);
+
+impl std::panic::UnwindSafe for Turns {}
+impl std::panic::RefUnwindSafe for Turns {}
 
 impl Default for Profile {
     fn default() -> Self {

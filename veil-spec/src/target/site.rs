@@ -202,7 +202,7 @@ impl Site {
     /// Where specs take turns, waits until the target is this one's, which it then stays until the spec ends.
     pub(crate) async fn wait_for_turn(&self) {
         if let Some(turns) = &self.profile().turns {
-            self.state::<OnceCell<OwnedMutexGuard<()>>>().get_or_init(|| turns.clone().lock_owned()).await;
+            self.state::<OnceCell<OwnedMutexGuard<()>>>().get_or_init(|| turns.0.clone().lock_owned()).await;
         }
     }
 
