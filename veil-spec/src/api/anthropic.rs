@@ -388,6 +388,8 @@ static MAX_TOKENS: Rule = Rule {
     name: "max-tokens",
     source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types/message_create_params.py",
 };
+static TEMPERATURE: Rule =
+    Rule { name: "temperature", source: "github.com/anthropics/anthropic-sdk-python/issues/893" };
 static THINKING_BUDGET: Rule = Rule {
     name: "thinking-budget",
     source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types/thinking_config_enabled_param.py",
@@ -420,6 +422,9 @@ fn check_limits(asked: &Asked<'_>) -> Checked {
         return MAX_TOKENS.broken("max_tokens", "Field required");
     };
     // Thinking between tool calls may have a budget for the whole turn.
+    if asked.body["temperature"].as_f64().is_some_and(|temperature| !(0.0..=1.0).contains(&temperature)) {
+        return TEMPERATURE.broken("temperature", "temperature: range: 0..1");
+    }
     let mut betas = asked.headers.get_all("anthropic-beta").into_iter().filter_map(|beta| beta.to_str().ok());
     let ceiling = if betas.any(|beta| beta.contains("interleaved-thinking")) { u64::MAX } else { max_tokens };
     match asked.body["thinking"]["budget_tokens"].as_u64() {

@@ -70,6 +70,10 @@ impl Codec for Chat {
         for (index, function) in items(&asked.body["functions"]).iter().enumerate() {
             openai::check_function(function, &format!("functions[{index}]"))?;
         }
+        if !asked.body["tool_choice"].is_null() && items(&asked.body["tools"]).is_empty() {
+            return CHOICE_NEEDS_TOOLS
+                .broken("tool_choice", "'tool_choice' is only allowed when 'tools' are specified.");
+        }
         let format = &asked.body["response_format"]["json_schema"];
         openai::check_strict(format, "schema", "response_format.json_schema.schema")?;
         let messages = asked.entries("messages");
@@ -408,6 +412,7 @@ static RESULT_HAS_CALL: Rule =
     Rule { name: "result-has-call", source: "github.com/FoundationAgents/OpenManus/issues/744" };
 static FIELD_TYPE: Rule = Rule { name: "field-type", source: "github.com/openai/openai-python, src/openai/types/chat" };
 static EMPTY_CALLS: Rule = Rule { name: "no-empty-list-of-calls", source: "github.com/openai/openai-node/pull/1341" };
+static CHOICE_NEEDS_TOOLS: Rule = Rule { name: "choice-needs-tools", source: "github.com/dapr/dapr-agents/issues/248" };
 static CALL_ID: Rule = Rule { name: "call-id", source: "github.com/pydantic/pydantic-ai/issues/4389" };
 static REASONING: Rule = Rule { name: "reasoning-comes-back", source: "api-docs.deepseek.com/guides/thinking_mode" };
 

@@ -48,7 +48,7 @@ fn schema() -> Value {
 #[test]
 fn chat_completions() {
     let (whole, past) = served(Api::OpenAiChat, json!({}));
-    let good = json!({ "model": "m", "tools": [{ "type": "function", "function": { "name": "t", "parameters": schema() } }], "messages": [
+    let good = json!({ "model": "m", "tool_choice": "auto", "tools": [{ "type": "function", "function": { "name": "t", "parameters": schema() } }], "messages": [
         { "role": "user", "content": "Hi" }, whole["choices"][0]["message"], { "role": "tool", "tool_call_id": "c1", "content": "out" },
     ] });
     assert_rules(
@@ -66,6 +66,7 @@ fn chat_completions() {
                 "/messages/1",
                 json!({ "role": "assistant", "content": "So", "tool_calls": [] }),
             ),
+            ("choice-needs-tools", "/tools", Value::Null),
             ("call-id", "/messages/1/tool_calls/0/id", "x".repeat(41).into()),
             ("tool-name", "/tools/0/function/name", json!("files.read")),
             ("array-schema-has-items", "/tools/0/function/parameters/properties/x/items", Value::Null),
@@ -124,6 +125,7 @@ fn anthropic() {
         &past,
         &[
             ("max-tokens", "/max_tokens", Value::Null),
+            ("temperature", "/temperature", json!(1.5)),
             ("thinking-budget", "/max_tokens", json!(1000)),
             ("tool-name", "/tools/0/name", json!("files.read")),
             ("unique-tool-names", "/tools/1", good["tools"][0].clone()),

@@ -11,6 +11,9 @@ use crate::data::matcher::{Matcher, Subject};
 #[track_caller]
 pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
     Check::matching(&format!("the list of requests to {variable}"), 4, wanted, move |evidence, wanted| {
+        if wanted.has_negation() && wanted.to_string().contains("/*") {
+            return Err(super::proves_nothing("`*` is a wildcard only in a stub's own path; here, use `starts_with`"));
+        }
         let has_seen_it_all = match &evidence.settled()?.run {
             Some(run) => !run.is_followed,
             None => evidence.response.is_some() || evidence.value.is_some(),

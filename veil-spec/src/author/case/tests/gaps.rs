@@ -136,6 +136,12 @@ fn no_expectation_passes_on_evidence_that_is_missing_and_no_other_gap_stops_it()
 }
 
 #[test]
+fn a_forbidden_path_with_a_wildcard_is_no_pass() {
+    assert!(passes("stub_requests", "{PAY: {not: {has_item: {includes: {path: /refunds/1}}}}}", None));
+    assert!(!passes("stub_requests", "{PAY: {not: {has_item: {includes: {path: /refunds/*}}}}}", None));
+}
+
+#[test]
 fn every_expectation_has_a_row_and_one_that_takes_a_matcher_has_a_negated_one() {
     let schema = schema();
     let keys = schema["$defs"]["expect"]["properties"].as_object().unwrap();
