@@ -1,5 +1,6 @@
 //! An HTTP answer, as a spec sees it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -95,6 +96,24 @@ impl Response {
             return Err(failure.with("its data", text::clip(&unfinished.data, 300)));
         }
         Ok(events.into_iter().map(StreamEvent::from).collect())
+    }
+
+    /// The texts that a stream spreads over its events: those at one place in events of one name, joined.
+    pub(crate) fn joined_texts(&self) -> Vec<String> {
+        fn add(value: &Value, place: String, texts: &mut BTreeMap<String, String>) {
+            match value {
+                Value::Object(fields) => {
+                    fields.iter().for_each(|(key, inner)| add(inner, format!("{place}.{key}"), texts))
+                }
+                Value::Array(items) => items.iter().for_each(|item| add(item, place.clone(), texts)),
+                other => {
+                    *texts.entry(place).or_default() += &other.as_str().map_or_else(|| other.to_string(), str::to_owned)
+                }
+            }
+        }
+        let mut texts = BTreeMap::new();
+        self.events().unwrap_or_default().into_iter().for_each(|event| add(&event.data, event.name, &mut texts));
+        texts.into_values().collect()
     }
 
     pub(crate) fn value(&self) -> Outcome<&Value> {

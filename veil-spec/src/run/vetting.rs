@@ -132,7 +132,8 @@ async fn get_to_know(
         && draft.entries(&target).iter().any(|entry| entry.skip.is_none() && plan::needs_tools(&entry.spec));
     if wants_tools || (model.is_some() && target.profile.api.is_none()) {
         let probed = preflight::probe(run, &target).await.map_err(|failure| {
-            format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}")
+            let hint = "no spec's stubs or variables are set then; give it defaults under `env`, or set its `api`";
+            format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}\nhint: {hint}")
         })?;
         target.profile.api = target.profile.api.or(probed.api);
         target.profile.tools.get_or_insert(probed.tools);

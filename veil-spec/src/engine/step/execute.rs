@@ -144,7 +144,12 @@ async fn observe(
 }
 
 fn of_standing_check(failure: Failure, name: &str) -> Failure {
-    failure.with("note", format!("every run gets this check; to turn it off, name `{name}` in `without_check`"))
+    failure.with(
+        "note",
+        format!(
+            "every run gets this check; to turn it off, name `{name}` in `without_check`, or a file's `without_checks`"
+        ),
+    )
 }
 
 async fn judge(context: &Arc<Context>, step: &StepData, evidence: &Evidence, result: &mut StepResult) -> Outcome {

@@ -24,7 +24,13 @@ pub(crate) fn header(name: String, wanted: Matcher) -> Check {
 pub(crate) fn body(wanted: Matcher) -> Check {
     let need = wanted.holds_on_nothing().then_some(Need::Body);
     Check::matching("the body", 2, wanted, |evidence, wanted| {
-        wanted.verify(Subject::Text(&evidence.response()?.body), "")
+        let response = evidence.response()?;
+        wanted.verify(Subject::Text(&response.body), "")?;
+        // What is forbidden may come in pieces.
+        response.joined_texts().iter().try_for_each(|joined| {
+            let held = wanted.holds_among(&[Subject::Text(&response.body), Subject::Text(joined)]);
+            require(held, || wanted.show(Subject::Text(joined), "joined from the stream's events"))
+        })
     })
     .needing(need)
 }

@@ -136,6 +136,15 @@ fn no_expectation_passes_on_evidence_that_is_missing_and_no_other_gap_stops_it()
 }
 
 #[test]
+fn a_forbidden_text_is_found_when_a_stream_has_it_in_pieces() {
+    let (cases, _) = read("cases: [{name: a, get: /, expect: {body: {not: sk-42}}}]");
+    let holds = |body| cases[0].checks().last().unwrap().apply(&evidence(REPLY, body, None)).is_ok();
+    assert!(holds("data: sk\n\ndata: -43\n\n"));
+    assert!(!holds("data: sk\n\ndata: -42\n\n"));
+    assert!(!holds("data: {\"n\":1,\"text\":\"sk-\"}\n\ndata: {\"n\":2,\"text\":\"42\"}\n\n"));
+}
+
+#[test]
 fn a_forbidden_path_with_a_wildcard_is_no_pass() {
     assert!(passes("stub_requests", "{PAY: {not: {has_item: {includes: {path: /refunds/1}}}}}", None));
     assert!(!passes("stub_requests", "{PAY: {not: {has_item: {includes: {path: /refunds/*}}}}}", None));
