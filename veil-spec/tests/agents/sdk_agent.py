@@ -86,7 +86,9 @@ def gemini(history: list[Any]) -> str:
     from google import genai
     from google.genai import types
 
-    client = genai.Client(http_options=types.HttpOptions(retry_options=types.HttpRetryOptions(attempts=3)))
+    # This SDK does not read Retry-After, so it is told how long to wait.
+    retries = types.HttpRetryOptions(attempts=3, initial_delay=2)
+    client = genai.Client(http_options=types.HttpOptions(retry_options=retries))
     tool = types.Tool(function_declarations=[types.FunctionDeclaration(name="bash", parameters_json_schema=SCHEMA)])
     session = client.chats.create(model="m", config=types.GenerateContentConfig(tools=[tool]))
     message = history[0]["content"]
