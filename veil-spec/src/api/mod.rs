@@ -20,6 +20,7 @@ use serde_json::Value;
 pub(crate) use self::blocks::{items, string, text_of};
 use self::past::Past;
 use self::rules::Checked;
+pub(crate) use self::stream::grow;
 use crate::data::config::Endpoint;
 use crate::data::model::{Api, Message, ModelReply, OfferedTool, Payload, ProviderError};
 use crate::data::script::CallOrder;

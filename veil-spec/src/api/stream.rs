@@ -41,7 +41,7 @@ pub(super) fn piece(event: &Value, text_id: String, pointer: String) -> Option<P
 }
 
 /// Adds a delta to what came before: texts and lists grow, objects do so field by field, and the rest is replaced.
-pub(super) fn grow(so_far: &mut Value, delta: &Value) {
+pub(crate) fn grow(so_far: &mut Value, delta: &Value) {
     match (so_far, delta) {
         (_, Value::Null) => {}
         (Value::String(text), Value::String(more)) => text.push_str(more),

@@ -113,6 +113,12 @@ impl Response {
         }
         let mut texts = BTreeMap::new();
         self.events().unwrap_or_default().into_iter().for_each(|event| add(&event.data, event.name, &mut texts));
+        // JSON Lines, or events under another content type.
+        for line in self.body.lines().filter(|_| !self.is_event_stream()) {
+            let data = line.strip_prefix("data:").map(|data| data.strip_prefix(' ').unwrap_or(data));
+            let value = serde_json::from_str(data.unwrap_or(line)).ok().or(data.map(Value::from));
+            value.filter(|_| self.json.is_none()).inspect(|value| add(value, String::new(), &mut texts));
+        }
         texts.into_values().collect()
     }
 

@@ -16,7 +16,11 @@ pub(crate) fn status(wanted: Matcher) -> Check {
 pub(crate) fn header(name: String, wanted: Matcher) -> Check {
     Check::on_optional(&format!("the header {name}"), level(&wanted), wanted, move |evidence, wanted| {
         let value = evidence.response()?.header(&name).ok_or_else(|| Failure::received("no such header"))?;
-        wanted.verify(Subject::Text(value), "")
+        wanted.verify(Subject::Text(value), "")?;
+        // A header may come several times, and what is forbidden must be in none.
+        let all: Vec<_> =
+            evidence.response()?.headers.get_all(&name).iter().filter_map(|value| value.to_str().ok()).collect();
+        require(wanted.holds_among(&Vec::from_iter(all.iter().copied().map(Subject::Text))), || all.join("\n"))
     })
 }
 
@@ -51,6 +55,15 @@ pub(crate) fn no_field(path: String) -> Check {
         let response = evidence.response()?;
         if path.contains("[*]") {
             return Err(super::proves_nothing("a path with `[*]` is absent as soon as one item lacks it"));
+        }
+        let is_list = |end: usize| {
+            response
+                .value()
+                .and_then(|body| response.names.find(body, &path[..end]))
+                .is_ok_and(|found| found.is_some_and(|found| found.is_array()))
+        };
+        if path.split('.').any(|key| key == "$" || key == "*") || path.match_indices('.').any(|(end, _)| is_list(end)) {
+            return Err(super::proves_nothing("no field has such a path; write it as in `users[0].name`"));
         }
         let found = response.names.find(response.value()?, &path)?.filter(|found| !found.is_null());
         found.map_or(Ok(()), |found| Err(Failure::received(crate::base::text::clip(&found.to_string(), 300))))

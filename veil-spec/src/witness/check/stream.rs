@@ -32,8 +32,11 @@ pub(crate) fn event(name: String, wanted: Matcher) -> Check {
         if data.is_empty() {
             return Err(Failure::received(format!("no such event among {}", names(&events))));
         }
-        let subjects: Vec<_> = data.iter().map(|data| Subject::Json(data)).collect();
-        let held = subjects.iter().any(|subject| wanted.holds(*subject)) && wanted.holds_among(&subjects);
+        // What is forbidden may come in pieces.
+        let mut joined = Value::Null;
+        data.iter().for_each(|data| crate::api::grow(&mut joined, data));
+        let subjects: Vec<_> = data.iter().copied().chain([&joined]).map(Subject::Json).collect();
+        let held = data.iter().any(|data| wanted.holds(Subject::Json(data))) && wanted.holds_among(&subjects);
         require(held, || listed(data.iter().map(|data| clip(&data.to_string(), 200).into_owned()), "\n", ""))
     })
 }

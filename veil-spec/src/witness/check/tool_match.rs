@@ -152,7 +152,18 @@ impl ToolMatch {
     }
 
     /// A plain text must be all of an argument, and whoever forbids `rm` means `rm -f x` too.
+    /// Whoever forbids 42 means "42" too.
     pub(super) fn refuse_near_miss(&self, calls: &[ToolCall]) -> Outcome {
+        for call in calls.iter().filter(|call| call.state != CallState::Refused && !self.is_meant(call)) {
+            let mut as_numbers = call.clone();
+            for value in as_numbers.arguments.as_object_mut().into_iter().flat_map(|arguments| arguments.values_mut()) {
+                *value = value.as_str().and_then(|text| text.parse().ok()).map_or_else(|| value.take(), Value::Number);
+            }
+            if self.is_meant(&as_numbers) {
+                return Err(Failure::error("a number is forbidden, and this call has it as text")
+                    .with("call", call.to_string()));
+            }
+        }
         for (path, text) in self.arguments.iter().filter_map(|(path, wanted)| Some((path, wanted.bare_text()?))) {
             let words = text.to_owned();
             let has_more =
