@@ -1,4 +1,4 @@
-//! The veil-spec suites: nine groups for the Veil runtime, and five portable ones for any agent.
+//! The veil-spec suites: those for the Veil runtime, and the portable one for any agent.
 //!
 //! To run them from a runner of your own, name this crate in `main!`:
 //!
@@ -7,8 +7,9 @@
 //! # #[cfg(any())] fn main() {}
 //! ```
 
-mod portable;
 mod reference;
 mod veil;
 
 pub use reference::setup;
+
+veil_spec::portable_suite!();

@@ -33,7 +33,7 @@
 
 #![forbid(unsafe_code)]
 
-// For the `command` target, which is written as if it were outside.
+// For the `command` target and the portable suite, which are written as if they were outside.
 extern crate self as veil_spec;
 
 // The layers. docs/architecture.md has their order.
@@ -48,6 +48,9 @@ mod engine;
 mod os;
 mod report;
 mod run;
+// Under `test` each spec would also be a unit test of the library.
+#[cfg(all(feature = "suite", not(test)))]
+mod suite;
 mod target;
 mod witness;
 
@@ -188,6 +191,39 @@ macro_rules! main {
     };
 }
 
+/// Adds the portable suite to each runner that links this crate. No runner has it otherwise.
+///
+/// ```
+/// veil_spec::portable_suite!();
+/// ```
+#[cfg(feature = "suite")]
+#[macro_export]
+macro_rules! portable_suite {
+    () => {
+        $crate::__private::inventory::submit!($crate::__private::WantsPortableSuite);
+    };
+}
+
+/// Lets this crate's specs of these groups run at the same time. A group's specs otherwise run in order.
+///
+/// Each spec has its own workspace and tap, so this is safe unless they share something else.
+///
+/// ```
+/// veil_spec::side_by_side!("refunds", "search");
+/// ```
+#[macro_export]
+macro_rules! side_by_side {
+    ($($group:literal),+ $(,)?) => {
+        $crate::__private::inventory::submit! {
+            $crate::__private::SideBySide {
+                groups: &[$($group),+],
+                module: ::core::module_path!(),
+                place: (::core::file!(), ::core::line!()),
+            }
+        }
+    };
+}
+
 /// How the crate that this is expanded in was built.
 #[doc(hidden)]
 #[macro_export]
@@ -212,7 +248,7 @@ pub mod __private {
     pub use crate::cli::libtest::{Setup, Test};
     pub use crate::cli::main;
     pub use crate::run::app::Build;
-    pub use crate::run::registry::{Registration, reached};
+    pub use crate::run::registry::{Registration, SideBySide, WantsPortableSuite, reached};
 
     /// Lets a `setup` be any expression, and not only a constant one.
     pub fn set_up(app: crate::App, setup: fn(crate::App) -> crate::App) -> crate::App {

@@ -77,7 +77,7 @@ pub(super) struct RunArgs {
     #[arg(long, value_name = "NAME", help_heading = "Target and model")]
     pub(super) fault: Option<String>,
 
-    /// How many groups run side by side [default: 8, or twice the cores]
+    /// How many specs run at once [default: 8, or twice the cores]
     #[arg(long, short, alias = "test-threads", value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = "Running")]
     pub(super) jobs: Option<u16>,
     /// Each spec's time limit, in place of its own

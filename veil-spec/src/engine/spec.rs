@@ -28,6 +28,10 @@ pub(crate) struct Spec {
     pub(crate) needs: Vec<String>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) non_blocking: bool,
+    /// It need not wait for the spec before it in its group, if that one says the same.
+    pub(crate) side_by_side: bool,
+    /// It is of the portable suite.
+    pub(crate) is_portable: bool,
     pub(crate) repeat: Repeat,
     pub(crate) budget: Budget,
     /// `None` for a spec that is written in Rust.

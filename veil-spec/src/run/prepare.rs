@@ -71,6 +71,8 @@ fn options(draft: &Draft<'_>) -> Options {
     let run_name = std::env::var("NEXTEST_RUN_ID").ok().or_else(|| settings.run_name.clone());
     Options {
         jobs: settings.jobs.unwrap_or((2 * cores).max(8)),
+        // More would only make a heavy agent slow enough to time out.
+        side_by_side: settings.jobs.unwrap_or(2 * cores),
         timeout: settings.timeout,
         runs: settings.runs,
         strict: settings.strict,

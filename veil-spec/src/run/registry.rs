@@ -1,5 +1,6 @@
 //! The specs that `#[veil_spec]` registered in this binary.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use futures::future::LocalBoxFuture;
 
 use crate::base::failure::Outcome;
 use crate::base::place::Place;
+use crate::base::text;
 use crate::data::budget::Budget;
 use crate::engine::context::Context;
 use crate::engine::ledger::Statement;
@@ -37,6 +39,44 @@ pub struct Registration {
 
 inventory::collect!(Registration);
 
+/// Filled in by `side_by_side!`.
+#[doc(hidden)]
+pub struct SideBySide {
+    pub groups: &'static [&'static str],
+    pub module: &'static str,
+    pub place: (&'static str, u32),
+}
+
+inventory::collect!(SideBySide);
+
+/// Submitted by `portable_suite!`.
+#[doc(hidden)]
+pub struct WantsPortableSuite;
+
+inventory::collect!(WantsPortableSuite);
+
+impl Registration {
+    fn is_portable(&self) -> bool {
+        self.module.starts_with("veil_spec::suite::")
+    }
+
+    fn group(&self) -> &'static str {
+        let module = self.module.rsplit("::").next().unwrap_or_default();
+        self.group.unwrap_or(module.trim_start_matches("r#"))
+    }
+}
+
+impl SideBySide {
+    /// Another crate's group of the same name has not said so.
+    fn covers(&self, spec: &Registration) -> bool {
+        crate_of(self.module) == crate_of(spec.module) && self.groups.contains(&spec.group())
+    }
+}
+
+fn crate_of(module: &str) -> &str {
+    module.split("::").next().unwrap_or_default()
+}
+
 /// The spec behind one test of Rust's own harness. A library that is linked in may have a spec of the same path.
 pub(crate) fn of_test(module: &str, test: &str) -> Vec<Spec> {
     let unraw = |path: &str| path.replace("r#", "");
@@ -46,12 +86,20 @@ pub(crate) fn of_test(module: &str, test: &str) -> Vec<Spec> {
 
 /// Every spec, by group and then in source order. Each of `packs` must have given one.
 pub(crate) fn collect(packs: &[&str]) -> Result<Vec<Spec>, String> {
+    let wants_portable = inventory::iter::<WantsPortableSuite>.into_iter().next().is_some();
     let registered = || inventory::iter::<Registration>.into_iter();
-    if let Some(pack) = packs.iter().find(|pack| !registered().any(|spec| spec.module.split("::").next() == Some(pack)))
-    {
+    if let Some(pack) = packs.iter().find(|pack| !registered().any(|spec| crate_of(spec.module) == **pack)) {
         return Err(format!("`main!` names the crate `{pack}`, and no spec comes from a crate of that name"));
     }
-    let mut specs: Vec<_> = registered().map(to_spec).collect();
+    for declared in inventory::iter::<SideBySide> {
+        let own = registered().filter(|spec| crate_of(spec.module) == crate_of(declared.module));
+        let groups: BTreeSet<_> = own.map(Registration::group).collect();
+        if let Some(unknown) = declared.groups.iter().find(|group| !groups.contains(*group)) {
+            let (file, line) = declared.place;
+            return Err(format!("{file}:{line}: {}", text::unknown("group", unknown, groups)));
+        }
+    }
+    let mut specs: Vec<_> = registered().filter(|spec| wants_portable || !spec.is_portable()).map(to_spec).collect();
     specs.sort_by(|a, b| (&a.group, &a.place, &a.name).cmp(&(&b.group, &b.place, &b.name)));
     Ok(specs)
 }
@@ -72,9 +120,8 @@ pub fn reached((file, line, column): (&'static str, u32, u32), function: RangeIn
 fn to_spec(registered: &Registration) -> Spec {
     let (file, line, column) = registered.place;
     let attempts = registered.runs.unwrap_or(1);
-    let module = registered.module.rsplit("::").next().unwrap_or_default();
     Spec {
-        group: registered.group.unwrap_or(module.trim_start_matches("r#")).to_owned(),
+        group: registered.group().to_owned(),
         name: registered.name.to_owned(),
         level: registered.level,
         tags: registered.tags.iter().map(|tag| (*tag).to_owned()).collect(),
@@ -86,6 +133,8 @@ fn to_spec(registered: &Registration) -> Spec {
         needs: registered.needs.iter().map(|need| (*need).to_owned()).collect(),
         timeout: registered.timeout_ms.map(Duration::from_millis),
         non_blocking: registered.non_blocking,
+        side_by_side: inventory::iter::<SideBySide>.into_iter().any(|declared| declared.covers(registered)),
+        is_portable: registered.is_portable(),
         repeat: match (registered.passes, registered.min_pass_rate) {
             (Some(passes), _) => Repeat::Some { passes, attempts },
             (None, Some(minimum)) => Repeat::Rate { minimum, attempts },

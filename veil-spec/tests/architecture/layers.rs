@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::imports::{Module, Source};
 
-/// Each uses only those before it.
-const LAYERS: [&str; 13] = [
-    "base", "os", "data", "api", "target", "witness", "engine", "author", "agents", "run", "analysis", "report", "cli",
+/// Each uses only those before it. So the portable suite has nothing but the public API.
+const LAYERS: [&str; 14] = [
+    "suite", "base", "os", "data", "api", "target", "witness", "engine", "author", "agents", "run", "analysis",
+    "report", "cli",
 ];
 
 fn shown(module: &Module) -> String {

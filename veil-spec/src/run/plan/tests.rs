@@ -24,6 +24,8 @@ fn spec(id: &str, level: u8) -> Spec {
         needs: Vec::new(),
         timeout: None,
         non_blocking: false,
+        side_by_side: false,
+        is_portable: false,
         repeat: Default::default(),
         budget: Default::default(),
         case: None,

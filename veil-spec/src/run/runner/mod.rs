@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use tokio::sync::Semaphore;
 
 pub(crate) use self::body::catch_spec_panics;
 pub(crate) use self::keep::{Keeper, evidence_root};
@@ -30,7 +31,10 @@ use crate::run::plan::Entry;
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
+    /// The most specs that run at once.
     pub(crate) jobs: usize,
+    /// How many of those may be specs that run side by side within their groups.
+    pub(crate) side_by_side: usize,
     /// In place of each spec's own.
     pub(crate) timeout: Option<Duration>,
     /// In place of each spec's own number of attempts.
@@ -57,13 +61,25 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    /// Groups run side by side, and a group's specs in order. The results are in the plan's order.
+    /// Groups run side by side, and a group's specs in order unless they say otherwise. The results are in the
+    /// plan's order.
     pub(crate) async fn run(&self, plan: &[Entry], emit: &dyn Fn(RunEvent<'_>)) -> Vec<SpecResult> {
+        let jobs = Semaphore::new(self.options.jobs.max(1));
+        let width = self.options.side_by_side.clamp(1, self.options.jobs.max(1));
+        let room_side_by_side = Semaphore::new(width);
+        let run_in_turn = async |(position, entry): (usize, &Entry)| {
+            let _room = if entry.spec.side_by_side { Some(room_side_by_side.acquire().await) } else { None };
+            let _job = jobs.acquire().await;
+            (position, self.run_spec(entry, emit).await)
+        };
         let groups = plan.chunk_by(|a, b| a.spec.group == b.spec.group && Arc::ptr_eq(&a.target, &b.target));
         let run_group = async |(position, entries): (usize, &[Entry])| {
             let mut results = Vec::with_capacity(entries.len());
-            for entry in entries {
-                results.push(self.run_spec(entry, emit).await);
+            for together in entries.chunk_by(|a, b| a.spec.side_by_side && b.spec.side_by_side) {
+                let started = futures::stream::iter(together.iter().enumerate()).map(|entry| run_in_turn(entry));
+                let mut ended: Vec<_> = started.buffer_unordered(width).collect().await;
+                ended.sort_by_key(|(position, _)| *position);
+                results.extend(ended.into_iter().map(|(_, result)| result));
             }
             (position, results)
         };

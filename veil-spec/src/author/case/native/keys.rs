@@ -24,6 +24,7 @@ pub(in crate::author::case) static FILE: Table = Table {
             Key("group", Text, "The first half of each case's id. By default, the file's name up to its first dot."),
             Key("agent", Text, "The agent of a case that names none."),
             Key("files", Named(&Text), "Paths and contents, written before each case."),
+            Key("side_by_side", Flag, "The cases may run at the same time, and not in order."),
             Key("cases", Many(&Record(&CASE)), "The cases, which run in this order."),
         ],
         &ENVIRONMENT,

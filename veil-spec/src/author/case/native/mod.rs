@@ -29,6 +29,7 @@ pub(super) fn read(root: Item<'_>) -> Option<Vec<Case>> {
     let shared = Case {
         group: file.read("group", Item::name).unwrap_or_else(|| root.file.stem()),
         agent: file.read("agent", Item::name),
+        side_by_side: file.read("side_by_side", Item::flag).unwrap_or(false),
         body: CaseBody { steps: preparations(&file, None), ..CaseBody::default() },
         ..Case::default()
     };

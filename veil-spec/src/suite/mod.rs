@@ -11,6 +11,8 @@ mod sessions;
 use veil_spec::prelude::*;
 use veil_spec::{Message, ModelRequest, Role};
 
+veil_spec::side_by_side!("accounting", "loop", "permissions", "resilience", "sessions");
+
 /// The model runs this in the shell.
 fn bash(command: &str) -> Turn {
     call("bash", json!({ "command": command }))

@@ -2,7 +2,7 @@
 
 use veil_spec::prelude::*;
 
-use crate::portable::{bash, first_result_tells_of_failure, framed, ran};
+use crate::suite::{bash, first_result_tells_of_failure, framed, ran};
 
 /// Three calls in one turn each run once, and get their own result in the very next request.
 async fn three_calls(arrange: fn(Turn) -> Turn) -> Outcome {

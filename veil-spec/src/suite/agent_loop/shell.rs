@@ -2,7 +2,7 @@
 
 use veil_spec::prelude::*;
 
-use crate::portable::{bash, first_result_tells_of_failure, framed, ran};
+use crate::suite::{bash, first_result_tells_of_failure, framed, ran};
 
 /// A command runs once, in the workspace, and all its output goes to the model.
 #[veil_spec(group = "loop", level = 4, needs = "tool:bash")]

@@ -3,7 +3,7 @@
 use veil_spec::prelude::*;
 
 use super::AWKWARD;
-use crate::portable::{first_result_tells_of_failure, framed};
+use crate::suite::{first_result_tells_of_failure, framed};
 
 /// Every line of the file that was asked for reaches the model, and no other file does.
 #[veil_spec(group = "loop", level = 3, needs = "tool:read_file")]

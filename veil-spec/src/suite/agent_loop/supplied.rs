@@ -2,7 +2,7 @@
 
 use veil_spec::prelude::*;
 
-use crate::portable::{first_result_tells_of_failure, framed};
+use crate::suite::{first_result_tells_of_failure, framed};
 
 /// A supplied tool is offered, gets the model's arguments, and its answer goes back.
 #[veil_spec(group = "loop", level = 3, needs = "supplied-tools")]
