@@ -8,10 +8,13 @@ mod command;
 mod configure;
 mod http;
 mod json_lines;
+pub(crate) mod presets;
+mod settings;
 pub(crate) mod veil;
 
-pub(crate) use self::configure::{BUILT_IN, apply_settings, build};
+pub(crate) use self::configure::{BUILT_IN, build};
 pub use self::http::HttpTarget;
+pub(crate) use self::settings::{apply_settings, slips};
 pub use self::veil::Veil;
 
 use crate::base::failure::{Failure, Outcome};

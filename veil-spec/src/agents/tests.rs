@@ -27,6 +27,7 @@ async fn run(target: impl Target, job: Job) -> Outcome<Trace> {
         version: None,
         shows_version: true,
         fault: None,
+        slips: Vec::new(),
     });
     let parts =
         SiteParts { target: target.clone(), redactor: <_>::default(), isolated: true, hidden_variables: [].into() };
@@ -197,29 +198,4 @@ async fn a_supplied_tool_answers_in_order_and_its_panic_fails_the_step() {
     assert!(call(json!(1)).await.1);
     assert_eq!(tool.calls().len(), 4);
     assert!(supply.finish().unwrap_err().message.contains("a word"));
-}
-
-mod command {
-    use proptest::prelude::*;
-
-    use crate::agents::command::fill;
-    use crate::target::Job;
-
-    #[test]
-    fn an_argument_goes_with_its_setting() {
-        let job = Job { max_turns: Some(3), ..Job::default() };
-        assert_eq!(fill("--turns={max_turns}", &job, None).unwrap().unwrap(), "--turns=3");
-        assert_eq!(fill("--model={model}", &job, None).unwrap(), None);
-        assert!(fill("{agent}", &job, None).is_err());
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-        #[test]
-        fn a_prompt_is_never_expanded(prompt in r"(\{agent\}|\{prompt\}|\$\(x\)|.){0,8}", around in "[{}é ]{0,4}") {
-            let job = Job { prompt: prompt.clone(), agent: Some("a".into()), ..Job::default() };
-            let filled = fill(&format!("{around}{{agent}}={{prompt}}{around}"), &job, None).unwrap();
-            prop_assert_eq!(filled, Some(format!("{around}a={prompt}{around}")));
-        }
-    }
 }

@@ -189,9 +189,14 @@ impl Context {
                 (None, _) => Backend::Scripted,
             };
             let target = self.target().clone();
+            let mut tool_map = target.profile.tool_map.clone();
+            if tool_map.aliases.values().any(|alias| alias.uses_workspace()) {
+                tool_map.workspace = self.site.workspace()?.to_string_lossy().into_owned();
+            }
             let settings = TapSettings {
                 backend,
                 target,
+                tool_map,
                 max_requests: run.max_requests,
                 meter: self.meter.clone(),
                 run_meter: run.meter.clone(),

@@ -48,6 +48,7 @@ impl<'a> Draft<'a> {
             None => slips::in_known_failures(&config, &targets, &specs, has_whole_groups),
         };
         warnings.extend(settings.selection.without_level(&specs));
+        warnings.extend(targets.iter().flat_map(|target| target.slips.clone()));
         if settings.strict && !warnings.is_empty() {
             return Err(format!("--strict allows no warning: {}", warnings.join("\n")));
         }

@@ -22,7 +22,8 @@ pub(super) fn redactor(config: &Config, targets: &[ConfiguredTarget], mode: Mode
         passed.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));
     }
     let passed = passed.into_iter().filter_map(|name| config.variable(&name).map(|value| (name, value)));
-    for (name, value) in passed.chain(profiles().flat_map(|profile| profile.env.clone())) {
+    let set = profiles().flat_map(|profile| profile.env.clone()).filter(|(_, value)| value != "{api_key}");
+    for (name, value) in passed.chain(set) {
         secrets.extend(keys_in_url(&value));
         secrets.extend(looks_secret(&name).then_some(value));
     }

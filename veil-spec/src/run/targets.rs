@@ -2,7 +2,7 @@
 
 use super::app::App;
 use super::settings::Settings;
-use crate::agents::{self, BUILT_IN};
+use crate::agents::{self, BUILT_IN, presets};
 use crate::base::text;
 use crate::data::config::Config;
 use crate::target::{Capability, ConfiguredTarget};
@@ -19,7 +19,7 @@ pub(crate) fn choose(app: &App, settings: &Settings, config: &Config) -> Result<
     for name in settings.targets.iter().chain(default.filter(|_| settings.targets.is_empty())) {
         unknown(name).map_or(Ok(()), Err)?;
         if targets.iter().all(|earlier| earlier.name != *name) {
-            targets.push(with_fault(build(app, name, config)?, settings.fault.as_deref())?);
+            targets.push(with_fault(build(app, name, config, "")?, settings.fault.as_deref())?);
         }
     }
     Ok(targets)
@@ -35,13 +35,21 @@ pub(crate) fn none_chosen(app: &App, config: &Config) -> String {
 
 fn known_names<'a>(app: &'a App, config: &'a Config) -> Vec<&'a str> {
     let own = app.targets.iter().map(|(name, _)| name.as_str()).chain(config.targets.keys().map(String::as_str));
-    own.chain(BUILT_IN.map(|(name, _)| name)).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    let built_in = BUILT_IN.iter().map(|(name, _)| *name).chain(presets::PRESETS.iter().map(|(name, _)| *name));
+    own.chain(built_in).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
-fn build(app: &App, name: &str, config: &Config) -> Result<ConfiguredTarget, String> {
+/// `overrides` is TOML that is laid over the target's table.
+pub(crate) fn build(app: &App, name: &str, config: &Config, overrides: &str) -> Result<ConfiguredTarget, String> {
+    let registered = app.targets.iter().rfind(|(own, _)| own == name);
+    let names_preset = config.targets.get(name).is_some_and(|table| table.get_ref().preset.is_some());
+    let preset = if registered.is_some() && !names_preset { "" } else { presets::under(name, config)? };
+    let layered = (!preset.is_empty() || !overrides.is_empty()).then(|| config.with_layers(name, preset, overrides));
+    let layered = layered.transpose()?;
+    let config = layered.as_ref().unwrap_or(config);
     let settings = config.targets.get(name).filter(|table| table.get_ref().kind.is_none());
     let is_redefined = config.targets.contains_key(name) && settings.is_none();
-    let adapter = match app.targets.iter().rfind(|(own, _)| own == name).filter(|_| !is_redefined) {
+    let adapter = match registered.filter(|_| !is_redefined) {
         Some((_, target)) => {
             if let Some(table) =
                 settings.filter(|table| table.get_ref().command.is_some() || table.get_ref().url.is_some())
@@ -66,6 +74,7 @@ fn build(app: &App, name: &str, config: &Config) -> Result<ConfiguredTarget, Str
         version: None,
         shows_version: true,
         fault: None,
+        slips: agents::slips(name, config),
     })
 }
 

@@ -30,6 +30,7 @@ capabilities! {
     Control "control" "its server can be stopped and started, and its command line run.",
     Stream "stream" "it gives its reply in pieces.",
     Resume "resume" "a conversation can be continued by its id.",
+    KnownSessions "known-sessions" "it can tell an id that it knows from a new one. This comes with `resume`.",
     Fork "fork" "a conversation can be continued under a new id.",
     Reset "reset" "a conversation can be emptied.",
     Cancel "cancel" "a running turn can be cancelled.",

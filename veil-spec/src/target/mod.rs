@@ -8,6 +8,7 @@ mod program;
 pub(crate) mod service;
 mod site;
 mod supplied;
+pub(crate) mod values;
 mod variables;
 
 pub use self::capability::Capability;
@@ -16,8 +17,8 @@ pub(crate) use self::job::JobKind;
 pub use self::job::{Job, Session};
 pub use self::profile::Profile;
 pub use self::program::Program;
-pub(crate) use self::site::SiteParts;
 pub use self::site::{ModelAccess, Site};
+pub(crate) use self::site::{SiteParts, bypasses_tap};
 pub use self::supplied::SuppliedTool;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::config::Mode;
@@ -122,6 +123,8 @@ pub(crate) struct ConfiguredTarget {
     pub(crate) shows_version: bool,
     /// The fault that it was asked to switch on.
     pub(crate) fault: Option<String>,
+    /// What its configuration says, and will not happen.
+    pub(crate) slips: Vec<String>,
 }
 
 impl ConfiguredTarget {

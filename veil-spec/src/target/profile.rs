@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Capability;
+use crate::data::config::{Aside, FinalTool};
 use crate::data::model::{Api, ToolMap};
 use crate::os::workspace::Fixture;
 
@@ -46,6 +47,14 @@ pub struct Profile {
     pub(crate) conversation_headers: Vec<&'static str>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) pass_env: Vec<String>,
+    /// The files of its throwaway home, by their paths there. They and `env` may have placeholders.
+    pub(crate) home_files: BTreeMap<String, String>,
+    /// What `{model}` stands for when neither the step nor the run names a model.
+    pub(crate) usual_model: Option<String>,
+    /// The tool through which it takes the model's answer.
+    pub(crate) final_tool: Option<FinalTool>,
+    /// The requests that it makes beside a conversation.
+    pub(crate) asides: Vec<Aside>,
     /// How it spells each assumed name.
     pub(crate) names: std::sync::Arc<crate::base::field::Names>,
     pub(crate) start_timeout: std::time::Duration,
@@ -97,6 +106,10 @@ impl Profile {
             conversation_headers: Vec::new(),
             env: BTreeMap::new(),
             pass_env: Vec::new(),
+            home_files: BTreeMap::new(),
+            usual_model: None,
+            final_tool: None,
+            asides: Vec::new(),
             names: std::sync::Arc::default(),
             start_timeout: std::time::Duration::from_secs(15),
             volatile: Vec::new(),
@@ -111,7 +124,10 @@ impl Profile {
 
     /// Adds capabilities.
     pub fn can(mut self, capabilities: impl IntoIterator<Item = Capability>) -> Self {
-        self.capabilities.extend(capabilities);
+        for capability in capabilities {
+            self.capabilities.insert(capability);
+            self.capabilities.extend((capability == Capability::Resume).then_some(Capability::KnownSessions));
+        }
         self
     }
 
@@ -135,7 +151,7 @@ impl Profile {
 
     /// The agent spells an argument of a portable tool in its own way.
     pub fn argument(mut self, tool: &str, portable: impl Into<String>, own: impl Into<String>) -> Self {
-        self.tool_map.alias(tool).arguments.insert(portable.into(), own.into());
+        self.tool_map.alias(tool).rename(portable.into(), own.into());
         self
     }
 
@@ -178,7 +194,7 @@ impl Profile {
 
     /// An argument that the agent requires, and that a portable script does not give.
     pub fn default_argument(mut self, tool: &str, name: &str, value: impl Into<serde_json::Value>) -> Self {
-        self.tool_map.alias(tool).defaults.insert(name.to_owned(), value.into());
+        self.tool_map.alias(tool).constants.insert(name.to_owned(), value.into());
         self
     }
 

@@ -13,6 +13,7 @@ use super::ConfiguredTarget;
 use crate::api::{CODECS, codec};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
+use crate::base::placeholders::names_in;
 use crate::base::redact::Redactor;
 use crate::base::shared::Shared;
 use crate::data::model::Api;
@@ -276,7 +277,7 @@ impl Site {
     }
 
     /// A command that runs in the workspace, with the environment that this run allows an agent.
-    pub(super) fn command(&self, program: impl AsRef<OsStr>) -> Outcome<Command> {
+    pub(super) fn command(&self, program: impl AsRef<OsStr>, env: &BTreeMap<&str, String>) -> Outcome<Command> {
         let workspace = self.files()?;
         let profile = &self.parts.target.profile;
         let mut command = Command::new(program);
@@ -297,19 +298,27 @@ impl Site {
         // A proxy that the agent needs for its tools must not get its requests to the tap.
         let given = |name: &str| {
             let is_passed = !self.parts.isolated || profile.pass_env.iter().any(|passed| passed == name);
-            profile.env.get(name).cloned().or_else(|| std::env::var(name).ok().filter(|_| is_passed))
+            env.get(name).cloned().or_else(|| std::env::var(name).ok().filter(|_| is_passed))
         };
         let has_proxy = ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]
             .map(given)
             .iter()
             .any(Option::is_some);
-        command.current_dir(workspace.root()).env("PWD", workspace.root()).envs(&profile.env);
+        command.current_dir(workspace.root()).env("PWD", workspace.root()).envs(env);
         if has_proxy && self.parts.isolated {
             let exempt = given("no_proxy").or_else(|| given("NO_PROXY")).into_iter().chain(["127.0.0.1".to_owned()]);
             let exempt = exempt.collect::<Vec<_>>().join(",");
             command.env("no_proxy", &exempt).env("NO_PROXY", &exempt);
         }
         Ok(command)
+    }
+
+    /// Sets the usual variables. A URL in the target's `env` stays only if it is the tap's, since the agent
+    /// would otherwise reach a real provider unseen.
+    pub(crate) fn point_to_tap(&self, command: &mut Command) {
+        let variables = self.model().into_iter().flat_map(ModelAccess::variables);
+        let is_kept = |name: &str| self.profile().env.get(name).is_some_and(|value| !bypasses_tap(name, value));
+        command.envs(variables.filter(|(name, _)| !is_kept(name)));
     }
 
     /// Sets those of these variables that the target's `env` does not.
@@ -325,4 +334,10 @@ impl Site {
 fn lacks(target: &str, capability: &str) -> Failure {
     Failure::error(format!("this step needs `{capability}`, which the target {target} lacks"))
         .with("hint", format!("add `needs = \"{capability}\"` to the spec, so that it is skipped on such a target"))
+}
+
+/// Whether this setting of a variable would lead a provider's client away from the tap.
+pub(crate) fn bypasses_tap(name: &str, template: &str) -> bool {
+    CODECS.iter().any(|codec| codec.about().url_variables.0.contains(&name))
+        && !names_in(template).any(|placeholder| placeholder.ends_with("_url"))
 }

@@ -26,7 +26,7 @@ impl Target for Acp {
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
         super::refuse_agent(job, "an ACP agent")?;
         let mut command = self.0.command(site, None::<&str>)?;
-        command.envs(site.model().iter().flat_map(|model| model.variables()));
+        site.point_to_tap(&mut command);
         client::run(site, job, command, &client::Choices { mode: job.permission_mode.clone(), model: None }).await
     }
 }

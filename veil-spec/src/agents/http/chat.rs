@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::reply::Reader;
-use super::template::Placeholders;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field;
+use crate::base::placeholders::Placeholders;
 use crate::base::shared::Shared;
 use crate::data::config::ChatConfig;
 use crate::data::trace::{Ending, Trace};
@@ -105,7 +106,7 @@ impl<'a> Template<'a> {
         let session = match &job.session {
             Session::Resume(id) => Some(id.clone()),
             _ if self.reader.session.is_some() => None,
-            _ => Some(uuid()),
+            _ => Some(Uuid::new_v4().to_string()),
         };
         let response = client.send(&self.request(job, session.as_deref(), &messages)?).await?;
         let mut trace = self.reader.read(response, job.streamed, session)?;
@@ -153,10 +154,4 @@ impl<'a> Template<'a> {
             ..HttpRequest::post(path)
         })
     }
-}
-
-/// A random one, of version 4.
-fn uuid() -> String {
-    let hex = |length| std::iter::repeat_with(|| fastrand::digit(16)).take(length).collect::<String>();
-    format!("{}-{}-4{}-a{}-{}", hex(8), hex(4), hex(3), hex(3), hex(12))
 }

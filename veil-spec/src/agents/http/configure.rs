@@ -3,19 +3,24 @@
 use toml::Spanned;
 
 use super::HttpTarget;
-use crate::data::config::{Config, TargetConfig, TargetKind, check_url};
+use super::launch::Launch;
+use crate::data::config::{Config, TargetConfig, check_url};
 
 /// `words` is the table's `command`, with its paths made absolute.
 pub(in crate::agents) fn configured(
     name: &str,
     table: &Spanned<TargetConfig>,
-    words: Option<Vec<String>>,
+    words: Option<Vec<Vec<String>>>,
     config: &Config,
 ) -> Result<HttpTarget, String> {
     let settings = table.get_ref();
     let refuse = |cause: &str| config.problem(table.span(), format!("[targets.{name}]: {cause}"));
     let mut target = match (words, &settings.url) {
-        (Some(words), None) if words.first().is_some_and(|program| !program.is_empty()) => HttpTarget::command(words),
+        (Some(words), None) if words.concat().first().is_some_and(|program| !program.is_empty()) => {
+            let mut target = HttpTarget::command(words.concat());
+            target.launcher.launch = Launch::Command(words);
+            target
+        }
         (None, Some(url)) => {
             check_url(url.get_ref()).map_err(|cause| config.problem(url.span(), format!("`url` {cause}")))?;
             HttpTarget::attached(url.get_ref())
@@ -38,26 +43,11 @@ pub(in crate::agents) fn configured(
     if let Some(port) = settings.tap_port {
         target = target.tap_port(port);
     }
+    if settings.shared && !settings.home_files.is_empty() {
+        return Err(refuse("a `shared` service cannot have `home_files`; give it its settings through `env`"));
+    }
     if settings.shared {
         target = target.shared();
     }
     target.flaw().map_or(Ok(target), |flaw| Err(refuse(&flaw)))
-}
-
-/// Any other target would ignore these keys.
-pub(in crate::agents) fn refuse_stray_keys(table: &Spanned<TargetConfig>, config: &Config) -> Result<(), String> {
-    let settings = table.get_ref();
-    let keys = [
-        ("health", settings.health.is_some()),
-        ("headers", !settings.headers.is_empty()),
-        ("users", !settings.users.is_empty()),
-        ("default_user", settings.default_user.is_some()),
-        ("tap_port", settings.tap_port.is_some()),
-        ("shared", settings.shared),
-        ("chat", settings.chat.is_some()),
-    ];
-    match keys.into_iter().find(|(_, is_set)| *is_set && settings.kind != Some(TargetKind::Http)) {
-        Some((key, _)) => Err(config.problem(table.span(), format!("`{key}` goes with `kind = \"http\"`"))),
-        None => Ok(()),
-    }
 }

@@ -1,8 +1,5 @@
 //! Starting the service or attaching to it, and giving it a way to the tap.
 
-use serde_json::Value;
-
-use super::template::Placeholders;
 use crate::base::failure::Outcome;
 use crate::base::shared::Shared;
 use crate::base::text;
@@ -13,7 +10,8 @@ use crate::target::{ModelAccess, Program, Site};
 
 #[derive(Clone)]
 pub(super) enum Launch {
-    Command(Vec<String>),
+    /// The words of an inner list go or stay together.
+    Command(Vec<Vec<String>>),
     Attach(String),
 }
 
@@ -79,22 +77,13 @@ pub(super) async fn relay(site: &Site, port: u16, destination: &str) -> Outcome<
     Ok(format!("http://127.0.0.1:{port}"))
 }
 
-fn managed(words: &[String], site: &Site, model: Option<&ModelAccess>) -> Outcome<Service> {
-    let port = site.reserve_port()?;
-    let files = site.files()?;
-    let values: [(&str, Value); 8] = [
-        ("port", port.into()),
-        ("openai_url", model.map(|model| model.openai_url.as_str()).into()),
-        ("anthropic_url", model.map(|model| model.anthropic_url.as_str()).into()),
-        ("gemini_url", model.map(|model| model.gemini_url.as_str()).into()),
-        ("api_key", model.map(|model| model.api_key.as_str()).into()),
-        ("home", files.home().to_string_lossy().into()),
-        ("workspace", files.root().to_string_lossy().into()),
-        ("fault", site.fault().into()),
-    ];
-    let placeholders = Placeholders(values.into());
-    let mut service = Service::managed(Program::new(words.first()), port)
-        .start_with(words.iter().skip(1).filter_map(|word| placeholders.text(word)))
+fn managed(words: &[Vec<String>], site: &Site, model: Option<&ModelAccess>) -> Outcome<Service> {
+    let port = site.own_port()?;
+    let placeholders = site.placeholders(model)?;
+    let filled =
+        |together: &Vec<String>| together.iter().map(|word| placeholders.text(word)).collect::<Option<Vec<_>>>();
+    let mut service = Service::managed(Program::new(words.iter().take(1).flatten()), port)
+        .start_with(words.iter().skip(1).filter_map(filled).flatten())
         .variables([("PORT", port.to_string())])
         .variables(model.iter().flat_map(|model| model.variables()));
     for (name, template) in &site.profile().env {

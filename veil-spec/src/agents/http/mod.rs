@@ -5,14 +5,13 @@ mod configure;
 mod launch;
 mod reply;
 mod shared;
-mod template;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
 
-pub(super) use self::configure::{configured, refuse_stray_keys};
+pub(super) use self::configure::configured;
 use self::launch::{Launch, Launcher};
 use self::shared::SharedService;
 use crate::base::failure::{Failure, Outcome};
@@ -52,7 +51,7 @@ pub struct HttpTarget {
 impl HttpTarget {
     /// A service that is started for each spec. It must listen on `{port}`, which is also in `PORT`.
     pub fn command(words: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::new(Launch::Command(words.into_iter().map(Into::into).collect()))
+        Self::new(Launch::Command(words.into_iter().map(|word| vec![word.into()]).collect()))
     }
 
     /// A service that is already running at this base URL.
@@ -178,6 +177,10 @@ impl Target for HttpTarget {
         if !self.template().uses("{agent}") {
             profile = profile.with_one_agent();
         }
+        // An id of our choosing looks the same to the service, whether it is new or old.
+        if self.chat.session.is_none() {
+            profile = profile.cannot([Capability::KnownSessions]);
+        }
         if self.launcher.headers.tell_users_apart() {
             profile = profile.can([Capability::Users]);
         }
@@ -196,7 +199,7 @@ impl Target for HttpTarget {
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {
         self.flaw().map_or(Ok(()), |flaw| Err(Failure::error(flaw)))?;
         match &self.launcher.launch {
-            Launch::Command(words) => Program::new(words).ensure_installed()?,
+            Launch::Command(words) => Program::new(words.concat()).ensure_installed()?,
             Launch::Attach(_) => {
                 self.start(site).await?;
                 Client::of(site)?.confirm_attached().await?;

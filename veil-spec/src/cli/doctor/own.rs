@@ -42,8 +42,15 @@ pub(super) async fn runner(draft: &Draft<'_>, runtime: Handle) -> Examined {
     let run = draft.setup(runtime).map_err(broken(CAUSE, FIX))?;
     let name = "stand-in".to_owned();
     let profile = StandIn.profile();
-    let target =
-        ConfiguredTarget { name, profile, adapter: erase(StandIn), version: None, shows_version: false, fault: None };
+    let target = ConfiguredTarget {
+        name,
+        profile,
+        adapter: erase(StandIn),
+        version: None,
+        shows_version: false,
+        fault: None,
+        slips: Vec::new(),
+    };
     preflight::scripted(&run, &target, |context| async move { exchange::echo(&context, Job::default()).await })
         .await
         .map_err(broken(CAUSE, FIX))?;

@@ -3,7 +3,9 @@
 mod http;
 mod keys;
 mod known_failure;
+mod layer;
 mod load;
+mod program;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,6 +17,7 @@ use toml::Spanned;
 pub(crate) use self::http::ChatConfig;
 pub(crate) use self::known_failure::{FailingStep, KnownFailure};
 pub(crate) use self::load::{FILE_NAME, check_url};
+pub(crate) use self::program::{Aside, EventRule, FieldPath, FinalTool, ReplyPlace, Word};
 use crate::data::budget::Spend;
 use crate::data::model::{Api, Bill, ModelReply};
 
@@ -89,7 +92,9 @@ pub(crate) enum TargetKind {
 pub(crate) struct TargetConfig {
     /// Left out to add settings to a built-in target of the same name.
     pub(crate) kind: Option<TargetKind>,
-    pub(crate) command: Option<Spanned<Vec<String>>>,
+    /// The preset that this table is laid over.
+    pub(crate) preset: Option<Spanned<String>>,
+    pub(crate) command: Option<Spanned<Vec<Word>>>,
     pub(crate) url: Option<Spanned<String>>,
     /// Holds the secret of the server at `url`.
     pub(crate) secret_env: Option<Spanned<String>>,
@@ -103,6 +108,29 @@ pub(crate) struct TargetConfig {
     /// Tool, then portable argument, then the target's own.
     #[serde(default)]
     pub(crate) arguments: BTreeMap<String, BTreeMap<String, String>>,
+    /// For each tool, its own arguments, with the portable ones as placeholders.
+    #[serde(default)]
+    pub(crate) templates: BTreeMap<Spanned<String>, serde_json::Map<String, serde_json::Value>>,
+    /// What it puts before the name of a tool that it got over MCP.
+    pub(crate) mcp_prefix: Option<String>,
+    pub(crate) final_tool: Option<Spanned<FinalTool>>,
+    #[serde(default)]
+    pub(crate) asides: Vec<Spanned<Aside>>,
+    #[serde(default)]
+    pub(crate) home_files: BTreeMap<Spanned<String>, String>,
+    /// Names at the top of the workspace under which it keeps its own state.
+    #[serde(default)]
+    pub(crate) state_files: Vec<String>,
+    /// `false` when it has no model or login but the tap.
+    pub(crate) own_model: Option<bool>,
+    /// This and the next three are for the kind `command`. What `{model}` is when nothing else names one.
+    pub(crate) model: Option<String>,
+    pub(crate) reply: Option<ReplyPlace>,
+    #[serde(default)]
+    pub(crate) events: Vec<EventRule>,
+    /// Ctrl-C cancels its turn.
+    #[serde(default)]
+    pub(crate) interruptible: bool,
     #[serde(default)]
     pub(crate) names: BTreeMap<Spanned<String>, String>,
     #[serde(default)]

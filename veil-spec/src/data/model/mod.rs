@@ -1,6 +1,8 @@
 //! Talk with a model: as it was on the wire, and in one form for every API, which is the view that checks look at.
 
+mod alias;
 mod exchange;
+mod fit;
 mod history;
 mod reply;
 mod request;
@@ -18,7 +20,7 @@ pub(crate) use self::reply::{Bill, ModelReply};
 pub use self::reply::{Finish, Usage};
 pub use self::request::ModelRequest;
 pub(crate) use self::request::Wire;
-pub(crate) use self::tools::{PORTABLE_TOOLS, ToolMap};
+pub(crate) use self::tools::{PORTABLE_TOOLS, ToolMap, portable_arguments, synonyms};
 
 /// A model API that the tap and the judge speak.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

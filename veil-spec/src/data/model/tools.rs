@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::alias::ToolAlias;
 use super::{ModelCall, OfferedTool, ToolKind};
 
 /// The portable tools and their arguments.
@@ -44,29 +45,19 @@ const SYNONYMS: [(&str, &[&str]); 6] = [
     ("instruction", &["prompt", "task", "message"]),
 ];
 
-/// How a target spells one portable tool.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ToolAlias {
-    pub(crate) own: String,
-    /// Portable argument to own argument. An empty own name drops the argument.
-    pub(crate) arguments: BTreeMap<String, String>,
-    /// Arguments that the target requires and a portable script does not know.
-    pub(crate) defaults: Map<String, Value>,
-}
-
 /// How a target spells its tools.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ToolMap {
     pub(crate) aliases: BTreeMap<String, ToolAlias>,
     /// What the target puts before the name of a tool that it got over MCP.
     pub(crate) prefixes: Vec<String>,
+    /// What `{workspace}` stands for in a template.
+    pub(crate) workspace: String,
 }
 
 impl ToolMap {
     pub(crate) fn alias(&mut self, portable: &str) -> &mut ToolAlias {
-        self.aliases
-            .entry(portable.to_owned())
-            .or_insert_with(|| ToolAlias { own: portable.to_owned(), ..ToolAlias::default() })
+        self.aliases.entry(portable.to_owned()).or_insert_with(|| ToolAlias::named(portable))
     }
 
     pub(crate) fn own_name<'a>(&'a self, portable: &'a str) -> &'a str {
@@ -84,9 +75,7 @@ impl ToolMap {
     pub(crate) fn to_portable(&self, name: &mut String, arguments: &mut Value) {
         *name = self.portable_name(name).to_owned();
         if let Some(alias) = self.aliases.get(name) {
-            rename(arguments, |own| {
-                alias.arguments.iter().find(|(_, known)| *known == own).map(|(portable, _)| portable)
-            });
+            alias.to_portable(arguments, &self.workspace);
         }
     }
 
@@ -95,7 +84,7 @@ impl ToolMap {
         let mut own = call.clone();
         if let Some(alias) = self.aliases.get(&call.name) {
             own.name.clone_from(&alias.own);
-            rename(&mut own.arguments, |portable| alias.arguments.get(portable));
+            alias.to_own(&mut own.arguments, &self.workspace);
         }
         if let Some(tool) = offered.iter().find(|tool| tool.name == call.name) {
             own.name.clone_from(&tool.own_name);
@@ -113,38 +102,40 @@ impl ToolMap {
 
     /// Adds what the target requires to a scripted call, and drops what it cannot take.
     pub(crate) fn complete(&self, call: &mut ModelCall) {
-        let (Some(alias), Value::Object(arguments)) = (self.aliases.get(&call.name), &mut call.arguments) else {
-            return;
-        };
-        arguments.retain(|key, _| alias.arguments.get(key).is_none_or(|own| !own.is_empty()));
-        for (key, value) in &alias.defaults {
-            arguments.entry(key).or_insert_with(|| value.clone());
+        if let Some(alias) = self.aliases.get(&call.name) {
+            alias.complete(&mut call.arguments);
         }
     }
 
     /// Works out from an offered tool's schema how its arguments are spelled.
     pub(crate) fn learn(&mut self, tool: &OfferedTool) {
-        let Some((_, portable)) = PORTABLE_TOOLS.iter().find(|(name, _)| *name == tool.name) else { return };
+        let Some(portable) = portable_arguments(&tool.name) else { return };
         let Some(properties) = tool.parameters["properties"].as_object() else { return };
         for argument in portable.iter().filter(|argument| !properties.contains_key(**argument)) {
-            let synonyms = SYNONYMS.iter().find(|(name, _)| name == argument).map_or(&[][..], |(_, synonyms)| synonyms);
+            if self.aliases.get(&tool.name).is_some_and(|alias| alias.maps(argument)) {
+                continue;
+            }
             let only = properties.keys().next().filter(|_| portable.len() == 1 && properties.len() == 1);
-            if let Some(own) =
-                synonyms.iter().copied().find(|name| properties.contains_key(*name)).or(only.map(String::as_str))
+            if let Some(own) = synonyms(argument)
+                .iter()
+                .copied()
+                .find(|name| properties.contains_key(*name))
+                .or(only.map(String::as_str))
             {
-                self.alias(&tool.name).arguments.entry((*argument).to_owned()).or_insert_with(|| own.to_owned());
+                self.alias(&tool.name).rename((*argument).to_owned(), own.to_owned());
             }
         }
     }
 }
 
-fn rename<'a>(arguments: &mut Value, new_name: impl Fn(&str) -> Option<&'a String>) {
-    if let Value::Object(fields) = arguments {
-        *fields = std::mem::take(fields)
-            .into_iter()
-            .map(|(key, value)| (new_name(&key).cloned().unwrap_or(key), value))
-            .collect();
-    }
+/// The arguments of a portable tool; `None` for any other tool.
+pub(crate) fn portable_arguments(tool: &str) -> Option<&'static [&'static str]> {
+    PORTABLE_TOOLS.iter().find(|(name, _)| *name == tool).map(|(_, arguments)| *arguments)
+}
+
+/// The common spellings of a portable argument.
+pub(crate) fn synonyms(argument: &str) -> &'static [&'static str] {
+    SYNONYMS.iter().find(|(name, _)| *name == argument).map_or(&[], |(_, synonyms)| synonyms)
 }
 
 #[cfg(test)]

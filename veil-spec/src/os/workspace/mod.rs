@@ -82,6 +82,13 @@ impl Workspace {
         write(&file, content.as_ref()).doing(format_args!("write {path}"))
     }
 
+    /// Writes a file in the home, or with `None` sees that it is not there.
+    pub(crate) fn set_home_file(&self, path: &str, content: Option<&str>) -> Outcome {
+        let file = inside(&self.home(), path).map_err(Failure::error)?;
+        let _ = fs::remove_file(&file);
+        content.map_or(Ok(()), |content| write(&file, content.as_bytes())).doing(format_args!("write ~/{path}"))
+    }
+
     /// A file's text, or `None` when there is no such file.
     pub(crate) fn read(&self, path: &str) -> Outcome<Option<String>> {
         match disk::read_bytes(&self.resolve(path)?, limits::FILE) {

@@ -104,6 +104,7 @@ fn idle() -> ConfiguredTarget {
         version: None,
         shows_version: false,
         fault: None,
+        slips: Vec::new(),
     }
 }
 

@@ -106,8 +106,15 @@ fn context_of(profile: Profile) -> Outcome<Arc<Context>> {
         runtime: runtime.handle().clone(),
     };
     let name = "this test".to_owned();
-    let target =
-        ConfiguredTarget { name, adapter: erase(TheTest), profile, version: None, shows_version: false, fault: None };
+    let target = ConfiguredTarget {
+        name,
+        adapter: erase(TheTest),
+        profile,
+        version: None,
+        shows_version: false,
+        fault: None,
+        slips: Vec::new(),
+    };
     Ok(Context::new(Arc::new(setup), Arc::new(target), Default::default(), None))
 }
 

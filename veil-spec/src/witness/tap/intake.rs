@@ -37,6 +37,8 @@ pub(super) struct Taken {
     pub(super) wants_list: bool,
     /// `None` for a request beside the conversation.
     pub(super) assigned: Option<Assigned>,
+    /// What the target's description says to such a request.
+    pub(super) aside_answer: Option<String>,
     pub(super) refusal: Option<Refusal>,
 }
 
@@ -68,7 +70,9 @@ impl Core {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let conversation = hasher.hash_one((format!("{route:?}"), by_header.unwrap_or(&opening)));
         let mut state = self.state.lock();
-        let sender = state.sender(route, &opening, &request);
+        let asides = &self.settings.target.profile.asides;
+        let aside = asides.iter().find(|aside| state.is_aside(&aside.when.0, &request));
+        let sender = state.sender(route, &opening, &request).filter(|_| aside.is_none());
         let assigned =
             sender.as_ref().map(|sender| state.claims.assign(sender, conversation, &request, refusal.is_none()));
         let mut exchange = Exchange { conversation, aside: assigned.is_none(), ..Exchange::new(request.clone()) };
@@ -93,6 +97,7 @@ impl Core {
                 size: incoming.body.len(),
                 wants_list,
                 assigned,
+                aside_answer: aside.map(|aside| aside.say.clone()),
                 refusal,
             },
             body,
@@ -172,6 +177,16 @@ impl State {
         let context =
             restored.map_or_else(|| entries.clone(), |whole| self.store.entries(whole.iter().map(Value::to_string)));
         Ok(Wire { parts, entries_key: list.map(|_| about.entries_key), entries, context })
+    }
+
+    /// The pattern is sought in the instructions and in the user's latest words. One that fits the prompt of a step
+    /// would take that step's own requests.
+    fn is_aside(&self, pattern: &Regex, request: &ModelRequest) -> bool {
+        let latest = request.history.newest_first().take_while(|message| message.role != Role::Assistant);
+        let is_asked =
+            latest.filter(|message| message.role == Role::User).any(|message| pattern.is_match(&message.text));
+        let is_instructed = || pattern.is_match(&request.system_prompt());
+        ((is_asked && !self.claims.has_prompt_with(pattern)) || is_instructed()) && !self.claims.describes(request)
     }
 
     fn sender(&self, route: Route, opening: &str, request: &ModelRequest) -> Option<Sender> {

@@ -41,6 +41,8 @@ pub(crate) enum Backend {
 pub(crate) struct TapSettings {
     pub(crate) backend: Backend,
     pub(crate) target: Arc<ConfiguredTarget>,
+    /// The target's spellings of tools.
+    pub(crate) tool_map: ToolMap,
     pub(crate) max_requests: usize,
     pub(crate) meter: Meter,
     /// Once the run's budget is gone, nothing more is sent to a live model.
@@ -96,7 +98,7 @@ enum Retry {
 impl TapServer {
     pub(crate) fn start(settings: TapSettings) -> Outcome<Self> {
         let name = settings.backend.model_name().map(str::to_owned);
-        let state = Shared::new(State { tool_map: settings.target.profile.tool_map.clone(), ..State::default() });
+        let state = Shared::new(State { tool_map: settings.tool_map.clone(), ..State::default() });
         let listed = Shared::<Vec<String>>::default();
         let core = Arc::new(Core {
             settings,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::response::Response;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::intake::Taken;
 use super::{Core, deliver};
@@ -11,8 +11,9 @@ use crate::api::{self, Assembled, Envelope, Forced, codec};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::budget::Spend;
+use crate::data::config::FinalTool;
 use crate::data::model::{Answer, BodyEnd, ModelCall, ModelReply, ModelRequest, Payload, ProviderError, Usage};
-use crate::data::script::{Breakage, CallOrder, Delivery, say};
+use crate::data::script::{Breakage, CallOrder, Delivery, Turn, say, say_json};
 use crate::witness::recording::{Played, Player};
 
 const ASIDE: &str = "Scripted run";
@@ -20,7 +21,7 @@ const PROVIDER_ERROR: &str = "The scripted provider failed.";
 
 impl Core {
     pub(super) async fn play_script(&self, taken: Taken) -> Outcome<Response> {
-        let turn = taken.assigned.as_ref().map_or_else(|| Ok(say(ASIDE)), |assigned| assigned.turn.clone())?;
+        let turn = taken.assigned.as_ref().map_or_else(|| Ok(aside(&taken)), |assigned| assigned.turn.clone())?;
         if let Some(gate) = &turn.delivery.gate {
             gate.pass().await;
         }
@@ -33,7 +34,13 @@ impl Core {
             ));
         }
         let mut reply = turn.reply_to(&taken.request);
+        for call in &reply.calls {
+            self.state.lock().tool_map.ensure_fit(call, &taken.request.tools)?;
+        }
+        let is_answer = reply.calls.is_empty() && taken.assigned.as_ref().is_some_and(|assigned| assigned.is_last);
+        let final_tool = self.settings.target.profile.final_tool.as_ref().filter(|_| is_answer);
         let structured = turn.is_structured.then(|| structured_call(&taken.request, &reply.text)).flatten();
+        let structured = structured.or_else(|| final_call(final_tool?, &taken.request, &reply.text));
         if let Some(call) = structured.clone() {
             reply.text.clear();
             reply.calls.insert(0, call);
@@ -61,9 +68,9 @@ impl Core {
     pub(super) fn play_recording(&self, player: &Player, taken: &Taken) -> Outcome<Response> {
         let played = match taken.assigned {
             Some(_) => player.play(&taken.agent, &taken.request)?,
-            None => {
-                player.play_aside(&taken.request).unwrap_or_else(|| Played::Reply(say(ASIDE).reply_to(&taken.request)))
-            }
+            None => player
+                .play_aside(&taken.request)
+                .unwrap_or_else(|| Played::Reply(aside(taken).reply_to(&taken.request))),
         };
         let answer = match played {
             Played::Reply(reply) => return self.compose(taken, reply, &Delivery::default()),
@@ -112,6 +119,20 @@ impl Core {
             Err(flaw) => self.note_breakage(taken, flaw),
         }
     }
+}
+
+/// The answer to a request beside the conversation, which may demand it in a call.
+fn aside(taken: &Taken) -> Turn {
+    let words = taken.aside_answer.as_deref().unwrap_or(ASIDE);
+    words.parse().ok().filter(Value::is_object).map_or_else(|| say(words), say_json)
+}
+
+/// The call that gives an agent its answer, unless this request is of one that lacks the tool.
+fn final_call(tool: &FinalTool, request: &ModelRequest, answer: &str) -> Option<ModelCall> {
+    let offered = request.tools.iter().find(|offered| offered.name == tool.name || offered.own_name == tool.name)?;
+    let in_command = |command: &String| command.replace("{reply}", &text::shell_word(answer));
+    let value = tool.command.as_ref().map_or_else(|| answer.to_owned(), in_command);
+    Some(ModelCall { name: offered.name.clone(), arguments: json!({ &tool.argument: value }), ..ModelCall::default() })
 }
 
 /// The call in which a request demands its answer, if it does.

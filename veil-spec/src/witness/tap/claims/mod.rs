@@ -71,6 +71,8 @@ pub(super) struct Assigned {
     pub(super) owner: Option<usize>,
     pub(super) is_branch: bool,
     pub(super) turn: Result<Turn, Failure>,
+    /// No turn that must be used comes after it.
+    pub(super) is_last: bool,
     pub(super) max_reply_tokens: Option<u64>,
 }
 
@@ -157,7 +159,14 @@ impl Claims {
         // Of equals, the newest.
         let Some(&index) = best.last() else {
             let turn = Err(with_request(unscripted(&named), request));
-            return Assigned { agent: named, owner: None, is_branch: false, turn, max_reply_tokens: None };
+            return Assigned {
+                agent: named,
+                owner: None,
+                is_branch: false,
+                turn,
+                is_last: false,
+                max_reply_tokens: None,
+            };
         };
         let open = &self.0[index];
         let position = open.position(conversation);
@@ -178,6 +187,13 @@ impl Claims {
             owner: open.is_own().then_some(index),
             is_branch: matches!(open.claim.whose, Whose::Described(_)),
             turn: turn.map_err(|failure| with_request(failure, request)),
+            is_last: open
+                .claim
+                .script
+                .iter()
+                .flat_map(|script| &script.turns)
+                .skip(position + 1)
+                .all(|turn| turn.optional),
             max_reply_tokens: open.claim.max_reply_tokens,
         };
         if takes_turn {

@@ -5,22 +5,23 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 /// Each known placeholder's value. Null means that this step has none.
-pub(super) struct Placeholders(pub(super) BTreeMap<&'static str, Value>);
+#[derive(Clone)]
+pub(crate) struct Placeholders<'a>(pub(crate) BTreeMap<&'a str, Value>);
 
-impl Placeholders {
+impl Placeholders<'_> {
     /// `None` if a placeholder in it has no value.
-    pub(super) fn text(&self, template: &str) -> Option<String> {
+    pub(crate) fn text(&self, template: &str) -> Option<String> {
         self.escaped_text(template, str::to_owned)
     }
 
     /// One pass, so that a prompt which has `{session}` in it stays as it is.
-    pub(super) fn escaped_text(&self, template: &str, escape: fn(&str) -> String) -> Option<String> {
+    pub(crate) fn escaped_text(&self, template: &str, escape: fn(&str) -> String) -> Option<String> {
         let mut filled = String::new();
-        for piece in template.split_inclusive('}') {
-            let (before, placeholder) = piece.split_at(piece.rfind('{').unwrap_or(0));
+        for (before, name) in pieces(template) {
             filled += before;
-            filled += &match self.value_of(placeholder).filter(|_| !before.ends_with('$')) {
-                None => placeholder.to_owned(),
+            let Some(name) = name else { continue };
+            filled += &match self.0.get(name) {
+                None => format!("{{{name}}}"),
                 Some(Value::Null) => return None,
                 Some(Value::String(text)) => escape(text),
                 Some(other) => escape(&other.to_string()),
@@ -30,7 +31,7 @@ impl Placeholders {
     }
 
     /// A text that is one placeholder takes its value's type. A key or an item with no value is left out.
-    pub(super) fn json(&self, template: &Value) -> Option<Value> {
+    pub(crate) fn json(&self, template: &Value) -> Option<Value> {
         match template {
             Value::String(text) => match self.value_of(text) {
                 Some(value) => Some(value.clone()).filter(|value| !value.is_null()),
@@ -49,6 +50,26 @@ impl Placeholders {
     }
 }
 
+/// Splits a template into plain texts, each with the name of the placeholder that follows it.
+pub(crate) fn pieces(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    template.split_inclusive('}').map(move |piece| {
+        match piece.strip_suffix('}').and_then(|open| open.rsplit_once('{')) {
+            // A brace after `$` is the shell's.
+            Some((before, name)) if is_name(name) && !before.ends_with('$') => (before, Some(name)),
+            _ => (piece, None),
+        }
+    })
+}
+
+/// The name of each `{word}` in a template.
+pub(crate) fn names_in(template: &str) -> impl Iterator<Item = &str> {
+    pieces(template).filter_map(|(_, name)| name)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -56,7 +77,7 @@ mod tests {
 
     use super::*;
 
-    fn placeholders(prompt: &str) -> Placeholders {
+    fn placeholders(prompt: &str) -> Placeholders<'static> {
         Placeholders([("prompt", prompt.into()), ("session", Value::Null), ("stream", true.into())].into())
     }
 

@@ -1,0 +1,115 @@
+//! Reading a program's lines of JSON by the rules in `events`.
+
+use serde_json::Value;
+
+use crate::base::text::clip;
+use crate::data::config::{EventRule, FieldPath};
+use crate::data::model::{ModelCall, Usage};
+use crate::data::trace::{Ending, Trace};
+use crate::target::Capability;
+
+/// What a trace shows, given these rules.
+pub(super) fn capabilities(rules: &[EventRule]) -> impl Iterator<Item = Capability> + use<> {
+    let any = |has: fn(&EventRule) -> bool| rules.iter().any(has);
+    let shown = [
+        (Capability::ToolEvents, any(|rule| rule.tool_started.is_some()) && any(|rule| rule.tool_ended.is_some())),
+        (Capability::Denials, any(|rule| rule.denied.is_some())),
+        (Capability::Usage, any(|rule| rule.usage.is_some())),
+        (Capability::CachedUsage, any(|rule| rule.usage.as_ref().is_some_and(|usage| usage.cached.is_some()))),
+        (Capability::Cost, any(|rule| rule.cost.is_some())),
+    ];
+    shown.into_iter().filter_map(|(capability, is_shown)| is_shown.then_some(capability))
+}
+
+/// Adds what the lines say to the trace, and gives the reply if they have one.
+pub(super) fn read(rules: &[EventRule], lines: &[Value], trace: &mut Trace) -> Option<String> {
+    let mut reading = Reading { trace, reply: None, error: None };
+    for line in lines {
+        for rule in rules {
+            let list = rule.each.as_ref().map(|path| path.find(line).unwrap_or_default());
+            let items =
+                list.as_ref().map_or(std::slice::from_ref(line), |list| list.as_array().map_or(&[], Vec::as_slice));
+            items.iter().filter(|item| rule.when.holds(item)).for_each(|item| reading.apply(rule, item));
+        }
+    }
+    if let Some(error) = reading.error {
+        reading.trace.ending = Ending::Failed;
+        reading.trace.error = Some(error);
+    }
+    reading.reply
+}
+
+struct Reading<'a> {
+    trace: &'a mut Trace,
+    reply: Option<String>,
+    /// A later reply shows that the program got past it.
+    error: Option<String>,
+}
+
+impl Reading<'_> {
+    fn apply(&mut self, rule: &EventRule, event: &Value) {
+        let find = |path: &Option<FieldPath>| path.as_ref()?.find(event);
+        if let Some(reply) = find(&rule.reply) {
+            self.reply = Some(as_text(reply));
+            self.error = None;
+        }
+        if let Some(piece) = find(&rule.reply_piece) {
+            self.reply.get_or_insert_default().push_str(&as_text(piece));
+            self.error = None;
+        }
+        self.error = find(&rule.error).map(as_text).or(self.error.take());
+        self.trace.session_id = find(&rule.session).map(as_text).or(self.trace.session_id.take());
+        if let Some(started) = &rule.tool_started {
+            let arguments = started.arguments.find(event).unwrap_or_default();
+            let arguments = arguments.as_str().map(ModelCall::parse_arguments).unwrap_or(arguments);
+            let id = self.required(&started.id, event);
+            let name = self.required(&started.name, event);
+            self.trace.tool_started(id, name, arguments);
+            self.reply.iter_mut().for_each(String::clear);
+        }
+        if let Some(ended) = &rule.tool_ended {
+            let id = self.required(&ended.id, event);
+            let result = ended.result.find(event).map(as_text).unwrap_or_default();
+            self.trace.tool_ended(id, result, ended.failed.holds(event));
+        }
+        if let Some(path) = &rule.denied {
+            let name = self.required(path, event);
+            self.trace.tool_denied(name);
+        }
+        if let Some(paths) = &rule.usage
+            && let Some(input) = count(paths.input.find(event))
+        {
+            let cached = count(find(&paths.cached)).unwrap_or(0);
+            let output = count(paths.output.find(event)).unwrap_or(0);
+            let input = if paths.cached_apart { input.saturating_add(cached) } else { input };
+            let so_far = self.trace.usage.unwrap_or_default();
+            let total = Usage::new(so_far.input.saturating_add(input), so_far.output.saturating_add(output));
+            self.trace.usage = Some(total.cached(so_far.cached.saturating_add(cached)));
+        }
+        if let Some(cost) = find(&rule.cost).and_then(|cost| cost.as_f64()) {
+            *self.trace.cost.get_or_insert(0.0) += cost;
+        }
+    }
+
+    /// Without it the event would be lost, and a check that no tool ran would hold.
+    fn required(&mut self, path: &FieldPath, event: &Value) -> String {
+        path.find(event).map(as_text).unwrap_or_else(|| {
+            let why = format!("an event has no field `{}`: {}", path.text, clip(&event.to_string(), 300));
+            self.trace.cut.get_or_insert(why);
+            String::new()
+        })
+    }
+}
+
+fn count(value: Option<Value>) -> Option<u64> {
+    value?.as_u64()
+}
+
+/// A list of texts, as a path with `[*]` gives, is joined.
+pub(super) fn as_text(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        Value::Array(items) if items.iter().all(Value::is_string) => items.into_iter().map(as_text).collect(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,135 @@
+//! Finding the reply in what a program printed.
+
+use serde_json::Value;
+
+use super::events;
+use crate::agents::json_lines;
+use crate::data::config::{EventRule, ReplyPlace};
+use crate::data::trace::{Ending, Trace};
+use crate::os::process::Output;
+
+pub(super) struct Reader {
+    pub(super) place: Option<ReplyPlace>,
+    pub(super) rules: Vec<EventRule>,
+}
+
+impl Reader {
+    pub(super) fn read(&self, output: &Output) -> Trace {
+        let printed = output.stdout.as_str();
+        let mut trace = Trace::of_program(output, "");
+        let is_json = !self.rules.is_empty() || matches!(self.place, Some(ReplyPlace::Json(_)));
+        let (lines, unreadable) = if is_json { json_in(printed) } else { Default::default() };
+        let has_reply_rule = self.rules.iter().any(|rule| rule.reply.is_some() || rule.reply_piece.is_some());
+        // Where the reply is printed as it is, a line of it may well begin with a brace.
+        if has_reply_rule || matches!(self.place, Some(ReplyPlace::Json(_))) {
+            trace.cut = trace.cut.or(unreadable);
+        }
+        let in_events = events::read(&self.rules, &lines, &mut trace);
+        let reply = match &self.place {
+            None if has_reply_rule => {
+                in_events.ok_or_else(|| "no line fits a rule of `events` for the reply".to_owned())
+            }
+            None => Ok(printed.strip_suffix("\r\n").or(printed.strip_suffix('\n')).unwrap_or(printed).to_owned()),
+            Some(ReplyPlace::Pattern(pattern)) => {
+                let found = pattern
+                    .0
+                    .captures(printed)
+                    .and_then(|found| found.iter().skip(1).flatten().next().or(found.get(0)));
+                found
+                    .map(|found| found.as_str().to_owned())
+                    .ok_or_else(|| format!("nothing fits the pattern {}", pattern.0))
+            }
+            Some(ReplyPlace::Json(path)) => {
+                let found = lines.iter().rev().find_map(|line| path.find(line));
+                found.map(events::as_text).ok_or_else(|| format!("no JSON has the field `{}`", path.text))
+            }
+        };
+        match reply {
+            Ok(reply) => trace.reply = reply,
+            Err(why) if trace.ending == Ending::Finished => {
+                trace.cut.get_or_insert(format!("the reply was not found in what the program printed: {why}"));
+            }
+            Err(_) => {}
+        }
+        trace
+    }
+}
+
+/// One JSON value, or else one on each line that has one.
+fn json_in(printed: &str) -> (Vec<Value>, Option<String>) {
+    // A value over several lines may come after a banner.
+    let from_brace = printed.find("\n{\n").map_or(printed, |at| &printed[at..]);
+    match from_brace.trim_start_matches('\u{feff}').parse() {
+        Ok(whole) => (vec![whole], None),
+        Err(_) => json_lines::parse(printed),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::config::TargetConfig;
+    use crate::data::model::Usage;
+
+    fn read(settings: &str, stdout: &str) -> Trace {
+        let settings: TargetConfig = toml::from_str(settings).unwrap();
+        let output = Output { code: Some(0), stdout: stdout.into(), ..Output::default() };
+        Reader { place: settings.reply, rules: settings.events }.read(&output)
+    }
+
+    #[test]
+    fn the_reply_is_where_the_description_says() {
+        let in_json = "reply = { json = 'result.text' }";
+        for (settings, stdout) in [
+            ("", "a\nb\r\n"),
+            (r"reply = { pattern = '(?s)Answer: (.*)\n' }", "Banner\nAnswer: a\nb\n"),
+            (in_json, "Banner\n{\n \"result\": {\"text\": \"a\\nb\"}\n}\n"),
+            (in_json, "{\"result\":{\"text\":\"old\"}}\nnotice\n{\"result\":{\"text\":\"a\\nb\"}}\n{}\n"),
+        ] {
+            let trace = read(settings, stdout);
+            assert_eq!((trace.reply.as_str(), trace.cut), ("a\nb", None), "{stdout}");
+        }
+    }
+
+    #[test]
+    fn a_reply_that_is_not_found_is_missing_evidence() {
+        for settings in ["reply = { pattern = 'Answer' }", "reply = { json = 'a' }", "events = [{ reply = 'a' }]"] {
+            assert!(read(settings, "{}\n").cut.unwrap().starts_with("the reply was not found"), "{settings}");
+        }
+    }
+
+    const RULES: &str = r#"events = [
+        { when = { type = "text" }, reply_piece = "text" },
+        { each = "parts", when = { is.call = true }, tool_started = { id = "id", name = "name", arguments = "input" } },
+        { when = { type = "result" }, tool_ended = { id = "id", result = "out[*].text", failed = { ok = false } } },
+        { when = { type = "refused" }, denied = "tool" },
+        { when = { type = "spent" }, usage = { input = "in", output = "out", cached = "hit", cached_apart = true }, cost = "usd" },
+        { when = { type = "error" }, error = "why" },
+    ]"#;
+
+    #[test]
+    fn events_are_read_by_their_field_paths() {
+        let lines = [
+            r#"{"type":"text","text":"Looking."}"#,
+            r#"{"parts":[{"is":{"call":false}},{"is":{"call":true},"id":7,"name":"ls","input":"{\"a\":1}"}]}"#,
+            r#"{"type":"result","id":7,"out":[{"text":"No "},{"text":"luck"}],"ok":false}"#,
+            r#"{"type":"refused","tool":"rm"}"#,
+            r#"{"type":"spent","in":10,"out":2,"hit":5,"usd":0.5}"#,
+            r#"{"type":"spent","in":1,"out":1,"usd":0.25}"#,
+            r#"{"type":"error","why":"Trying again"}"#,
+            r#"{"type":"text","text":"Do"}"#,
+            r#"{"type":"text","text":"ne."}"#,
+        ];
+        let trace = read(RULES, &lines.join("\n"));
+        assert_eq!((trace.reply.as_str(), trace.ending, &trace.cut), ("Done.", Ending::Finished, &None));
+        assert_eq!(trace.tool_calls()[0].to_string(), r#"ls({"a":1}) failed with "No luck""#);
+        assert_eq!((trace.usage, trace.cost, trace.events.len()), (Some(Usage::new(16, 3).cached(5)), Some(0.75), 3));
+        assert_eq!(read(RULES, &lines[..7].join("\n")).error.as_deref(), Some("Trying again"));
+    }
+
+    #[test]
+    fn an_event_without_its_field_is_missing_evidence() {
+        let trace = read(RULES, "{\"type\":\"refused\"}\n{\"type\":\"text\",\"text\":\"a\"}");
+        assert!(trace.cut.unwrap().contains("`tool`"));
+    }
+}
