@@ -1,6 +1,9 @@
 //! The portable suite must fail an agent that only pretends. `dev/run small-agent` tries
 //! it on a real one, with and without bugs.
 
+#[cfg(unix)]
+mod acp;
+
 use testkit::Project;
 
 const GROUPS: [&str; 5] =

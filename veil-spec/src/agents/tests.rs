@@ -158,6 +158,40 @@ mod acp {
     }
 
     #[tokio::test]
+    async fn after_a_cancel_no_call_is_approved() {
+        let agent = r#"
+            answer() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$(echo "$line" | sed -E 's/.*"id":("[^"]*"|[0-9]+).*/\1/')" "$1"; }
+            read -r line; answer '{"protocolVersion":1}'
+            read -r line; answer '{"sessionId":"s"}'
+            read -r line; read -r cancel
+            echo '{"jsonrpc":"2.0","id":9,"method":"session/request_permission","params":{"options":[{"optionId":"y","kind":"allow_once"}]}}'
+            read -r verdict
+            case $verdict in *cancelled*) answer '{"stopReason":"cancelled"}' ;; esac"#;
+        let cancel = crate::base::shared::Signal::default();
+        cancel.raise();
+        let trace = run(Acp(shell(agent, "")), Job { cancel: Some(cancel), ..Job::default() }).await.unwrap();
+        assert_eq!(trace.ending, Ending::Canceled);
+    }
+
+    #[test]
+    fn an_update_changes_only_the_fields_that_it_has() {
+        let mut updates = crate::agents::acp::updates::Updates::default();
+        updates.begin("s".into());
+        let output = json!([{ "type": "content", "content": { "type": "text", "text": "hi" } }]);
+        for mut update in [
+            json!({ "sessionUpdate": "tool_call", "title": "Run it", "name": "sh", "rawInput": { "command": "a" } }),
+            json!({ "sessionUpdate": "tool_call", "title": "Run it", "content": output }),
+            json!({ "sessionUpdate": "tool_call_update", "status": "completed", "rawInput": null }),
+        ] {
+            update["toolCallId"] = "c".into();
+            updates.note(&json!({ "sessionId": "s", "update": update }));
+        }
+        let trace = updates.into_trace();
+        assert_eq!(calls(&trace), json!([["sh", "a", false]]));
+        assert_eq!(trace.tool_calls()[0].result.as_deref(), Some("hi"));
+    }
+
+    #[tokio::test]
     async fn a_program_that_does_not_speak_it_is_an_error() {
         let failure = run(Acp(shell("echo no such flag >&2", "")), Job::default()).await.unwrap_err();
         assert!(failure.to_string().contains("no such flag"), "{failure}");

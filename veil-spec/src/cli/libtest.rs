@@ -58,6 +58,9 @@ impl<F> Termination for Test<F> {
         if process::serve_as_watchdog() {
             return ExitCode::SUCCESS;
         }
+        if let Some(code) = process::serve_as_bridge() {
+            return code;
+        }
         let test = registry::test_name(self.build.crate_name, self.name);
         // Whichever test this binary is started with becomes the watchdog, in the lines above.
         process::arm_watchdog(&[&test, "--exact", "--include-ignored"]);

@@ -65,6 +65,9 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
     if process::serve_as_watchdog() {
         return ExitCode::SUCCESS;
     }
+    if let Some(code) = process::serve_as_bridge() {
+        return code;
+    }
     let app = setup(App::new(build));
     let words: Vec<OsString> = std::env::args_os().collect();
     if let Some((_, program)) = app.subprograms.iter().find(|(word, _)| words.get(1).is_some_and(|first| first == word))

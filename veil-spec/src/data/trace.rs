@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::failure::Failure;
 use crate::data::model::Usage;
 use crate::data::response::Response;
 use crate::os::process::Output;
@@ -52,6 +53,8 @@ pub struct Trace {
     pub(crate) lacks: Vec<&'static str>,
     /// Why part of the evidence is missing.
     pub(crate) cut: Option<String>,
+    /// What to report in place of this run if no model was asked, as when the agent wanted a login first.
+    pub(crate) if_model_unasked: Option<Failure>,
 }
 
 /// How a run ended.

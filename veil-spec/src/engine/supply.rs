@@ -3,13 +3,15 @@
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Shared;
 use crate::os::loopback::{self, Listener};
-use crate::target::SuppliedTool;
+use crate::os::process::Bridge;
+use crate::target::{Job, SuppliedTool};
 
 /// Serves until it is dropped.
 pub(crate) struct Supply {
     pub(crate) url: String,
     /// The first answer that panicked, or the call that was one too many.
     problem: Shared<Option<Failure>>,
+    bridge: Option<Bridge>,
     _listener: Listener,
 }
 
@@ -22,7 +24,12 @@ impl Supply {
         validate(tools)?;
         let problem = Shared::default();
         let (url, server) = loopback::serve(router(tools, &problem)?)?;
-        Ok(Some(Self { url: format!("{url}/mcp"), problem, _listener: server }))
+        Ok(Some(Self { url: format!("{url}/mcp"), bridge: bridge(tools, &problem)?, problem, _listener: server }))
+    }
+
+    pub(crate) fn offer_to(&self, job: &mut Job) {
+        job.supply_url = Some(self.url.clone());
+        job.supply_command = self.bridge.as_ref().map(|bridge| bridge.command.clone());
     }
 
     pub(crate) fn finish(self) -> Outcome {
@@ -54,8 +61,13 @@ fn router(_: &[SuppliedTool], _: &Shared<Option<Failure>>) -> Outcome<axum::Rout
     Err(Failure::error("supplied tools need the `mcp` feature of veil-spec, which this build leaves out"))
 }
 
+#[cfg(not(feature = "mcp"))]
+fn bridge(_: &[SuppliedTool], _: &Shared<Option<Failure>>) -> Outcome<Option<Bridge>> {
+    Ok(None)
+}
+
 #[cfg(feature = "mcp")]
-use self::mcp::router;
+use self::mcp::{bridge, router};
 
 #[cfg(feature = "mcp")]
 mod mcp {
@@ -68,10 +80,10 @@ mod mcp {
     use rmcp::service::RequestContext;
     use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
     use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-    use rmcp::{ErrorData, RoleServer, ServerHandler};
+    use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
     use serde_json::Value;
 
-    use super::{Failure, Outcome, Shared, SuppliedTool};
+    use super::{Bridge, Failure, Outcome, Shared, SuppliedTool};
     use crate::base::limits;
 
     pub(super) fn router(tools: &[SuppliedTool], problem: &Shared<Option<Failure>>) -> Outcome<axum::Router> {
@@ -82,6 +94,18 @@ mod mcp {
         let service =
             StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), config);
         Ok(axum::Router::new().route_service("/mcp", service))
+    }
+
+    pub(super) fn bridge(tools: &[SuppliedTool], problem: &Shared<Option<Failure>>) -> Outcome<Option<Bridge>> {
+        let handler = Handler { tools: tools.into(), problem: problem.clone() };
+        Bridge::open(move |stream| {
+            let serving = handler.clone().serve(stream);
+            async move {
+                if let Ok(server) = serving.await {
+                    let _ = server.waiting().await;
+                }
+            }
+        })
     }
 
     #[derive(Clone)]

@@ -49,6 +49,7 @@ pub struct Job {
     pub(crate) kind: JobKind,
     pub(crate) supplied: Vec<SuppliedTool>,
     pub(crate) supply_url: Option<String>,
+    pub(crate) supply_command: Option<Vec<String>>,
     pub(crate) cancel: Option<Signal>,
 }
 
@@ -84,6 +85,12 @@ impl Job {
     /// The URL of the MCP server, over streamable HTTP, that has the tools which the spec supplies.
     pub fn mcp_url(&self) -> Option<&str> {
         self.supply_url.as_deref()
+    }
+
+    /// A program and its arguments, which serve the same tools as [`mcp_url`](Self::mcp_url) over standard input
+    /// and output. It needs no environment variable.
+    pub fn mcp_command(&self) -> Option<&[String]> {
+        self.supply_command.as_deref()
     }
 
     /// The names of the tools at [`mcp_url`](Self::mcp_url).

@@ -4,7 +4,7 @@
 
 use testkit::Project;
 use veil_spec::prelude::*;
-use veil_spec::{App, Job, Profile, Site, Target, Trace};
+use veil_spec::{App, Capability, Job, Profile, Program, Site, Target, Trace};
 
 veil_spec::main!(setup = |app: App| app.target("echo", Echo).default_target("echo"));
 
@@ -12,11 +12,14 @@ struct Echo;
 
 impl Target for Echo {
     fn profile(&self) -> Profile {
-        Profile::new()
+        Profile::new().can([Capability::SuppliedTools])
     }
 
-    async fn run(&self, _: &Site, job: &Job) -> Outcome<Trace> {
-        Ok(Trace::finished(&job.prompt))
+    /// Where tools are supplied, the prompt goes to their server.
+    async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
+        let Some(server) = job.mcp_command() else { return Ok(Trace::finished(&job.prompt)) };
+        let command = Program::new(server).command(site, None::<&str>)?;
+        Ok(Trace::finished(site.spawn(command, &job.prompt)?.finish().await?.stdout))
     }
 }
 
@@ -42,6 +45,20 @@ use refunds::echoes;
 #[veil_spec]
 async fn calls_another_spec() -> Outcome {
     echoes().await
+}
+
+/// The harness prints too, and none of that may reach an MCP client.
+#[cfg(feature = "mcp")]
+#[veil_spec]
+async fn serves_mcp_on_its_standard_streams() -> Outcome {
+    let client =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
+    chat()
+        .prompt(format!("{}\n", json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client })))
+        .supply(&supplied_tool("count", "Counts.").returns("17"))
+        .expect_reply(matches(r#"\A\{.*"tools".*\}\n\z"#))
+        .await?;
+    Ok(())
 }
 
 #[veil_spec(needs = "env:NEVER_SET")]

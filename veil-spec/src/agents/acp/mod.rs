@@ -2,6 +2,8 @@
 
 mod client;
 mod opencode;
+mod permission;
+mod session;
 pub(super) mod updates;
 
 pub(super) use self::opencode::Opencode;
@@ -13,10 +15,15 @@ use crate::target::{Capability, Job, Profile, Site, Target};
 pub(super) struct Acp(pub(super) Program);
 
 impl Target for Acp {
-    /// The protocol gives a call a title and no name, so tool calls are rebuilt from the tap.
+    /// All that the protocol allows. A step that uses what this agent does not announce is skipped.
+    /// A call need not have a name, so tool calls are rebuilt from the tap.
     fn profile(&self) -> Profile {
         use Capability as C;
-        Profile::new().can([C::Attachments, C::Resume, C::Cancel, C::PermissionMode, C::SuppliedTools])
+        Profile::new().can([C::Attachments, C::Resume, C::Fork, C::Cancel, C::SuppliedTools]).can([
+            C::Instructions,
+            C::PermissionMode,
+            C::ModelSwitch,
+        ])
     }
 
     async fn version(&self, _: &Site) -> Outcome<Option<String>> {
@@ -27,6 +34,6 @@ impl Target for Acp {
         super::refuse_agent(job, "an ACP agent")?;
         let mut command = self.0.command(site, None::<&str>)?;
         site.point_to_tap(&mut command);
-        client::run(site, job, command, &client::Choices { mode: job.permission_mode.clone(), model: None }).await
+        client::run(site, job, command, &session::Choices::of(job)).await
     }
 }

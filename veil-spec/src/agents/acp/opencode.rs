@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::client::{self, Choices};
+use super::client;
+use super::session::Choices;
 use crate::agents::{Program, SUPPLY_SERVER, WORKER, is_scripted};
 use crate::base::failure::{Doing, Outcome};
 use crate::data::model::{Api, ModelRequest};
@@ -89,7 +90,7 @@ impl Target for Opencode {
         }
         command.env("OPENCODE_CONFIG_CONTENT", config.to_string());
         // Its agents are the session's modes.
-        client::run(site, job, command, &Choices { mode: job.agent.clone(), model }).await
+        client::run(site, job, command, &Choices { mode: job.agent.clone(), model, instructions: None }).await
     }
 
     fn route(&self, request: &ModelRequest) -> Route {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::api::{items, string, text_of};
 use crate::base::limits;
@@ -13,9 +13,16 @@ pub(in crate::agents) struct Updates {
     trace: Trace,
     /// The message that the reply so far belongs to; `None` after a tool call.
     message: Option<Value>,
-    /// Each call that has not ended, with the place of its start among the events.
-    running: HashMap<String, usize>,
+    running: HashMap<String, Running>,
     bytes: usize,
+}
+
+/// A call that has not ended.
+struct Running {
+    /// The place of its start among the events.
+    start: usize,
+    /// Its fields so far. An update has only those that changed.
+    fields: Value,
 }
 
 impl Updates {
@@ -42,11 +49,13 @@ impl Updates {
                 self.trace.reply += update["content"]["text"].as_str().unwrap_or_default();
             }
             "tool_call" => {
-                let id = string(&update["toolCallId"]);
                 self.message = None;
-                self.running.insert(id.clone(), self.trace.events.len());
-                // Later titles describe the call; only the first is the tool's name.
-                self.trace.tool_started(id, string(&update["title"]), Value::Null);
+                let id = string(&update["toolCallId"]);
+                if !self.running.contains_key(&id) {
+                    self.running.insert(id.clone(), Running { start: self.trace.events.len(), fields: json!({}) });
+                    // Later titles describe the call; only the first can stand for the tool's name.
+                    self.trace.tool_started(id, string(&update["title"]), Value::Null);
+                }
                 self.note_progress(update);
             }
             "tool_call_update" => self.note_progress(update),
@@ -56,15 +65,21 @@ impl Updates {
 
     fn note_progress(&mut self, update: &Value) {
         let id = string(&update["toolCallId"]);
-        let Some(start) = self.running.get(&id).and_then(|at| self.trace.events.get_mut(*at)) else { return };
-        if let (Event::ToolStart { arguments, .. }, Some(input)) = (start, update.get("rawInput")) {
-            arguments.clone_from(input);
+        let Some(Running { start, fields }) = self.running.get_mut(&id) else { return };
+        for (key, value) in update.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+            fields[key] = value.clone();
         }
-        if update["status"] == "completed" || update["status"] == "failed" {
-            let blocks = items(&update["content"]).iter().filter_map(|part| part.get("content")).cloned().collect();
-            let exit_code = update["rawOutput"]["metadata"]["exit"].as_i64().unwrap_or(0);
+        if let Some(Event::ToolStart { name, arguments, .. }) = self.trace.events.get_mut(*start) {
+            arguments.clone_from(&fields["rawInput"]);
+            if let Some(own) = fields["name"].as_str() {
+                own.clone_into(name);
+            }
+        }
+        if fields["status"] == "completed" || fields["status"] == "failed" {
+            let blocks = items(&fields["content"]).iter().filter_map(|part| part.get("content")).cloned().collect();
+            let exit_code = fields["rawOutput"]["metadata"]["exit"].as_i64().unwrap_or(0);
+            self.trace.tool_ended(&id, text_of(&blocks), fields["status"] == "failed" || exit_code != 0);
             self.running.remove(&id);
-            self.trace.tool_ended(id, text_of(&blocks), update["status"] == "failed" || exit_code != 0);
         }
     }
 

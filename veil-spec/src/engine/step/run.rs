@@ -23,7 +23,7 @@ const HALT_GRACE: Duration = Duration::from_secs(1);
 pub(super) async fn run(context: &Context, run: &Prompting, step: &StepData) -> Outcome<Acted> {
     let mut job = job_for(context, run)?;
     let supply = Supply::start(&job.supplied)?;
-    job.supply_url = supply.as_ref().map(|supply| supply.url.clone());
+    supply.iter().for_each(|supply| supply.offer_to(&mut job));
     let script = context
         .playable(run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: step.place.clone() }))?;
     context.start_target().await?;
@@ -63,6 +63,9 @@ pub(super) async fn run(context: &Context, run: &Prompting, step: &StepData) -> 
         tap.settled(claim).await;
     }
     let during = tap.as_ref().map(|tap| tap.exchanges_from(first));
+    if let Some(failure) = trace.if_model_unasked.clone().filter(|_| during.as_ref().is_none_or(Vec::is_empty)) {
+        return Err(failure);
+    }
     let has_only_asides =
         during.as_ref().is_some_and(|all| !all.is_empty() && all.iter().all(|exchange| exchange.aside));
     let exchanges = during.map(|mut exchanges| {

@@ -1,5 +1,6 @@
 //! Child processes that cannot outlive their spec, block it, or fill its memory.
 
+mod bridge;
 mod capture;
 mod family;
 mod port;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
+pub(crate) use self::bridge::{Bridge, serve_as_bridge};
 pub(crate) use self::capture::Capture;
 pub(crate) use self::family::Family;
 pub(crate) use self::port::Port;
@@ -162,6 +164,12 @@ impl Process {
     /// Ends the program alone, at once.
     pub fn kill(&mut self) {
         let _ = self.child.start_kill();
+    }
+
+    /// The program and all that it has started so far.
+    #[cfg(feature = "acp")]
+    pub(crate) fn with_descendants(&self) -> stray::Snapshot {
+        stray::Snapshot::of_group(self.id)
     }
 
     /// Asks the program's group to end, and insists after `patience`.

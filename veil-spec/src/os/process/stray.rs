@@ -47,15 +47,47 @@ struct Stat {
 /// The live processes that have one of the signs, or descend from one that does.
 /// It reads `/proc`, so it finds nothing outside Linux.
 pub(super) fn find(signs: &Signs) -> Vec<u32> {
-    let (mut ours, mut others): (Vec<_>, Vec<_>) = newer_processes().into_iter().partition(|process| {
+    let has_a_sign = |process: &Stat| {
         signs.groups.contains(&process.group) || has_tag(process.id, &signs.tag) || works_in(process, signs)
-    });
+    };
+    with_descendants(has_a_sign).into_iter().map(|process| process.id).collect()
+}
+
+fn with_descendants(is_meant: impl Fn(&Stat) -> bool) -> Vec<Stat> {
+    let (mut ours, mut others): (Vec<_>, Vec<_>) = newer_processes().into_iter().partition(is_meant);
     let mut next = 0;
     while let Some(id) = ours.get(next).map(|process| process.id) {
         ours.extend(others.extract_if(.., |other| [other.parent, other.group, other.session].contains(&id)));
         next += 1;
     }
-    ours.into_iter().map(|process| process.id).collect()
+    ours
+}
+
+/// The processes that a group and its descendants had at one moment.
+#[cfg(feature = "acp")]
+pub(crate) struct Snapshot(Vec<Stat>);
+
+#[cfg(feature = "acp")]
+impl Snapshot {
+    pub(super) fn of_group(group: u32) -> Self {
+        Self(with_descendants(|process| process.group == group))
+    }
+
+    pub(crate) async fn ended(&self) {
+        let mut backoff = crate::base::shared::Backoff::new();
+        while self.living().next().is_some() {
+            backoff.pause().await;
+        }
+    }
+
+    pub(crate) fn kill(&self) {
+        self.living().for_each(|id| signal(id, Signal::Kill));
+    }
+
+    /// An id may have gone to a stranger since, who then started later.
+    fn living(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().filter(|then| stat(then.id).is_some_and(|now| now.started == then.started)).map(|then| then.id)
+    }
 }
 
 /// Whatever is older than we are is not ours, and is looked at only once.

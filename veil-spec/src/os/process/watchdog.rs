@@ -20,6 +20,11 @@ pub(crate) fn arm_watchdog(arguments: &[&str]) {
     ARGUMENTS.get_or_init(|| arguments.iter().map(|&argument| argument.to_owned()).collect());
 }
 
+/// What this binary must be given to reach our code, if it can be started in another role.
+pub(super) fn own_arguments() -> Option<&'static [String]> {
+    ARGUMENTS.get().map(Vec::as_slice)
+}
+
 pub(super) fn start() {
     WATCHDOG.get_or_init(|| {
         let arguments = ARGUMENTS.get().filter(|_| cfg!(unix))?;
