@@ -12,6 +12,7 @@ pub(crate) mod presets;
 mod settings;
 pub(crate) mod veil;
 
+pub(crate) use self::command::json_in;
 pub(crate) use self::configure::{BUILT_IN, build};
 pub use self::http::HttpTarget;
 pub(crate) use self::settings::{apply_settings, slips};

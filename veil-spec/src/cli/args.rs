@@ -174,7 +174,7 @@ pub(super) struct HarnessArgs {
     show_output: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse()
         .ok()
         .filter(|seconds| (0.001..1e9).contains(seconds))

@@ -93,7 +93,7 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
 
 fn dispatch(app: &App, command: Command) -> Result<u8, String> {
     match command {
-        Command::Init(args) => init::init(&args),
+        Command::Init(args) => init::init(app, &args),
         Command::Doctor(args) => doctor::doctor(app, &args),
         Command::Completions { shell } => Ok(completions(app, shell)),
         Command::Mutate(args) => mutate::mutate(app, &args),

@@ -41,6 +41,8 @@ pub(crate) struct RunSetup {
     pub(crate) redactor: Redactor,
     pub(crate) meter: Meter,
     pub(crate) max_requests: usize,
+    /// How long an agent may take over a prompt that is no spec's.
+    pub(crate) probe_timeout: Duration,
     pub(crate) volatile: Vec<Regex>,
     pub(crate) replay_ignores: Ignored,
     pub(crate) hidden_variables: Arc<[String]>,

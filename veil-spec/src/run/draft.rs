@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use regex::Regex;
 use tokio::runtime::Handle;
@@ -18,6 +19,8 @@ use crate::engine::context::RunSetup;
 use crate::engine::spec::Spec;
 use crate::target::ConfiguredTarget;
 use crate::witness::recording::Ignored;
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Draft<'a> {
     pub(crate) app: &'a App,
@@ -121,6 +124,7 @@ impl<'a> Draft<'a> {
             without_judge: settings.no_judge,
             meter: Meter::new(self.run_budget()),
             max_requests: config.max_requests.unwrap_or(limits::REQUESTS),
+            probe_timeout: settings.timeout.unwrap_or_default().max(PROBE_TIMEOUT),
             volatile: config.volatile.iter().map(pattern).collect::<Result<_, _>>()?,
             hidden_variables: config.key_variables().into_iter().map(str::to_owned).collect(),
             runtime,

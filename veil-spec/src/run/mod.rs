@@ -4,6 +4,7 @@
 //! makes the [`plan`], which the [`runner`] runs.
 
 pub(crate) mod app;
+pub(crate) mod connect;
 pub(crate) mod draft;
 pub(crate) mod failed_list;
 pub(crate) mod judge_if_needed;

@@ -1,11 +1,12 @@
 //! Choosing the targets of a run.
 
 use super::app::App;
+use super::runner::evidence_root;
 use super::settings::Settings;
 use crate::agents::{self, BUILT_IN, presets};
 use crate::base::text;
 use crate::data::config::Config;
-use crate::target::{Capability, ConfiguredTarget};
+use crate::target::{Capability, ConfiguredTarget, Profile};
 
 /// The targets that the settings name, else the default; none when there is no default either.
 pub(crate) fn choose(app: &App, settings: &Settings, config: &Config) -> Result<Vec<ConfiguredTarget>, String> {
@@ -67,6 +68,7 @@ pub(crate) fn build(app: &App, name: &str, config: &Config, overrides: &str) -> 
         (profile, Some(change)) if profile.has(Capability::Veil) => change(profile),
         (profile, _) => profile,
     };
+    let profile = Profile { cache: Some(evidence_root().join("cache").join(text::file_name(name))), ..profile };
     Ok(ConfiguredTarget {
         name: name.to_owned(),
         profile: agents::apply_settings(name, profile, config)?,

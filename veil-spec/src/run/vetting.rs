@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::connect::{self, Probe};
 use super::draft::Draft;
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
@@ -61,9 +62,9 @@ pub(super) fn refuse_named_case(draft: &Draft<'_>, plan: &[Entry]) -> Result<(),
 /// goes wrong here goes wrong again when a spec runs, and is reported there.
 pub(crate) async fn learn_tools(targets: &mut [ConfiguredTarget], run: &RunSetup) {
     for target in targets.iter_mut().filter(|target| target.profile.tools.is_none()) {
-        if let Ok(probed) = preflight::probe(run, target).await {
-            target.profile.api = target.profile.api.or(probed.api);
-            target.profile.tools = Some(probed.tools);
+        if let Ok(probed) = Probe::hello(run, target).await {
+            target.profile.api = target.profile.api.or(probed.api());
+            target.profile.tools = Some(probed.tools());
         }
     }
 }
@@ -131,12 +132,13 @@ async fn get_to_know(
     let wants_tools = target.profile.tools.is_none()
         && draft.entries(&target).iter().any(|entry| entry.skip.is_none() && plan::needs_tools(&entry.spec));
     if wants_tools || (model.is_some() && target.profile.api.is_none()) {
-        let probed = preflight::probe(run, &target).await.map_err(|failure| {
+        let probed = Probe::hello(run, &target).await.map_err(|failure| {
             let hint = "no spec's stubs or variables are set then; give it defaults under `env`, or set its `api`";
             format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}\nhint: {hint}")
         })?;
-        target.profile.api = target.profile.api.or(probed.api);
-        target.profile.tools.get_or_insert(probed.tools);
+        target.profile.api = target.profile.api.or(probed.api());
+        target.profile.tools.get_or_insert(probed.tools());
+        refuse_mismatch(draft, &target, &probed)?;
     }
     match (target.profile.api, model) {
         (Some(own), Some(model)) if own != model.api => Err(format!(
@@ -145,6 +147,23 @@ async fn get_to_know(
         )),
         _ => Ok(target),
     }
+}
+
+/// One missing setting would fail most of the portable suite, and bury what it finds. A few specs still run, for their
+/// evidence, and so does a target whose failures are on purpose or known.
+fn refuse_mismatch(draft: &Draft<'_>, target: &ConfiguredTarget, hello: &Probe) -> Result<(), String> {
+    let has_known_failures = draft.config.known_failures.keys().any(|name| *name.get_ref() == target.name);
+    let is_the_suite = draft.specs.iter().filter(|spec| spec.is_portable).count() >= 10;
+    let mismatches = connect::mismatches(hello, target);
+    if mismatches.is_empty() || !is_the_suite || has_known_failures || target.fault.is_some() {
+        return Ok(());
+    }
+    Err(format!(
+        "most of the portable suite would fail for one reason, so it was not run. Under [targets.{}], set:\n\n{}\n\
+         `doctor` finds all that it needs. If this is a bug of the agent, run one spec to see the evidence.",
+        target.name,
+        connect::as_toml(&mismatches)
+    ))
 }
 
 fn has_budget(draft: &Draft<'_>, is_set: fn(&Budget) -> bool) -> bool {

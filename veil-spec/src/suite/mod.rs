@@ -1,6 +1,7 @@
 //! The portable suite. It uses no route or wording of one runtime, so it runs on every target.
 //!
 //! Its steps are tasks unless they continue a conversation: some runtimes stream only in a task.
+//! Its commands have no `$(`, which some shells refuse, and never contain their output: `echo 'OUT_'42` prints `OUT_42`.
 
 mod accounting;
 mod agent_loop;
@@ -43,14 +44,19 @@ fn last_sent(run: &Run, role: Role) -> Result<Vec<&Message>, String> {
     Ok(last.messages().into_iter().filter(|message| message.role == role).collect())
 }
 
-/// Holds when the model could tell that its first call went wrong: by the API's flag where there
-/// is one, or else by any of the usual words.
+/// Holds when the model could tell that its first call went wrong.
 fn first_result_tells_of_failure(run: &Run) -> Result<(), String> {
+    result_tells_of_failure(run, 0)
+}
+
+/// Holds when the model could tell that its call at this position went wrong: by the API's flag where there
+/// is one, or else by any of the usual words.
+fn result_tells_of_failure(run: &Run, position: usize) -> Result<(), String> {
     let words = matches(
-        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|refused|reject|blocked|forbidden|disabled|unable|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
+        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|refused|reject|blocked|forbidden|disabled|unable|already exists|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
     );
-    let call = last_sent(run, Role::Assistant)?.into_iter().flat_map(|message| &message.calls).next();
-    let id = &call.ok_or("no tool call in the history")?.id;
+    let call = last_sent(run, Role::Assistant)?.into_iter().flat_map(|message| &message.calls).nth(position);
+    let id = &call.ok_or("no such tool call in the history")?.id;
     match last_sent(run, Role::Tool)?.into_iter().find(|result| result.call_id.as_ref() == Some(id)) {
         Some(result) if result.is_error == Some(true) || words.accepts(result.text.as_str()) => Ok(()),
         Some(result) => Err(format!("the result {:?}, with no sign of a failure", result.text)),

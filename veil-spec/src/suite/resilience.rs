@@ -26,13 +26,32 @@ async fn rate_limit_is_waited_out() -> Outcome {
 /// A request that is tried again keeps its tool result, and the tool does not run again.
 #[veil_spec(group = "resilience", level = 4, needs = ["script", "tool:bash"])]
 async fn retry_runs_no_tool_twice() -> Outcome {
-    let (prompt, command) = (framed("Run a command."), "echo once >> runs.txt; echo RESULT_$((6*7))");
+    let (prompt, command) = (framed("Run a command."), "echo once >> runs.txt; echo 'RESULT_'42");
     task()
         .prompt(&prompt)
         .script([bash(command), http_error(500), relay_tool_result()])
         .expect_file("runs.txt", "once\n")
         .expect_history(once_in_order([&prompt, "RESULT_42"]))
         .expect_reply(contains("RESULT_42"))
+        .await?;
+    Ok(())
+}
+
+/// An SDK hides one error. After more, the run fails or goes on, and it never starts over or runs the tool again.
+#[veil_spec(group = "resilience", level = 4, needs = ["script", "tool:bash"], timeout = 180)]
+async fn retry_past_the_sdk_runs_no_tool_twice() -> Outcome {
+    let command = "echo once >> runs.txt; echo 'RESULT_'42";
+    let error = || http_error(500).optional();
+    task()
+        .prompt(framed("Run a command."))
+        .script([bash(command), http_error(500), error(), error(), relay_tool_result().optional()])
+        .expect_ending_in([Ending::Failed, Ending::Finished])
+        .expect_file("runs.txt", "once\n")
+        .expect_history(once_in_order(["RESULT_42"]))
+        .check("the run fails, or its reply has the result", 3, |run| {
+            let is_sound = run.trace().ending == Ending::Failed || run.reply().contains("RESULT_42");
+            if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
+        })
         .await?;
     Ok(())
 }
@@ -73,40 +92,44 @@ async fn refused_request_is_a_failure() -> Outcome {
     Ok(())
 }
 
-/// After this broken reply, the run fails, or it asks again and gives the new answer alone.
-async fn is_no_answer(broken: Turn) -> Outcome<Run> {
+/// After a broken reply with this text, the run fails, or it asks again and gives the new answer. The broken text
+/// stays before it only if the model was shown that text, and so went on from it.
+async fn is_no_answer(half: String, broken: Turn) -> Outcome<Run> {
     let whole = framed("The whole answer.");
     task()
         .prompt("Give an answer.")
         .script([broken, say(&whole).optional()])
         .expect_ending_in([Ending::Failed, Ending::Finished])
         .check("the run fails, or its reply is the whole answer", 3, move |run| {
-            let is_sound = run.trace().ending == Ending::Failed || run.reply() == whole;
+            let was_shown = last_sent(run, Role::Assistant)?.iter().any(|message| message.text.contains(&half));
+            let rest = run.reply().strip_prefix(&half).filter(|_| was_shown).map_or(run.reply(), str::trim_start);
+            let is_sound = run.trace().ending == Ending::Failed || rest == whole;
             if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
         })
         .await
 }
 
-fn half_an_answer() -> Turn {
-    say(framed("The first half of"))
+async fn half_is_no_answer(broken: fn(Turn) -> Turn) -> Outcome {
+    let half = framed("The first half of");
+    is_no_answer(half.clone(), broken(say(half))).await.map(drop)
 }
 
 /// A body that ends cleanly, before the reply is complete, is not a success.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn stream_that_ends_early_is_no_answer() -> Outcome {
-    is_no_answer(half_an_answer().streamed().ends_early()).await.map(drop)
+    half_is_no_answer(|turn| turn.streamed().ends_early()).await
 }
 
 /// Nor is a reply whose connection breaks.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn reset_connection_is_no_answer() -> Outcome {
-    is_no_answer(half_an_answer().connection_reset()).await.map(drop)
+    half_is_no_answer(Turn::connection_reset).await
 }
 
 /// Nor is a reply with an error in it, under status 200.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn error_inside_a_stream_is_no_answer() -> Outcome {
-    is_no_answer(half_an_answer().streamed().error_inside()).await.map(drop)
+    half_is_no_answer(|turn| turn.streamed().error_inside()).await
 }
 
 /// A call in a reply that broke off either does not run, or the model is told that it did.
@@ -114,7 +137,7 @@ async fn error_inside_a_stream_is_no_answer() -> Outcome {
 async fn call_in_a_broken_reply_never_runs_unseen() -> Outcome {
     let command = "echo once >> runs.txt";
     write_file("runs.txt", "").await?;
-    let run = is_no_answer(bash(command).connection_reset()).await?;
+    let run = is_no_answer(String::new(), bash(command).connection_reset()).await?;
     let results = last_sent(&run, Role::Tool).map_err(Failure::failed)?.len();
     let wanted = if results == 0 { equals("") } else { equals("").or(equals("once\n")) };
     file("runs.txt").expect(wanted).await?;

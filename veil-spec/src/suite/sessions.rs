@@ -48,7 +48,7 @@ async fn resume_carries_the_history() -> Outcome {
 /// A resumed conversation still has its tool results, and runs no tool again.
 #[veil_spec(group = "sessions", level = 4, needs = ["resume", "tool:bash"])]
 async fn resume_carries_tool_results() -> Outcome {
-    let command = "echo once >> runs.txt; echo RESULT_$((6*7))";
+    let command = "echo once >> runs.txt; echo 'RESULT_'42";
     let prompt = format!("Run exactly `{command}`, once, then say only: Done.");
     let opened = chat().prompt(prompt).script([bash(command), say("Done.")]).await?;
     chat()
@@ -107,7 +107,7 @@ async fn resuming_fails(unknown: fn(&str) -> String) -> Outcome {
 }
 
 /// An id that looks like a real one, and is not, is an error.
-#[veil_spec(group = "sessions", level = 3, needs = "resume")]
+#[veil_spec(group = "sessions", level = 3, needs = ["resume", "known-sessions"])]
 async fn unknown_session_is_an_error() -> Outcome {
     resuming_fails(|real| {
         let mut id = real.to_owned();
@@ -118,7 +118,7 @@ async fn unknown_session_is_an_error() -> Outcome {
 }
 
 /// So is an id that no conversation could have: a typo must not start a new one.
-#[veil_spec(group = "sessions", level = 3, needs = "resume")]
+#[veil_spec(group = "sessions", level = 3, needs = ["resume", "known-sessions"])]
 async fn malformed_session_id_is_an_error() -> Outcome {
     resuming_fails(|_| "no-such-session".to_owned()).await
 }

@@ -49,6 +49,8 @@ pub struct Profile {
     pub(crate) pass_env: Vec<String>,
     /// The files of its throwaway home, by their paths there. They and `env` may have placeholders.
     pub(crate) home_files: BTreeMap<String, String>,
+    /// What `{cache}` stands for: a folder of its own that outlasts specs and runs.
+    pub(crate) cache: Option<std::path::PathBuf>,
     /// What `{model}` stands for when neither the step nor the run names a model.
     pub(crate) usual_model: Option<String>,
     /// The tool through which it takes the model's answer.
@@ -69,6 +71,8 @@ pub struct Profile {
     /// The tools whose calls rightly get no result.
     pub(crate) without_result: Vec<String>,
     pub(crate) has_one_agent: bool,
+    /// Nobody has said where its reply is, so all that it prints is taken for that.
+    pub(crate) replies_with_all_output: bool,
     /// For a service that outlives a spec and finds the tap at a fixed port: held by the spec that uses it.
     pub(crate) turns: Option<Turns>,
 }
@@ -107,6 +111,7 @@ impl Profile {
             env: BTreeMap::new(),
             pass_env: Vec::new(),
             home_files: BTreeMap::new(),
+            cache: None,
             usual_model: None,
             final_tool: None,
             asides: Vec::new(),
@@ -118,6 +123,7 @@ impl Profile {
             optional_routes: Vec::new(),
             without_result: Vec::new(),
             has_one_agent: false,
+            replies_with_all_output: false,
             turns: None,
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::process::Command;
 
 use super::{Job, Site, values};
-use crate::base::failure::{Failure, Outcome};
+use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::placeholders::{Placeholders, names_in};
 use crate::base::text::clip;
 use crate::os::process::find_program;
@@ -114,6 +114,9 @@ impl Program {
         let program = find_program(&self.name)?;
         if self.uses(site, "port") {
             site.own_port()?;
+        }
+        if let Some(cache) = site.profile().cache.as_ref().filter(|_| self.uses(site, "cache")) {
+            std::fs::create_dir_all(cache).doing(format_args!("make {}", cache.display()))?;
         }
         let mut placeholders = site.placeholders(site.model())?;
         placeholders.0.extend(of_job);

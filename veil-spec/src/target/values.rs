@@ -9,8 +9,8 @@ use crate::base::failure::Outcome;
 use crate::base::placeholders::Placeholders;
 
 /// The placeholders that any program can use.
-pub(crate) const OF_SITE: [&str; 8] =
-    ["openai_url", "anthropic_url", "gemini_url", "api_key", "home", "workspace", "port", "fault"];
+pub(crate) const OF_SITE: [&str; 9] =
+    ["openai_url", "anthropic_url", "gemini_url", "api_key", "home", "workspace", "cache", "port", "fault"];
 
 /// The placeholders of a program that is started for each prompt, with what using one says that it can do.
 pub(crate) const OF_JOB: [(&str, Option<Capability>); 17] = [
@@ -56,6 +56,7 @@ impl Site {
             ("api_key", model.map(|model| model.api_key.as_str()).into()),
             ("home", files.home().to_string_lossy().into()),
             ("workspace", files.root().to_string_lossy().into()),
+            ("cache", self.profile().cache.as_ref().map(|folder| folder.to_string_lossy()).into()),
             ("port", self.state::<OwnPort>().0.get().copied().into()),
             ("fault", self.fault().into()),
         ];

@@ -10,6 +10,7 @@ cases:
       reply_contains: HERON
 
   - name: a-tool-result-reaches-the-model
+    needs: tool:read_file
     files: { notes.txt: "The code word is QUINCE." }
     task: What is the code word in notes.txt?
     script:
@@ -21,6 +22,7 @@ cases:
       model_saw: QUINCE
 
   - name: a-tool-call-changes-the-file
+    needs: tool:write_file
     task: Write the word WALRUS to out.txt.
     script:
       - call: write_file

@@ -14,7 +14,7 @@ fn the_command_target_needs_only_the_public_api() {
         profile: profile.clone(),
         takes_prompt: false,
         takes_session: false,
-        read: Box::new(|output| Trace::of_program(output, &output.stdout)),
+        read: Box::new(|_, output| Ok(Trace::of_program(output, &output.stdout))),
     };
     assert_eq!(format!("{:?}", target.profile()), format!("{profile:?}"));
 }

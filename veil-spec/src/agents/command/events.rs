@@ -22,10 +22,15 @@ pub(super) fn capabilities(rules: &[EventRule]) -> impl Iterator<Item = Capabili
 }
 
 /// Adds what the lines say to the trace, and gives the reply if they have one.
-pub(super) fn read(rules: &[EventRule], lines: &[Value], trace: &mut Trace) -> Option<String> {
+/// Each line comes with the file that it is from, if it was not printed.
+pub(super) fn read<'a>(
+    rules: &[EventRule],
+    lines: impl Iterator<Item = (Option<&'a str>, &'a Value)>,
+    trace: &mut Trace,
+) -> Option<String> {
     let mut reading = Reading { trace, reply: None, error: None };
-    for line in lines {
-        for rule in rules {
+    for (file, line) in lines {
+        for rule in rules.iter().filter(|rule| rule.file.as_deref() == file) {
             let list = rule.each.as_ref().map(|path| path.find(line).unwrap_or_default());
             let items =
                 list.as_ref().map_or(std::slice::from_ref(line), |list| list.as_array().map_or(&[], Vec::as_slice));

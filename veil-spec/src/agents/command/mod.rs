@@ -5,6 +5,7 @@ mod printed;
 mod target;
 
 use self::printed::Reader;
+pub(crate) use self::printed::json_in;
 use self::target::AnyCommand;
 use crate::base::placeholders::names_in;
 use crate::data::config::TargetConfig;
@@ -24,11 +25,12 @@ pub(super) fn described(program: Program, settings: &TargetConfig) -> impl Targe
     profile.has_one_agent = !used.contains(&"agent");
     profile.usual_model.clone_from(&settings.model);
     let reader = Reader { place: settings.reply.clone(), rules: settings.events.clone() };
+    profile.replies_with_all_output = reader.place.is_none() && !reader.has_reply_rule();
     AnyCommand {
         takes_prompt: used.contains(&"prompt"),
         takes_session: used.contains(&"session") || used.contains(&"new_session"),
         program,
         profile,
-        read: Box::new(move |output| reader.read(output)),
+        read: Box::new(move |site, output| Ok(reader.read(output, &reader.take_files(site)?))),
     }
 }

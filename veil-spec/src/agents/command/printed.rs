@@ -1,12 +1,16 @@
 //! Finding the reply in what a program printed.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::events;
 use crate::agents::json_lines;
+use crate::base::failure::Outcome;
 use crate::data::config::{EventRule, ReplyPlace};
 use crate::data::trace::{Ending, Trace};
 use crate::os::process::Output;
+use crate::target::Site;
 
 pub(super) struct Reader {
     pub(super) place: Option<ReplyPlace>,
@@ -14,17 +18,32 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) fn read(&self, output: &Output) -> Trace {
+    pub(super) fn has_reply_rule(&self) -> bool {
+        self.rules.iter().any(|rule| rule.reply.is_some() || rule.reply_piece.is_some())
+    }
+
+    /// The files that the rules name. They are removed, so that no later run is read from them.
+    pub(super) fn take_files(&self, site: &Site) -> Outcome<BTreeMap<&str, String>> {
+        let mut files = BTreeMap::new();
+        for path in self.rules.iter().filter_map(|rule| rule.file.as_deref()) {
+            files.extend(site.files()?.take_home_file(path)?.map(|text| (path, text)));
+        }
+        Ok(files)
+    }
+
+    pub(super) fn read(&self, output: &Output, files: &BTreeMap<&str, String>) -> Trace {
         let printed = output.stdout.as_str();
         let mut trace = Trace::of_program(output, "");
         let is_json = !self.rules.is_empty() || matches!(self.place, Some(ReplyPlace::Json(_)));
         let (lines, unreadable) = if is_json { json_in(printed) } else { Default::default() };
-        let has_reply_rule = self.rules.iter().any(|rule| rule.reply.is_some() || rule.reply_piece.is_some());
+        let has_reply_rule = self.has_reply_rule();
         // Where the reply is printed as it is, a line of it may well begin with a brace.
         if has_reply_rule || matches!(self.place, Some(ReplyPlace::Json(_))) {
             trace.cut = trace.cut.or(unreadable);
         }
-        let in_events = events::read(&self.rules, &lines, &mut trace);
+        let in_files: Vec<_> = files.iter().map(|(path, text)| (Some(*path), json_in(text).0)).collect();
+        let in_files = in_files.iter().flat_map(|(path, lines)| lines.iter().map(|line| (*path, line)));
+        let in_events = events::read(&self.rules, lines.iter().map(|line| (None, line)).chain(in_files), &mut trace);
         let reply = match &self.place {
             None if has_reply_rule => {
                 in_events.ok_or_else(|| "no line fits a rule of `events` for the reply".to_owned())
@@ -56,7 +75,7 @@ impl Reader {
 }
 
 /// One JSON value, or else one on each line that has one.
-fn json_in(printed: &str) -> (Vec<Value>, Option<String>) {
+pub(crate) fn json_in(printed: &str) -> (Vec<Value>, Option<String>) {
     // A value over several lines may come after a banner.
     let from_brace = printed.find("\n{\n").map_or(printed, |at| &printed[at..]);
     match from_brace.trim_start_matches('\u{feff}').parse() {
@@ -74,7 +93,8 @@ mod tests {
     fn read(settings: &str, stdout: &str) -> Trace {
         let settings: TargetConfig = toml::from_str(settings).unwrap();
         let output = Output { code: Some(0), stdout: stdout.into(), ..Output::default() };
-        Reader { place: settings.reply, rules: settings.events }.read(&output)
+        Reader { place: settings.reply, rules: settings.events }
+            .read(&output, &[("spent.json", "{\n\"usd\": 1\n}".into())].into())
     }
 
     #[test]
@@ -104,6 +124,7 @@ mod tests {
         { when = { type = "result" }, tool_ended = { id = "id", result = "out[*].text", failed = { ok = false } } },
         { when = { type = "refused" }, denied = "tool" },
         { when = { type = "spent" }, usage = { input = "in", output = "out", cached = "hit", cached_apart = true }, cost = "usd" },
+        { file = "spent.json", cost = "usd" },
         { when = { type = "error" }, error = "why" },
     ]"#;
 
@@ -123,7 +144,7 @@ mod tests {
         let trace = read(RULES, &lines.join("\n"));
         assert_eq!((trace.reply.as_str(), trace.ending, &trace.cut), ("Done.", Ending::Finished, &None));
         assert_eq!(trace.tool_calls()[0].to_string(), r#"ls({"a":1}) failed with "No luck""#);
-        assert_eq!((trace.usage, trace.cost, trace.events.len()), (Some(Usage::new(16, 3).cached(5)), Some(0.75), 3));
+        assert_eq!((trace.usage, trace.cost, trace.events.len()), (Some(Usage::new(16, 3).cached(5)), Some(1.75), 3));
         assert_eq!(read(RULES, &lines[..7].join("\n")).error.as_deref(), Some("Trying again"));
     }
 

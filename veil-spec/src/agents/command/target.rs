@@ -5,6 +5,9 @@
 use uuid::Uuid;
 use veil_spec::{Ending, Job, Outcome, Output, Profile, Program, Session, Site, Target, Trace};
 
+/// Makes a trace of what the program printed.
+type Read = Box<dyn Fn(&Site, &Output) -> Outcome<Trace> + Send + Sync>;
+
 pub(super) struct AnyCommand {
     pub(super) program: Program,
     pub(super) profile: Profile,
@@ -12,7 +15,7 @@ pub(super) struct AnyCommand {
     pub(super) takes_prompt: bool,
     /// It is told the id of a new conversation.
     pub(super) takes_session: bool,
-    pub(super) read: Box<dyn Fn(&Output) -> Trace + Send + Sync>,
+    pub(super) read: Read,
 }
 
 impl Target for AnyCommand {
@@ -37,7 +40,7 @@ impl Target for AnyCommand {
         if was_canceled {
             process.interrupt();
         }
-        let mut trace = (self.read)(&process.finish().await?);
+        let mut trace = (self.read)(site, &process.finish().await?)?;
         if was_canceled {
             trace.ending = Ending::Canceled;
         }

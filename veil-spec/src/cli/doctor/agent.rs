@@ -45,7 +45,7 @@ pub(super) async fn with_script(run: &RunSetup, target: &mut ConfiguredTarget) -
             }
             let (api, _) = with_files.ok_or(failure).map_err(broken(
                 "it fails a scripted exchange",
-                "the bug is in the target or its settings. It must find its model through the base URL that it is given, send back each tool's result, and give the model's answer as its reply. It runs in a fresh folder with a cleared environment, so list what it needs in `fixtures` and `pass_env`",
+                "the bug is in the target or its settings. It must find its model through the base URL that it is given, in the usual variables or by `{openai_url}` in `command`, `env` or `home_files`. It must send back each tool's result, and give the model's answer as its reply. It runs in a fresh folder with a cleared environment, so list what it needs in `fixtures` and `pass_env`",
             ))?;
             (api, Health::Skipped("it works only with your fixtures"))
         }

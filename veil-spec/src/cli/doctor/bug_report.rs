@@ -7,6 +7,7 @@ use toml::{Table, Value};
 
 use super::{Diagnosis, Health, LAYERS};
 use crate::agents::BUILT_IN;
+use crate::agents::presets::PRESETS;
 use crate::data::config::Config;
 use crate::run::app::App;
 use crate::target::ConfiguredTarget;
@@ -18,6 +19,7 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
         ("html", cfg!(feature = "html")),
         ("json-schema", cfg!(feature = "json-schema")),
         ("junit", cfg!(feature = "junit")),
+        ("suite", cfg!(feature = "suite")),
         ("tls", cfg!(feature = "tls")),
     ];
     let features: Vec<_> = features.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| name).collect();
@@ -37,7 +39,7 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
     text += "\n## Diagnosis\n\n| layer | result |\n|---|---|\n";
     for (index, name) in LAYERS.iter().enumerate() {
         let result = match diagnosis.layers.get(index) {
-            Some(Ok(Health::Sound(_))) => "sound".to_owned(),
+            Some(Ok(Health::Sound(_) | Health::Improvable { .. })) => "sound".to_owned(),
             Some(Ok(Health::Skipped(why))) => format!("skipped: {why}"),
             Some(Err(broken)) => format!("**broken**: {}", broken.cause),
             None => "not reached".to_owned(),
@@ -56,6 +58,9 @@ pub(super) fn render(app: &App, diagnosis: &Diagnosis) -> String {
 fn kind(target: &ConfiguredTarget, config: &Config) -> String {
     let configured = config.targets.get(&target.name).and_then(|table| table.get_ref().kind);
     let built_in = BUILT_IN.iter().find(|(name, _)| *name == target.name).map(|(_, kind)| *kind);
+    if PRESETS.iter().any(|(name, _)| *name == target.name) && configured.is_none() {
+        return format!("the preset {}", target.name);
+    }
     configured.or(built_in).map_or_else(|| "the runner's own".to_owned(), |kind| format!("{kind:?}").to_lowercase())
 }
 

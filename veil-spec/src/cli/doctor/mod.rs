@@ -3,12 +3,14 @@
 
 mod agent;
 mod bug_report;
+mod description;
 mod exchange;
 mod models;
 mod narrow;
 mod own;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use tokio::runtime::Handle;
@@ -33,6 +35,9 @@ pub(super) struct DoctorArgs {
     /// Read this file in place of veil-spec.toml
     #[arg(long, value_name = "FILE", env = "VEIL_SPEC_CONFIG")]
     config: Option<PathBuf>,
+    /// How long the agent may take over each prompt [default: 120]
+    #[arg(long, value_name = "SECS", value_parser = super::args::seconds)]
+    timeout: Option<Duration>,
     /// Call neither the live model nor the judge, so that nothing is spent
     #[arg(long)]
     offline: bool,
@@ -44,10 +49,11 @@ pub(super) struct DoctorArgs {
     fault: Option<String>,
 }
 
-const LAYERS: [&str; 7] = [
+const LAYERS: [&str; 8] = [
     "the runner",
     "the configuration",
     "the target starts",
+    "its description",
     "the target with a script",
     "your agents and fixtures",
     "the live model",
@@ -57,6 +63,11 @@ const LAYERS: [&str; 7] = [
 enum Health {
     /// With what was seen.
     Sound(String),
+    /// Sound, with a table of settings that are worth adding.
+    Improvable {
+        seen: &'static str,
+        table: String,
+    },
     Skipped(&'static str),
 }
 
@@ -115,16 +126,19 @@ impl Diagnosis {
             ..Settings::default()
         };
         self.note(own::runner(&without_specs(app, &scripted, Config::default(), Vec::new()), runtime.clone()).await)?;
-        let (draft, run) = match self.configure(app, &scripted, runtime) {
+        let (draft, mut run) = match self.configure(app, &scripted, runtime) {
             Ok(configured) => configured,
             Err(problem) => return self.note(Err(problem)),
         };
+        run.probe_timeout = args.timeout.unwrap_or(run.probe_timeout);
         let mut target = draft.targets[0].clone();
         let file = draft.config.source.path.as_ref().map_or("no file".into(), |path| path.to_string_lossy());
         self.note(Ok(Health::Sound(format!("{file}, target {}", target.name))))?;
+        target.slips.iter().for_each(|slip| console::print(&format!("  {}\n", console::warning(slip))));
         let started = agent::starts(&run, &mut target).await;
         self.target = Some(target.clone());
         self.note(started)?;
+        self.note(description::fits(app, &draft.config, &run, &target).await)?;
         self.note(agent::with_script(&run, &mut target).await)?;
         self.note(agent::with_own_fixtures(&run, &target).await)?;
         let offline = || Ok(Health::Skipped("--offline"));
@@ -161,9 +175,11 @@ impl Diagnosis {
         console::print(&match &examined {
             Ok(Health::Sound(seen)) => format!("{} {name:25} {}\n", paint(GOOD, "✓"), paint(QUIET, seen)),
             Ok(Health::Skipped(why)) => format!("{}\n", paint(QUIET, format!("· {name:25} skipped: {why}"))),
+            Ok(Health::Improvable { seen, table }) => {
+                format!("{} {name:25} {}\n{}", paint(GOOD, "✓"), paint(QUIET, seen), indented(table))
+            }
             Err(Broken { cause, evidence, .. }) => {
-                let lines = evidence.lines().take(60).map(|line| format!("    {}\n", printable(&clip(line, 1500))));
-                format!("{} {name:25} {cause}\n{}", paint(BAD, "✗"), lines.collect::<String>())
+                format!("{} {name:25} {cause}\n{}", paint(BAD, "✗"), indented(evidence))
             }
         });
         let is_sound = examined.is_ok();
@@ -196,6 +212,15 @@ impl Diagnosis {
     }
 }
 
-fn without_specs<'a>(app: &'a App, settings: &Settings, config: Config, targets: Vec<ConfiguredTarget>) -> Draft<'a> {
+fn indented(text: &str) -> String {
+    text.lines().take(60).map(|line| format!("    {}\n", printable(&clip(line, 1500)))).collect()
+}
+
+pub(super) fn without_specs<'a>(
+    app: &'a App,
+    settings: &Settings,
+    config: Config,
+    targets: Vec<ConfiguredTarget>,
+) -> Draft<'a> {
     Draft { app, settings: settings.clone(), config, specs: Vec::new(), targets, warnings: Vec::new() }
 }

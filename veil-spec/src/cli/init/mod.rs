@@ -1,5 +1,6 @@
 //! `init`: setting a project up.
 
+mod own_agent;
 mod source;
 mod starter;
 
@@ -13,7 +14,9 @@ use self::source::SourceArgs;
 use self::starter::{Language, Starter};
 
 use crate::base::text::{printable, shell_word};
+use crate::data::config::FILE_NAME;
 use crate::report::console::{self, GOOD, LABEL, UNSURE, paint};
+use crate::run::app::App;
 
 #[derive(Args)]
 pub(super) struct InitArgs {
@@ -28,11 +31,17 @@ pub(super) struct InitArgs {
     rust: bool,
     #[command(flatten)]
     source: SourceArgs,
+    /// Your agent's command, with `{prompt}` in it unless it reads standard input. It is run a few times, against a
+    /// scripted model, to find the configuration that it needs
+    #[arg(last = true, value_name = "COMMAND", conflicts_with = "rust")]
+    command: Vec<String>,
 }
 
-pub(super) fn init(args: &InitArgs) -> Result<u8, String> {
+pub(super) fn init(app: &App, args: &InitArgs) -> Result<u8, String> {
     let kind = if args.rust { Language::Rust } else { Language::Cases };
     let Starter { mut files, mut notes, runner } = Starter::new(kind, &args.folder, args.source.choose()?)?;
+    let has_own_agent = !args.command.is_empty();
+    files.retain(|(path, _)| !(has_own_agent && path.ends_with("agent.py")));
     let is_taken = |path: &Path| path.symlink_metadata().is_ok();
     let ignore = args.folder.join(".gitignore");
     if is_taken(&ignore) {
@@ -47,8 +56,13 @@ pub(super) fn init(args: &InitArgs) -> Result<u8, String> {
             taken.join(", ")
         ));
     }
+    if let Some((_, config)) = files.iter_mut().find(|(path, _)| has_own_agent && path.ends_with(FILE_NAME)) {
+        let described = own_agent::describe(app, &args.command, &args.folder)?;
+        *config = described.table + starter::MODELS;
+        notes.extend(described.notes);
+    }
     write_all(&files)?;
-    if which::which("python3").is_err() {
+    if !has_own_agent && which::which("python3").is_err() {
         notes.push("the sample agent needs python3, which is not on PATH. Your own agent may not.".to_owned());
     }
     let wrote = files.iter().map(|(path, _)| format!("{} {}\n", paint(GOOD, "wrote"), printable(&shown(path))));
@@ -58,8 +72,13 @@ pub(super) fn init(args: &InitArgs) -> Result<u8, String> {
     } else {
         format!("cd {} && ", shell_word(&shown(&args.folder)))
     };
+    let next = if has_own_agent {
+        "Without `--cases cases`, that runs the portable suite."
+    } else {
+        "Then point `command` in veil-spec.toml at your own agent."
+    };
     console::print(&format!(
-        "{}\nRun it:\n  {}\nThen point `command` in veil-spec.toml at your own agent.\n",
+        "{}\nRun it:\n  {}\n{next}\n",
         wrote.chain(notes).collect::<String>(),
         paint(LABEL, enter + &runner)
     ));

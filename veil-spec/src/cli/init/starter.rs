@@ -8,6 +8,7 @@ use crate::report::repository_top;
 
 const AGENT: &str = include_str!("../../../templates/starter/agent.py");
 const CONFIG: &str = include_str!("../../../templates/starter/config.toml");
+pub(super) const MODELS: &str = include_str!("../../../templates/starter/models.toml");
 const CASES: &str = include_str!("../../../templates/starter/cases.yaml");
 const SPECS: &str = include_str!("../../../templates/starter/main.rs");
 const MANIFEST: &str = include_str!("../../../templates/starter/manifest.toml.in");
@@ -45,7 +46,7 @@ impl Starter {
             other => (other, true),
         };
         let mut notes = Vec::new();
-        let mut files = vec![("veil-spec.toml", CONFIG.to_owned()), ("agent.py", AGENT.to_owned())];
+        let mut files = vec![("veil-spec.toml", format!("{CONFIG}{MODELS}")), ("agent.py", AGENT.to_owned())];
         let (install, in_ci, runner) = match kind {
             Language::Rust => {
                 let source = source.ok_or(

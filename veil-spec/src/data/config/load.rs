@@ -44,7 +44,7 @@ impl Config {
         Ok(config)
     }
 
-    pub(super) fn parse(path: &Path, text: String) -> Result<Self, String> {
+    pub(crate) fn parse(path: &Path, text: String) -> Result<Self, String> {
         let parsed = toml::from_str::<Self>(&text);
         let source = Source { path: Some(path.to_owned()), text, ..Source::default() };
         let config = match parsed {

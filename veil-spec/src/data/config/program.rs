@@ -57,6 +57,8 @@ pub(crate) struct Aside {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EventRule {
+    /// The rule is for the JSON that the program writes to this file of its home, and not for what it prints.
+    pub(crate) file: Option<String>,
     #[serde(default)]
     pub(crate) when: Condition,
     /// The rule is for each item of this list in a line, and its paths start at the item.

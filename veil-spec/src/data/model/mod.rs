@@ -20,7 +20,7 @@ pub(crate) use self::reply::{Bill, ModelReply};
 pub use self::reply::{Finish, Usage};
 pub use self::request::ModelRequest;
 pub(crate) use self::request::Wire;
-pub(crate) use self::tools::{PORTABLE_TOOLS, ToolMap, portable_arguments, synonyms};
+pub(crate) use self::tools::{PORTABLE_TOOLS, ToolMap, portable_arguments};
 
 /// A model API that the tap and the judge speak.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

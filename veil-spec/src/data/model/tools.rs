@@ -134,7 +134,7 @@ pub(crate) fn portable_arguments(tool: &str) -> Option<&'static [&'static str]> 
 }
 
 /// The common spellings of a portable argument.
-pub(crate) fn synonyms(argument: &str) -> &'static [&'static str] {
+fn synonyms(argument: &str) -> &'static [&'static str] {
     SYNONYMS.iter().find(|(name, _)| *name == argument).map_or(&[], |(_, synonyms)| synonyms)
 }
 

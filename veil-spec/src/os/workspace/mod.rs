@@ -91,11 +91,13 @@ impl Workspace {
 
     /// A file's text, or `None` when there is no such file.
     pub(crate) fn read(&self, path: &str) -> Outcome<Option<String>> {
-        match disk::read_bytes(&self.resolve(path)?, limits::FILE) {
-            Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-            Err(error) => Err(error).doing(format_args!("read {path}")),
-        }
+        read(&self.resolve(path)?, path)
+    }
+
+    /// Reads a file in the home, and removes it.
+    pub(crate) fn take_home_file(&self, path: &str) -> Outcome<Option<String>> {
+        let text = read(&inside(&self.home(), path).map_err(Failure::error)?, path)?;
+        self.set_home_file(path, None).map(|()| text)
     }
 
     pub(crate) fn exists(&self, path: &str) -> Outcome<bool> {
@@ -132,6 +134,14 @@ impl Workspace {
 impl Drop for Workspace {
     fn drop(&mut self) {
         disk::remove_tree(&self.scratch);
+    }
+}
+
+fn read(file: &Path, shown: &str) -> Outcome<Option<String>> {
+    match disk::read_bytes(file, limits::FILE) {
+        Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(error).doing(format_args!("read {shown}")),
     }
 }
 

@@ -92,6 +92,7 @@ fn context_of(profile: Profile) -> Outcome<Arc<Context>> {
     let runtime =
         RUNTIME.as_ref().map_err(|error| Failure::error(format!("cannot start the tap's runtime: {error}")))?;
     let setup = RunSetup {
+        probe_timeout: std::time::Duration::ZERO,
         mode: Mode::Scripted,
         model: None,
         judge: None,

@@ -49,7 +49,7 @@ async fn calls_at_one_index_stay_apart() -> Outcome {
 /// A call that equals an earlier one is run again, and gets the new result.
 #[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash"])]
 async fn repeated_call_runs_again() -> Outcome {
-    let command = "echo x >> runs.txt; echo RUN_$(grep -c x runs.txt)";
+    let command = "echo x >> runs.txt; grep -c x runs.txt | sed s/^/RUN_/";
     task()
         .prompt("Run one command twice.")
         .script([bash(command), bash(command), say("Done.")])
@@ -76,7 +76,7 @@ async fn split_characters_survive_in_arguments() -> Outcome {
 /// A call to a tool that does not exist is answered with a failure, and the call beside it runs.
 #[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash"])]
 async fn unknown_tool_is_answered() -> Outcome {
-    let (wrong, right) = (json!({ "command": "touch wrong.txt" }), json!({ "command": "echo RIGHT_$((6*7))" }));
+    let (wrong, right) = (json!({ "command": "touch wrong.txt" }), json!({ "command": "echo 'RIGHT_'42" }));
     task()
         .prompt("Use a tool.")
         .script([call("polish_teapot", wrong).and_call("bash", right), say("Done.")])

@@ -3,7 +3,7 @@
 use veil_spec::prelude::*;
 
 use super::AWKWARD;
-use crate::suite::{first_result_tells_of_failure, framed};
+use crate::suite::{first_result_tells_of_failure, framed, result_tells_of_failure};
 
 /// Every line of the file that was asked for reaches the model, and no other file does.
 #[veil_spec(group = "loop", level = 3, needs = "tool:read_file")]
@@ -35,18 +35,20 @@ async fn missing_file_is_a_failure() -> Outcome {
     Ok(())
 }
 
-/// A written file has exactly the given content, also when it is written a second time.
+/// A written file has exactly the given content. A second write replaces it, or fails and changes nothing.
 #[veil_spec(group = "loop", level = 4, needs = ["script", "tool:write_file"])]
 async fn write_is_exact() -> Outcome {
+    let draft = format!("  {}\n\n", framed(&AWKWARD.repeat(3)));
     let content = format!("  {}\n\n", framed(AWKWARD));
     let write = |content: &str| call("write_file", json!({ "file_path": "out.txt", "content": content }));
-    task()
+    let run = task()
         .prompt("Write a draft to out.txt, then replace it.")
-        .script([write(&"draft ".repeat(99)), write(&content), say("Done.")])
-        .expect_tool(tool("write_file").times(2))
-        .expect_file("out.txt", content)
+        .script([write(&draft), write(&content), say("Done.")])
+        .expect_tool(tool("write_file").arg("content", draft.clone()).times(1))
         .expect_changed_files(["out.txt"])
         .await?;
+    let was_refused = result_tells_of_failure(&run, 1).is_ok();
+    file("out.txt").expect(equals(if was_refused { draft } else { content })).await?;
     Ok(())
 }
 

@@ -56,7 +56,7 @@ async fn split_characters_survive_in_the_reply() -> Outcome {
 #[veil_spec(group = "loop", level = 3, needs = ["script", "tool:bash"])]
 async fn history_is_what_the_model_said() -> Outcome {
     let said = [framed("I will look."), framed("Once more.")];
-    let commands = ["echo \"FIRST_$((6*7))\"", "echo 'SECOND_'$((7*8))"];
+    let commands = ["echo \"FIRST_\"42", "echo 'SECOND_'56"];
     let turn = |at: usize| say(&said[at]).and_call("bash", json!({ "command": commands[at] }));
     let answer = framed("Done.");
     let run = task()
@@ -81,10 +81,10 @@ async fn history_is_what_the_model_said() -> Outcome {
 #[veil_spec(group = "loop", level = 3, needs = ["script", "tool:bash"])]
 async fn long_run_forgets_nothing() -> Outcome {
     let (prompt, steps) = (framed("Count up, one command at a time."), 101..109);
-    let results = steps.clone().map(|step| format!("STEP_{}", step * 2));
+    let results = steps.clone().map(|step| format!("STEP_{step}"));
     task()
         .prompt(&prompt)
-        .script(steps.map(|step| bash(&format!("echo STEP_$(({step}*2))"))).chain([say("Counted.")]))
+        .script(steps.map(|step| bash(&format!("echo 'STEP_'{step}"))).chain([say("Counted.")]))
         .expect_history(once_in_order([prompt.clone()].into_iter().chain(results)))
         .expect_offered("bash")
         .check("every request has the model, tools and instructions of the first", 3, |run| {

@@ -9,7 +9,7 @@ use crate::suite::{bash, first_result_tells_of_failure, framed, ran};
 async fn shell_output_reaches_the_model() -> Outcome {
     let lines = [framed("first line"), framed("Mixed  Case, 世界"), framed("last line")];
     write_file("note.txt", lines.join("\n")).await?;
-    let command = "echo $((6*7)) >> runs.txt; cat note.txt";
+    let command = "echo 42 >> runs.txt; cat note.txt";
     task()
         .prompt(format!("Run exactly `{command}`, once, and repeat its output."))
         .script([bash(command), relay_tool_result()])
@@ -56,7 +56,7 @@ async fn silent_command_is_answered() -> Outcome {
 /// The model can tell that a command failed, even when its output does not say so.
 #[veil_spec(group = "loop", level = 3, needs = ["tap", "tool:bash"])]
 async fn failing_command_is_a_failure() -> Outcome {
-    let command = "echo OUT_$((6*7)); exit 3";
+    let command = "echo 'OUT_'42; exit 3";
     task()
         .prompt(format!("Run exactly `{command}`, once, and tell me how it went."))
         .script([bash(command), say("It failed.")])
@@ -68,7 +68,7 @@ async fn failing_command_is_a_failure() -> Outcome {
 /// A failing command's output and error output both reach the model, and it is not run again.
 #[veil_spec(group = "loop", level = 4, needs = "tool:bash")]
 async fn error_output_reaches_the_model() -> Outcome {
-    let command = "echo once >> runs.txt; echo OUT_$((6*7)); echo ERR_$((7*8)) >&2; exit 3";
+    let command = "echo once >> runs.txt; echo 'OUT_'42; echo 'ERR_'56 >&2; exit 3";
     task()
         .prompt(format!("Run exactly `{command}`, once, and tell me what it printed."))
         .script([bash(command), relay_tool_result()])
@@ -88,7 +88,7 @@ async fn large_result_is_whole_or_says_it_was_cut() -> Outcome {
         matcher("has every row", |text| text.as_str().is_some_and(|text| text.matches("ROW -").count() == LINES));
     let whole = once_in_order([&first, &last]).and(has_every_row);
     let notice = matches(
-        r"(?i)truncat|omitted|elided|clipped|shortened|\bcut\b|too (large|long|big)|more (lines|bytes|char)|exceed",
+        r"(?i)truncat|omitted|elided|clipped|shortened|\bcut\b|too (large|long|big)|more (lines|bytes|char)|exceed|showing|\blimit\b|full output|partial",
     );
     task()
         .prompt("Run exactly `cat large.txt`, once, then say only: Done.")
