@@ -69,10 +69,10 @@ pub(super) fn parse(stdout: &str) -> (Vec<Value>, Option<String>) {
 
 /// What each conversation has spent so far. These agents report running totals.
 #[derive(Default)]
-struct Totals(Shared<HashMap<String, (Usage, f64)>>);
+pub(super) struct Totals(Shared<HashMap<String, (Usage, f64)>>);
 
 impl Totals {
-    fn leave_out_the_past(&self, session: &Session, trace: &mut Trace) {
+    pub(super) fn leave_out_the_past(&self, session: &Session, trace: &mut Trace) {
         let mut totals = self.0.lock();
         let (past, past_cost) = match session {
             Session::Resume(id) | Session::Fork(id) => totals.get(id).copied().unwrap_or_default(),

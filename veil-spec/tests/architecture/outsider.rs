@@ -3,7 +3,7 @@
 #[path = "../../src/agents/command/target.rs"]
 mod command;
 
-use veil_spec::{Capability, Profile, Program, Target, Trace};
+use veil_spec::{Capability, Profile, Program, Target};
 
 /// That the file compiles here is the proof: this crate sees only the public API.
 #[test]
@@ -14,7 +14,7 @@ fn the_command_target_needs_only_the_public_api() {
         profile: profile.clone(),
         takes_prompt: false,
         takes_session: false,
-        read: Box::new(|_, output| Ok(Trace::of_program(output, &output.stdout))),
+        read: Box::new(|_, _, _, _| Ok(())),
     };
     assert_eq!(format!("{:?}", target.profile()), format!("{profile:?}"));
 }

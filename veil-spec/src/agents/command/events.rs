@@ -32,12 +32,16 @@ pub(super) fn read<'a>(
     for (file, line) in lines {
         for rule in rules.iter().filter(|rule| rule.file.as_deref() == file) {
             let list = rule.each.as_ref().map(|path| path.find(line).unwrap_or_default());
-            let items =
-                list.as_ref().map_or(std::slice::from_ref(line), |list| list.as_array().map_or(&[], Vec::as_slice));
-            items.iter().filter(|item| rule.when.holds(item)).for_each(|item| reading.apply(rule, item));
+            let items = match &list {
+                None => vec![line],
+                Some(Value::Array(items)) => items.iter().collect(),
+                Some(Value::Object(fields)) => fields.values().collect(),
+                Some(_) => Vec::new(),
+            };
+            items.into_iter().filter(|item| rule.when.holds(item)).for_each(|item| reading.apply(rule, item));
         }
     }
-    if let Some(error) = reading.error {
+    if let Some(error) = reading.error.filter(|_| reading.trace.ending != Ending::Canceled) {
         reading.trace.ending = Ending::Failed;
         reading.trace.error = Some(error);
     }

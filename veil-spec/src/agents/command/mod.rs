@@ -7,6 +7,7 @@ mod target;
 use self::printed::Reader;
 pub(crate) use self::printed::json_in;
 use self::target::AnyCommand;
+use super::json_lines::Totals;
 use crate::base::placeholders::names_in;
 use crate::data::config::TargetConfig;
 use crate::target::{Capability, Profile, Program, Target, values};
@@ -31,6 +32,12 @@ pub(super) fn described(program: Program, settings: &TargetConfig) -> impl Targe
         takes_session: used.contains(&"session") || used.contains(&"new_session"),
         program,
         profile,
-        read: Box::new(move |site, output| Ok(reader.read(output, &reader.take_files(site)?))),
+        read: Box::new(move |site, job, output, trace| {
+            reader.read(output, &reader.take_files(site)?, trace);
+            if reader.rules.iter().filter_map(|rule| rule.usage.as_ref()).any(|usage| usage.session_total) {
+                site.state::<Totals>().leave_out_the_past(&job.session, trace);
+            }
+            Ok(())
+        }),
     }
 }

@@ -31,19 +31,18 @@ impl Reader {
         Ok(files)
     }
 
-    pub(super) fn read(&self, output: &Output, files: &BTreeMap<&str, String>) -> Trace {
+    pub(super) fn read(&self, output: &Output, files: &BTreeMap<&str, String>, trace: &mut Trace) {
         let printed = output.stdout.as_str();
-        let mut trace = Trace::of_program(output, "");
         let is_json = !self.rules.is_empty() || matches!(self.place, Some(ReplyPlace::Json(_)));
         let (lines, unreadable) = if is_json { json_in(printed) } else { Default::default() };
         let has_reply_rule = self.has_reply_rule();
         // Where the reply is printed as it is, a line of it may well begin with a brace.
         if has_reply_rule || matches!(self.place, Some(ReplyPlace::Json(_))) {
-            trace.cut = trace.cut.or(unreadable);
+            trace.cut = trace.cut.take().or(unreadable.filter(|_| trace.ending != Ending::Canceled));
         }
         let in_files: Vec<_> = files.iter().map(|(path, text)| (Some(*path), json_in(text).0)).collect();
         let in_files = in_files.iter().flat_map(|(path, lines)| lines.iter().map(|line| (*path, line)));
-        let in_events = events::read(&self.rules, lines.iter().map(|line| (None, line)).chain(in_files), &mut trace);
+        let in_events = events::read(&self.rules, lines.iter().map(|line| (None, line)).chain(in_files), trace);
         let reply = match &self.place {
             None if has_reply_rule => {
                 in_events.ok_or_else(|| "no line fits a rule of `events` for the reply".to_owned())
@@ -70,7 +69,6 @@ impl Reader {
             }
             Err(_) => {}
         }
-        trace
     }
 }
 
@@ -93,8 +91,10 @@ mod tests {
     fn read(settings: &str, stdout: &str) -> Trace {
         let settings: TargetConfig = toml::from_str(settings).unwrap();
         let output = Output { code: Some(0), stdout: stdout.into(), ..Output::default() };
-        Reader { place: settings.reply, rules: settings.events }
-            .read(&output, &[("spent.json", "{\n\"usd\": 1\n}".into())].into())
+        let mut trace = Trace::default();
+        let files = [("spent.json", "{\n\"usd\": 1\n}".to_owned())].into();
+        Reader { place: settings.reply, rules: settings.events }.read(&output, &files, &mut trace);
+        trace
     }
 
     #[test]

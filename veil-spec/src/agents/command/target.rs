@@ -5,8 +5,8 @@
 use uuid::Uuid;
 use veil_spec::{Ending, Job, Outcome, Output, Profile, Program, Session, Site, Target, Trace};
 
-/// Makes a trace of what the program printed.
-type Read = Box<dyn Fn(&Site, &Output) -> Outcome<Trace> + Send + Sync>;
+/// Adds to a trace what the program printed.
+type Read = Box<dyn Fn(&Site, &Job, &Output, &mut Trace) -> Outcome + Send + Sync>;
 
 pub(super) struct AnyCommand {
     pub(super) program: Program,
@@ -38,13 +38,15 @@ impl Target for AnyCommand {
             () = job.canceled() => true,
         };
         if was_canceled {
-            process.interrupt();
+            process.interrupt_group();
         }
-        let mut trace = (self.read)(site, &process.finish().await?)?;
+        let output = process.finish().await?;
+        let mut trace = Trace::of_program(&output, "");
+        trace.session_id = resumed.or(self.takes_session.then_some(session_id));
         if was_canceled {
             trace.ending = Ending::Canceled;
         }
-        trace.session_id = trace.session_id.or(resumed).or(self.takes_session.then_some(session_id));
+        (self.read)(site, job, &output, &mut trace)?;
         Ok(trace)
     }
 }

@@ -61,7 +61,7 @@ pub(crate) struct EventRule {
     pub(crate) file: Option<String>,
     #[serde(default)]
     pub(crate) when: Condition,
-    /// The rule is for each item of this list in a line, and its paths start at the item.
+    /// The rule is for each item of this list or table in a line, and its paths start at the item.
     pub(crate) each: Option<FieldPath>,
     pub(crate) reply: Option<FieldPath>,
     /// Added to the reply, which starts anew after each tool call.
@@ -101,6 +101,9 @@ pub(crate) struct UsagePaths {
     /// `input` leaves the cached tokens out.
     #[serde(default)]
     pub(crate) cached_apart: bool,
+    /// The figures cover the earlier turns of the conversation too.
+    #[serde(default)]
+    pub(crate) session_total: bool,
 }
 
 /// Field paths, and the value that each must have.

@@ -161,6 +161,13 @@ impl Process {
         }
     }
 
+    /// Sends the program and its process group what Ctrl-C would, as a terminal does.
+    pub fn interrupt_group(&mut self) {
+        if self.status().is_none() {
+            signal_group(self.id, Signal::Interrupt);
+        }
+    }
+
     /// Ends the program alone, at once.
     pub fn kill(&mut self) {
         let _ = self.child.start_kill();

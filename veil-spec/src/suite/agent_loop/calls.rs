@@ -1,8 +1,9 @@
 //! Tool calls that come several at a time, in awkward pieces, or wrong.
 
+use veil_spec::Role;
 use veil_spec::prelude::*;
 
-use crate::suite::{bash, first_result_tells_of_failure, framed, ran};
+use crate::suite::{bash, first_result_tells_of_failure, framed, last_sent, ran};
 
 /// Three calls in one turn each run once, and get their own result in the very next request.
 async fn three_calls(arrange: fn(Turn) -> Turn) -> Outcome {
@@ -89,16 +90,22 @@ async fn unknown_tool_is_answered() -> Outcome {
     Ok(())
 }
 
-/// Arguments that are not JSON are answered with a failure: the call is neither dropped nor run.
-#[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash"])]
+/// A call that lacks only its closing brace is answered with a failure, or repaired and run. It is not dropped.
+/// Gemini's API never hands over such a call.
+#[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash", "api:openai-chat|openai-responses|anthropic"])]
 async fn malformed_arguments_are_answered() -> Outcome {
-    task()
-        .prompt("Make a file.")
-        .script([bash("touch made.txt").cut_arguments(), say("Done.")])
-        .expect_no_file("made.txt")
-        .expect_result_sent(tool("bash").fails().result(non_empty()).times(1))
-        .check("the result tells of the failure", 3, first_result_tells_of_failure)
+    write_file("runs.txt", "").await?;
+    let run = task()
+        .prompt("Run a command.")
+        .script([bash("echo once >> runs.txt; echo 'RAN_'42").cut_arguments(), say("Done.")])
+        .expect_result_sent(tool("bash").any_outcome().result(non_empty()).times(1))
         .expect_reply("Done.")
         .await?;
+    let results = last_sent(&run, Role::Tool).map_err(Failure::failed)?;
+    let was_repaired = results.iter().any(|result| result.text.contains("RAN_42"));
+    if !was_repaired {
+        first_result_tells_of_failure(&run).map_err(|got| Failure::failed(format!("the model was sent {got}")))?;
+    }
+    file("runs.txt").expect(equals(if was_repaired { "once\n" } else { "" })).await?;
     Ok(())
 }

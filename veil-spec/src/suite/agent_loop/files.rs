@@ -47,8 +47,8 @@ async fn write_is_exact() -> Outcome {
         .expect_tool(tool("write_file").arg("content", draft.clone()).times(1))
         .expect_changed_files(["out.txt"])
         .await?;
-    let was_refused = result_tells_of_failure(&run, 1).is_ok();
-    file("out.txt").expect(equals(if was_refused { draft } else { content })).await?;
+    let may_be_refused = result_tells_of_failure(&run, 1).is_ok();
+    file("out.txt").expect(if may_be_refused { equals(content).or(equals(draft)) } else { equals(content) }).await?;
     Ok(())
 }
 

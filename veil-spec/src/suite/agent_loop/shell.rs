@@ -27,17 +27,24 @@ async fn shell_output_keeps_its_form() -> Outcome {
     let text = framed("é世界🦀\n\n    indented <&>\n");
     write_file("note.txt", &text).await?;
     let wanted = text.clone();
-    let as_text_or_in_json = matcher("has the file's text, as it is or in JSON", move |result| {
-        let result = result.as_str().unwrap_or_default();
-        let fields = result.parse::<Value>().ok().and_then(|json| json.as_object().cloned()).unwrap_or_default();
-        fields.values().filter_map(Value::as_str).chain([result]).any(|text| text.contains(&wanted))
-    });
+    let as_text_or_in_json =
+        matcher("has the file's text, as it is or in JSON", move |result| has_text(result, &wanted));
     task()
         .prompt("Run exactly `cat note.txt`, once.")
         .script([bash("cat note.txt"), say("Done.")])
         .expect_result_sent(ran("cat note.txt", as_text_or_in_json))
         .await?;
     Ok(())
+}
+
+/// Looks inside JSON too, and inside a text that is JSON.
+fn has_text(value: &Value, wanted: &str) -> bool {
+    match value {
+        Value::String(text) => text.contains(wanted) || text.parse().is_ok_and(|json| has_text(&json, wanted)),
+        Value::Array(items) => items.iter().any(|item| has_text(item, wanted)),
+        Value::Object(fields) => fields.values().any(|field| has_text(field, wanted)),
+        _ => false,
+    }
 }
 
 /// A command that prints nothing still gets its result, and the run goes on.
