@@ -104,8 +104,9 @@ fn with_tools(mut profile: Profile, table: &Spanned<TargetConfig>, config: &Conf
     Ok(settings.mcp_prefix.iter().fold(profile, Profile::mcp_prefix))
 }
 
-/// The side requests, and the tool that takes the answer.
+/// How results go back, the side requests, and the tool that takes the answer.
 fn with_model_traffic(mut profile: Profile, settings: &TargetConfig, config: &Config) -> Result<Profile, String> {
+    profile.has_results_as_text |= settings.results_as_text;
     for aside in &settings.asides {
         if aside.get_ref().when.0.is_match("") {
             return Err(config.problem(aside.span(), "this `when` fits every request"));

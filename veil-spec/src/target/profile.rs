@@ -55,6 +55,8 @@ pub struct Profile {
     pub(crate) usual_model: Option<String>,
     /// The tool through which it takes the model's answer.
     pub(crate) final_tool: Option<FinalTool>,
+    /// It sends a tool's result back in a user's message, and not as the API's own kind of message.
+    pub(crate) has_results_as_text: bool,
     /// The requests that it makes beside a conversation.
     pub(crate) asides: Vec<Aside>,
     /// How it spells each assumed name.
@@ -114,6 +116,7 @@ impl Profile {
             cache: None,
             usual_model: None,
             final_tool: None,
+            has_results_as_text: false,
             asides: Vec::new(),
             names: std::sync::Arc::default(),
             start_timeout: std::time::Duration::from_secs(15),

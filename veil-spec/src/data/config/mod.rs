@@ -113,6 +113,9 @@ pub(crate) struct TargetConfig {
     pub(crate) templates: BTreeMap<Spanned<String>, serde_json::Map<String, serde_json::Value>>,
     /// What it puts before the name of a tool that it got over MCP.
     pub(crate) mcp_prefix: Option<String>,
+    /// It sends a tool's result back in a user's message.
+    #[serde(default)]
+    pub(crate) results_as_text: bool,
     pub(crate) final_tool: Option<Spanned<FinalTool>>,
     #[serde(default)]
     pub(crate) asides: Vec<Spanned<Aside>>,

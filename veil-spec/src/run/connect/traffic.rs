@@ -82,7 +82,7 @@ fn own_words(request: &ModelRequest, main: &ModelRequest) -> Option<String> {
     let is_in_main = |words: &str| main.messages().iter().any(|message| message.text.contains(words));
     // Numbers and paths may be others next time.
     let fixed = text.split(|c: char| c.is_control() || c.is_ascii_digit() || "/\\\"'".contains(c));
-    let mut openings = fixed.map(|words| words.trim().chars().take(50).collect::<String>().trim_end().to_owned());
+    let mut openings = fixed.map(|words| words.trim().split(' ').take(9).collect::<Vec<_>>().join(" "));
     openings
         .find(|words| words.len() >= 8 && words.contains(' ') && !words.contains("Hello there") && !is_in_main(words))
 }

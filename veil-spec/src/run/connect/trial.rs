@@ -8,8 +8,10 @@ use super::Setting;
 use super::probe::Probe;
 use super::tools::{self, Guess};
 use crate::base::failure::Outcome;
-use crate::data::model::{ModelCall, OfferedTool};
+use crate::base::text::quote_up_to;
+use crate::data::model::{ModelCall, OfferedTool, Role};
 use crate::data::script::{Turn, call, say};
+use crate::data::trace::Ending;
 use crate::engine::context::RunSetup;
 use crate::target::ConfiguredTarget;
 
@@ -55,6 +57,10 @@ pub(super) async fn try_out(
         Setting::remark(format!("{} looks like {}, and a call of it did not work.", guess.own, guess.portable), false)
     };
     settings.extend(failing.into_iter().map(remark));
+    let mut messages = probe.requests().flat_map(|request| request.messages());
+    if messages.any(|message| message.role == Role::User && message.text.contains("TANGERINE")) {
+        settings.push(Setting::needed("results_as_text", true, "It sends a tool's result back as a user's message."));
+    }
     let is_read = |file: &&str| {
         probe
             .requests()
@@ -65,10 +71,10 @@ pub(super) async fn try_out(
     if let Some(file) = MEMORY_FILES.into_iter().find(is_read).filter(|_| target.profile.memory_file.is_none()) {
         settings.push(Setting::useful("memory_file", file, "It reads standing notes from this file."));
     }
-    if probe.reply() != ANSWER && probe.reply().contains("Goodbye.") {
+    if probe.trace.as_ref().is_ok_and(|trace| trace.ending == Ending::Finished && trace.reply != ANSWER) {
         let why = format!(
-            "After tool calls, its reply is not the model's answer alone: {:?}. Set or correct `reply`.",
-            crate::base::text::clip(probe.reply(), 200)
+            "Its model answered {ANSWER:?}, and its reply is {}. Set or correct `reply`.",
+            quote_up_to(probe.reply(), 200)
         );
         settings.push(Setting::remark(why, true));
     }
@@ -77,7 +83,7 @@ pub(super) async fn try_out(
 
 fn arguments_for(portable: &str) -> serde_json::Value {
     match portable {
-        "bash" => json!({ "command": "echo ran > probe-ran.txt" }),
+        "bash" => json!({ "command": "echo ran > probe-ran.txt; echo TANGER'INE_PRINTED'" }),
         "read_file" => json!({ "file_path": "probe-read.txt" }),
         "write_file" => json!({ "file_path": "probe-written.txt", "content": "written" }),
         _ => json!({ "file_path": "probe-edited.txt", "old_string": "before", "new_string": "after" }),
@@ -106,7 +112,7 @@ fn has_worked(guess: &Guess, probe: &Probe) -> bool {
     match guess.portable {
         "bash" => holds("probe-ran.txt", "ran"),
         "read_file" => {
-            probe.requests().flat_map(|request| request.messages()).any(|message| message.text.contains("TANGERINE"))
+            probe.requests().flat_map(|request| request.messages()).any(|message| message.text.contains("TANGERINE."))
         }
         "write_file" => holds("probe-written.txt", "written"),
         _ => holds("probe-edited.txt", "after"),

@@ -46,7 +46,11 @@ async fn failing_supplied_tool_is_a_failure() -> Outcome {
         .prompt("Print the report, once, and tell me how it went.")
         .supply(&supplied_tool("print_report", "Prints the report.").fails(&words))
         .script([call("print_report", json!({})), say("It failed.")])
-        .expect_tool(tool("print_report").fails())
+        .expect_tool(tool("print_report").any_outcome())
+        .check("no event shows the call as a success", 2, |run| {
+            let calls = run.trace().tool_calls();
+            calls.iter().find(|call| call.is_error == Some(false)).map_or(Ok(()), |call| Err(call.to_string()))
+        })
         .expect_model_saw(contains(&words))
         .check("the result tells of the failure", 3, first_result_tells_of_failure)
         .await?;

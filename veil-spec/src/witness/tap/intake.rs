@@ -62,7 +62,8 @@ impl Core {
             let held = restored.entries.iter().flatten().take(restored.held);
             let tokens = tokens_in(&body) + held.map(tokens_in).sum::<u64>();
             let refusal = self.refusal(api, &asked, tokens, state);
-            (state.store(api, incoming, &body, parsed, restored)?, tokens, refusal)
+            let has_results_as_text = self.settings.target.profile.has_results_as_text;
+            (state.store(api, incoming, &body, parsed, restored, has_results_as_text)?, tokens, refusal)
         };
         let route = self.settings.target.adapter.route(&request);
         let opening = opening_of(&request);
@@ -137,6 +138,7 @@ impl State {
         body: &Value,
         parsed: Parsed,
         restored: Restored,
+        has_results_as_text: bool,
     ) -> Outcome<ModelRequest> {
         let Parsed { mut messages, mut tools, mut unread } = parsed;
         for tool in &mut tools {
@@ -146,6 +148,9 @@ impl State {
         for call in messages.iter_mut().flat_map(|message| &mut message.calls) {
             self.tool_map.to_portable(&mut call.name, &mut call.arguments);
             call.namespace = None;
+        }
+        if has_results_as_text {
+            messages = super::text_results::restore(messages, &self.exchanges);
         }
         let wire = self.store_wire(api, &incoming.body, restored.entries)?;
         let is_in_wire = |key: &str| wire.entries_key == Some(key) || wire.parts.iter().any(|(own, _)| *own == key);

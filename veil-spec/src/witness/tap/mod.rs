@@ -9,6 +9,7 @@ mod live;
 mod notes;
 mod scripted;
 mod serve;
+mod text_results;
 mod transcript;
 
 use std::sync::Arc;
