@@ -4,3 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 cargo build --quiet -p specs
 python3 specs/tests/portable/bugs.py check "${CARGO_TARGET_DIR:-target}/debug/specs"
+# `doctor` and `init` connect an agent with the oddities of real ones.
+cargo test --quiet --workspace --test portable -- --ignored

@@ -19,7 +19,9 @@ from pydantic_ai import (
 async def show_text(_: RunContext[object], events: AsyncIterable[AgentStreamEvent]) -> None:
     async for event in events:
         match event:
-            case PartStartEvent(part=TextPart(content=piece)) | PartDeltaEvent(delta=TextPartDelta(content_delta=piece)):
+            case (
+                PartStartEvent(part=TextPart(content=piece)) | PartDeltaEvent(delta=TextPartDelta(content_delta=piece))
+            ):
                 show(piece)
 
 

@@ -19,6 +19,7 @@ manual! {
     models: "docs/models.md",
     performance: "docs/performance.md",
     personas: "docs/personas.md",
+    programs: "docs/programs.md",
     real_agents: "docs/real-agents.md",
     reports: "docs/reports.md",
     services: "docs/services.md",

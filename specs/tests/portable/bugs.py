@@ -56,6 +56,11 @@ BUGS = {
         "            time.sleep(",
         '            [answer(call) for call in messages[-2].get("tool_calls", [])]; time.sleep(',
     ),
+    "restarts-after-retries": (
+        "retry_past_the_sdk_runs_no_tool_twice",
+        "            pass\n    return stream(messages)",
+        "            pass\n    try:\n        return stream(messages)\n    except OSError:\n        return stream(messages[:2])",
+    ),
     "early-end-accepted": ("stream_that_ends_early_is_no_answer", UNFINISHED, "pass"),
     "stream-error-accepted": (
         "error_inside_a_stream_is_no_answer",

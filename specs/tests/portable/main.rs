@@ -3,6 +3,10 @@
 
 #[cfg(unix)]
 mod acp;
+#[cfg(unix)]
+mod connect;
+#[cfg(unix)]
+mod described;
 
 use testkit::Project;
 
