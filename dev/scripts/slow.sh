@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 ./mutate.sh
 ./soak.sh
 ./examples.sh rig-agent
-./real-agents.sh opencode
+./table.sh --again
 ./real-replay.sh opencode
 ./new-user.sh
 # Last, since it cleans the workspace's own crates out of target/.

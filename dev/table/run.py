@@ -41,7 +41,10 @@ def problem(agent: Agent, report: dict[str, Any] | None) -> str:
     if errors := [spec["id"] for spec in ran if spec["status"] == "error"]:
         return f"ends in an error: {', '.join(errors)}"
     failed = {spec["id"] for spec in ran if spec["status"] != "passed"}
-    if changed := failed ^ {spec["id"] for spec in ran if spec["id"] in agent.known_failures}:
+    known = {spec["id"]: reason for spec in ran if (reason := agent.known_failures.get(spec["id"]))}
+    # A race does not show in every run.
+    races = {spec for spec, reason in known.items() if reason.startswith("Defect, at times")}
+    if changed := (failed ^ set(known)) - races:
         return f"differs from its known failures: {', '.join(sorted(changed))}"
     return f"ran only {len(ran)} specs" if len(ran) < FEWEST_SPECS and not agent.is_extra else ""
 

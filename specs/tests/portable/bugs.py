@@ -59,7 +59,7 @@ BUGS = {
     "restarts-after-retries": (
         "retry_past_the_sdk_runs_no_tool_twice",
         "            pass\n    return stream(messages)",
-        "            pass\n    try:\n        return stream(messages)\n    except OSError:\n        return stream(messages[:2])",
+        "            pass\n    try: return stream(messages)\n    except OSError: return stream(messages[:2])",
     ),
     "early-end-accepted": ("stream_that_ends_early_is_no_answer", UNFINISHED, "pass"),
     "stream-error-accepted": (

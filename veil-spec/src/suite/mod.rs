@@ -53,7 +53,7 @@ fn first_result_tells_of_failure(run: &Run) -> Result<(), String> {
 /// is one, or else by any of the usual words.
 fn result_tells_of_failure(run: &Run, position: usize) -> Result<(), String> {
     let words = matches(
-        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|refused|reject|blocked|forbidden|disabled|unable|already exists|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
+        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|declined|refused|reject|blocked|forbidden|disabled|unable|already exists|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
     );
     let call = last_sent(run, Role::Assistant)?.into_iter().flat_map(|message| &message.calls).nth(position);
     let id = &call.ok_or("no such tool call in the history")?.id;

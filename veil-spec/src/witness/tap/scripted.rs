@@ -121,10 +121,11 @@ impl Core {
     }
 }
 
-/// The answer to a request beside the conversation, which may demand it in a call.
+/// The answer to a request beside the conversation, which may demand it in a call. It costs no tokens, since an
+/// agent is right both to count it and to leave it out.
 fn aside(taken: &Taken) -> Turn {
     let words = taken.aside_answer.as_deref().unwrap_or(ASIDE);
-    words.parse().ok().filter(Value::is_object).map_or_else(|| say(words), say_json)
+    words.parse().ok().filter(Value::is_object).map_or_else(|| say(words), say_json).usage(Usage::new(0, 0))
 }
 
 /// The call that gives an agent its answer, unless this request is of one that lacks the tool.
