@@ -35,7 +35,7 @@ pub(crate) fn codec(api: Api) -> &'static dyn Codec {
 
 /// An event's data as JSON, or as a string if it is none.
 pub(crate) fn data_of(event: &Event) -> Value {
-    serde_json::from_str(&event.data).unwrap_or_else(|_| event.data.as_str().into())
+    crate::base::text::json_or_text(&event.data)
 }
 
 /// What came in place of a reply's body, put together.

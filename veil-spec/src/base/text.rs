@@ -108,6 +108,11 @@ pub(crate) fn random(length: usize) -> String {
     bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }
 
+/// The JSON that a text is, or else the text as a JSON string.
+pub(crate) fn json_or_text(text: &str) -> serde_json::Value {
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+}
+
 /// The text with JSON's escapes for characters, quotes and slashes read, if it has any.
 pub(crate) fn unescaped(text: &str) -> Option<String> {
     static ESCAPES: std::sync::LazyLock<Option<regex::Regex>> =

@@ -41,7 +41,7 @@ pub(crate) struct StreamEvent {
 
 impl From<sse::Event> for StreamEvent {
     fn from(event: sse::Event) -> Self {
-        let data: Value = serde_json::from_str(&event.data).unwrap_or_else(|_| event.data.as_str().into());
+        let data = text::json_or_text(&event.data);
         let unnamed = data["type"].as_str().unwrap_or("message");
         let name = if event.name.is_empty() { unnamed.to_owned() } else { event.name };
         Self { name, data, text: event.data }

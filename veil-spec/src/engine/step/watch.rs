@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::{Action, Agent, StepData};
 use crate::base::failure::Outcome;
+use crate::base::shared::Shared;
 use crate::data::model::Exchange;
 use crate::engine::context::Context;
-use crate::witness::check::{Evidence, unanswered_calls};
+use crate::witness::check::{Earlier, Evidence};
 use crate::witness::tap::{Claim, VALID_REQUEST, Whose};
 
 /// How much the tap had seen when a step began.
@@ -52,7 +53,7 @@ pub(super) fn start(context: &Context, step: &StepData) -> Outcome<Start> {
     if step.context_window.is_some() && !context.setup.taps(context.target()) {
         context.warn("`context_window` needs the tap, and this run has none");
     }
-    let seen = context.tap_if_started().map(|tap| (tap.request_count(), tap.side_exchanges().len()));
+    let seen = context.tap_if_started().map(|tap| (tap.request_count(), tap.side_request_count()));
     let (requests, side_requests) = seen.unwrap_or_default();
     for (agent, script) in &step.other_scripts {
         let script = context.playable(script.clone())?;
@@ -82,28 +83,26 @@ pub(super) fn gather(context: &Context, step: &StepData, start: Start, evidence:
         evidence.known_tools.extend(run.job.supplied_tools().map(str::to_owned));
     }
     let Some(tap) = context.tap_if_started() else { return };
-    let all = tap.exchanges_from(0);
-    let (earlier, during) = all.split_at(start.requests);
+    let earlier = context.site.state::<Shared<Earlier>>();
+    let mut earlier = earlier.lock();
+    let during = earlier.advance_to(start.requests, |first| tap.exchanges_from(first));
     evidence.without_result.extend(tap.structured_calls());
-    evidence
-        .known_tools
-        .extend(earlier.iter().flat_map(|exchange| exchange.request.tools.iter()).map(|tool| tool.name.clone()));
+    evidence.known_tools.extend(earlier.tools().cloned());
     if let Action::ModelRequests(agent) = &step.action {
         let is_meant = |exchange: &Exchange| match agent {
             Some(Agent::Named(name)) => exchange.agent == *name,
             Some(Agent::Described(asker)) => asker.sent(&exchange.request),
             None => true,
         };
-        evidence.exchanges = Some(all.into_iter().filter(is_meant).collect());
+        evidence.exchanges = Some(tap.exchanges_from(0).into_iter().filter(is_meant).collect());
         evidence.side_exchanges = if agent.is_none() { tap.side_exchanges() } else { Vec::new() };
         return;
     }
-    // A step that follows a task has all of that task's requests, and a sub-agent's calls are its own affair.
+    // A step that follows a task has all of that task's requests.
     if !evidence.run.as_ref().is_some_and(|run| run.is_followed) {
-        let of_steps = earlier.iter().filter(|exchange| exchange.owner.is_some() || exchange.is_branch);
-        evidence.carried_calls = unanswered_calls(&Vec::from_iter(of_steps));
+        evidence.carried_calls = earlier.unanswered_calls();
     }
-    evidence.side_exchanges = tap.side_exchanges().split_off(start.side_requests);
+    evidence.side_exchanges = tap.side_exchanges_from(start.side_requests);
     evidence.asides = during.iter().filter(|exchange| exchange.aside).cloned().collect();
     if evidence.run.is_none() {
         let meant = during

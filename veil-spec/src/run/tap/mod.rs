@@ -143,15 +143,12 @@ impl Tap {
             return Err(Failure::failed(format!("the check at {place} was built and never run; add `.await?`")));
         }
         let profile = self.context.site.profile();
+        let (others, mut own): (Vec<_>, Vec<_>) =
+            self.server.exchanges_from(0).into_iter().partition(|exchange| exchange.is_branch);
+        own.retain(|exchange| !exchange.aside);
         let evidence = Evidence {
-            exchanges: Some(
-                self.server
-                    .exchanges_from(0)
-                    .into_iter()
-                    .filter(|exchange| !exchange.aside && !exchange.is_branch)
-                    .collect(),
-            ),
-            others: self.server.exchanges_from(0).into_iter().filter(|exchange| exchange.is_branch).collect(),
+            exchanges: Some(own),
+            others,
             without_result: self.server.structured_calls().into_iter().chain(profile.without_result.clone()).collect(),
             is_over: true,
             ..Evidence::default()

@@ -1,6 +1,6 @@
 //! The tool calls of a step, and what became of each.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -127,70 +127,75 @@ fn made(call: &ModelCall) -> ToolCall {
     made
 }
 
-/// The calls that the model made in these exchanges, and that have no result in them.
-pub(crate) fn unanswered_calls(exchanges: &[&Exchange]) -> Vec<ToolCall> {
-    let mut calls = pair_up(exchanges, &[], |_| true);
-    calls.retain(|call| call.result.is_none());
-    calls
-}
-
 /// The calls in the replies that are meant, and those carried over that get their result now.
 fn pair_up(exchanges: &[&Exchange], carried: &[ToolCall], is_meant: impl Fn(&Exchange) -> bool) -> Vec<ToolCall> {
     let mut pairs = Pairs::default();
     for call in carried {
         pairs.add(call.clone(), [call.id.as_str()], true);
     }
-    let mut seen = HashSet::new();
-    let mut follows_a_breakage = false;
-    for exchange in exchanges {
-        for message in exchange.request.history.unseen(&mut seen) {
-            pairs.read(message, follows_a_breakage && is_meant(exchange));
-        }
-        follows_a_breakage = exchange.reply.is_none();
-        let offered = callable(&exchange.request);
-        for call in exchange.reply.iter().filter(|_| is_meant(exchange)).flat_map(|reply| &reply.calls) {
-            let takes_json = matches!(call.kind, ToolKind::Function | ToolKind::OlderFunction);
-            let is_offered = !takes_json || offered.contains(call.name.as_str());
-            // Whatever answers a call that could not have run is an error, flagged or not.
-            let is_broken = !is_offered || (takes_json && !call.arguments.is_object() && call.arguments != "");
-            pairs.add(ToolCall { is_error: is_broken.then_some(true), ..made(call) }, call.ids(), is_offered);
-        }
-    }
+    exchanges.iter().for_each(|exchange| pairs.take(exchange, is_meant(exchange)));
     let calls = pairs.calls.into_iter().map(|(call, _)| call).enumerate();
     calls.filter(|(index, call)| *index >= carried.len() || call.result.is_some()).map(|(_, call)| call).collect()
 }
 
+/// Calls and their results, as they turn up in one exchange after another.
 #[derive(Default)]
-struct Pairs<'a> {
+pub(super) struct Pairs {
     /// Each with whether its tool was offered.
     calls: Vec<(ToolCall, bool)>,
     /// By each id, the calls that may still lack a result.
-    open: HashMap<&'a str, VecDeque<usize>>,
+    open: HashMap<String, VecDeque<usize>>,
+    unanswered: BTreeSet<usize>,
+    /// The addresses of the messages that have been read.
+    seen: HashSet<usize>,
+    follows_a_breakage: bool,
 }
 
-impl<'a> Pairs<'a> {
-    fn add(&mut self, call: ToolCall, ids: impl IntoIterator<Item = &'a str>, is_offered: bool) {
+impl Pairs {
+    /// Reads the results in a request and, if it is meant, the calls in its reply.
+    pub(super) fn take(&mut self, exchange: &Exchange, is_meant: bool) {
+        for message in exchange.request.history.unseen(&mut self.seen) {
+            self.read(message, self.follows_a_breakage && is_meant);
+        }
+        self.follows_a_breakage = exchange.reply.is_none();
+        let offered = callable(&exchange.request);
+        for call in exchange.reply.iter().filter(|_| is_meant).flat_map(|reply| &reply.calls) {
+            let takes_json = matches!(call.kind, ToolKind::Function | ToolKind::OlderFunction);
+            let is_offered = !takes_json || offered.contains(call.name.as_str());
+            // Whatever answers a call that could not have run is an error, flagged or not.
+            let is_broken = !is_offered || (takes_json && !call.arguments.is_object() && call.arguments != "");
+            self.add(ToolCall { is_error: is_broken.then_some(true), ..made(call) }, call.ids(), is_offered);
+        }
+    }
+
+    pub(super) fn unanswered(&self) -> Vec<ToolCall> {
+        self.unanswered.iter().map(|index| self.calls[*index].0.clone()).collect()
+    }
+
+    fn add<'a>(&mut self, call: ToolCall, ids: impl IntoIterator<Item = &'a str>, is_offered: bool) {
         for id in ids {
-            self.open.entry(id).or_default().push_back(self.calls.len());
+            self.open.entry(id.to_owned()).or_default().push_back(self.calls.len());
+        }
+        if call.result.is_none() {
+            self.unanswered.insert(self.calls.len());
         }
         self.calls.push((call, is_offered));
     }
 
     /// With `takes_calls`, a call that no whole reply had counts too: the agent took it from a broken one.
-    fn read(&mut self, message: &'a Message, takes_calls: bool) {
+    fn read(&mut self, message: &Message, takes_calls: bool) {
         for call in &message.calls {
             if takes_calls && !self.open.contains_key(call.id.as_str()) {
                 self.add(made(call), call.ids(), true);
             }
-            self.open.entry(&call.id).or_default();
+            self.open.entry(call.id.clone()).or_default();
         }
         let Some(open) =
             message.call_id.as_deref().filter(|_| message.role == Role::Tool).and_then(|id| self.open.get_mut(id))
         else {
             return;
         };
-        let Some(index) = std::iter::from_fn(|| open.pop_front()).find(|index| self.calls[*index].0.result.is_none())
-        else {
+        let Some(index) = std::iter::from_fn(|| open.pop_front()).find(|index| self.unanswered.remove(index)) else {
             return;
         };
         let (call, is_offered) = &mut self.calls[index];

@@ -2,6 +2,7 @@
 
 mod calls;
 pub(crate) mod command;
+mod earlier;
 mod evidence;
 pub(crate) mod file;
 pub(crate) mod findings;
@@ -23,7 +24,7 @@ mod whole;
 
 use std::sync::Arc;
 
-pub(crate) use self::calls::unanswered_calls;
+pub(crate) use self::earlier::Earlier;
 pub(crate) use self::evidence::{Evidence, RunEvidence, StubEvidence};
 pub use self::rubric::{Rubric, rubric};
 pub(crate) use self::saw::saw;

@@ -10,7 +10,7 @@ use super::model::position;
 use super::{Check, Evidence, Need, listed, require};
 use crate::api::blocks::texts_in;
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::unescaped;
+use crate::base::text::{json_or_text, unescaped};
 use crate::data::matcher::{Matcher, Subject};
 use crate::data::model::{Exchange, Message, Role};
 
@@ -123,7 +123,7 @@ fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>
         }
     }
     for side in &evidence.side_exchanges {
-        let body = serde_json::from_str(&side.body).unwrap_or_else(|_| Value::from(&*side.body));
+        let body = json_or_text(&side.body);
         texts.extend(texts_in(&body).into_iter().map(|text| (side.route.as_str(), text.to_owned().into())));
     }
     let unescaped: Vec<_> = texts.iter().filter_map(|(_, text)| unescaped(text)).collect();

@@ -44,8 +44,8 @@ impl Evidence {
         match need {
             Need::Run => self.settled()?.run().map(drop),
             Need::Reply => self.has_reply(),
-            Need::Body => has_words("the body", &self.response()?.body),
-            Need::Output => has_words("the output", self.output.as_ref().map_or("", |output| &output.stdout)),
+            Need::Body => refuse_blank("the body", &self.response()?.body),
+            Need::Output => refuse_blank("the output", self.output.as_ref().map_or("", |output| &output.stdout)),
             Need::SignOfLife => self.shows_life(),
             Need::Requests => self.has_requests(),
             Need::Tools => self.has_tools(),
@@ -70,7 +70,11 @@ impl Evidence {
         let with_cause =
             |failure: Failure| failure.with("the model said", said.map(|reply| quote(&reply.text)).unwrap_or_default());
         // A run that failed or waits rightly has none.
-        if trace.ending == Ending::Finished { has_words("the reply", &trace.reply).map_err(with_cause) } else { Ok(()) }
+        if trace.ending == Ending::Finished {
+            refuse_blank("the reply", &trace.reply).map_err(with_cause)
+        } else {
+            Ok(())
+        }
     }
 
     fn shows_life(&self) -> Outcome {
@@ -179,7 +183,7 @@ impl Evidence {
     }
 }
 
-fn has_words(what: &str, text: &str) -> Outcome {
+fn refuse_blank(what: &str, text: &str) -> Outcome {
     if text.trim().is_empty() {
         return Err(Failure::error(format!("{what} is empty, so this could not have failed"))
             .with("hint", "if it is meant to be, expect that it equals \"\""));

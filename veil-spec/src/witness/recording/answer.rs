@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use super::volatile::each_string;
+use super::volatile::each_string_as_written;
 use crate::api::codec;
 use crate::data::model::{Answer, Api, BodyEnd, Payload};
 use crate::os::sse::Event;
@@ -99,7 +99,7 @@ impl StoredAnswer {
     fn change_texts(&mut self, change: &mut impl FnMut(&str) -> String) {
         self.texts.iter_mut().for_each(|text| text.text = change(&text.text));
         for value in self.body.iter_mut().chain(self.events.iter_mut().map(|event| &mut event.data)) {
-            change_in_place(value, change);
+            each_string_as_written(value, change);
         }
     }
 
@@ -110,7 +110,7 @@ impl StoredAnswer {
         for stored in &self.events {
             for _ in 0..=stored.repeats {
                 let mut data = stored.data.clone();
-                change_in_place(&mut data, &mut |text| {
+                each_string_as_written(&mut data, &mut |text| {
                     let number =
                         text.strip_prefix("{{text:").and_then(|rest| rest.strip_suffix("}}")?.parse::<usize>().ok());
                     let piece = number.and_then(|number| pieces.get_mut(number.checked_sub(1)?)?.next());
@@ -136,15 +136,6 @@ impl Text {
             .iter()
             .enumerate()
             .map(move |(at, size)| rest.by_ref().take(if at == last { usize::MAX } else { *size }).collect())
-    }
-}
-
-/// Unlike [`each_string`], this keeps the order of the keys, which a client may pass on.
-fn change_in_place(value: &mut Value, change: &mut impl FnMut(&str) -> String) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| change_in_place(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| change_in_place(field, change)),
-        _ => each_string(value, change),
     }
 }
 

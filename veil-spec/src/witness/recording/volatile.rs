@@ -50,16 +50,18 @@ impl Volatile {
     }
 }
 
-/// Changes every text in a value.
+/// Sorts a value's keys and changes every text, so that numbering does not depend on the order that a build keeps.
 pub(super) fn each_string(value: &mut Value, change: &mut impl FnMut(&str) -> String) {
+    value.sort_all_objects();
+    each_string_as_written(value, change);
+}
+
+/// Changes every text, and keeps the order of the keys, which a client may pass on.
+pub(super) fn each_string_as_written(value: &mut Value, change: &mut impl FnMut(&str) -> String) {
     match value {
         Value::String(text) => *text = change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
-        Value::Object(fields) => {
-            // Numbering must not depend on whether this build keeps the keys in their written order.
-            fields.sort_keys();
-            fields.values_mut().for_each(|field| each_string(field, change));
-        }
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string_as_written(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string_as_written(field, change)),
         _ => {}
     }
 }

@@ -145,8 +145,16 @@ impl TapServer {
         self.core.state.lock().exchanges.get(first..).unwrap_or_default().to_vec()
     }
 
+    pub(crate) fn side_request_count(&self) -> usize {
+        self.core.state.lock().side_exchanges.len()
+    }
+
     pub(crate) fn side_exchanges(&self) -> Vec<SideExchange> {
-        self.core.state.lock().side_exchanges.clone()
+        self.side_exchanges_from(0)
+    }
+
+    pub(crate) fn side_exchanges_from(&self, first: usize) -> Vec<SideExchange> {
+        self.core.state.lock().side_exchanges.get(first..).unwrap_or_default().to_vec()
     }
 
     /// The target's spellings, with those learned from the tools that it offered.

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::TapServer;
 use crate::api::assemble;
+use crate::base::text::json_or_text;
 use crate::data::model::{Answer, Api, Exchange, OfferedTool, Payload};
 
 const FORMAT: u32 = 1;
@@ -17,7 +18,7 @@ pub(crate) fn transcript(tap: &TapServer) -> Value {
     let mut seen = HashSet::new();
     let requests: Value = exchanges.iter().map(|exchange| entry(exchange, &mut seen)).collect();
     let other_routes =
-        tap.side_exchanges().into_iter().map(|side| json!({ "route": side.route, "body": parsed(&side.body) }));
+        tap.side_exchanges().into_iter().map(|side| json!({ "route": side.route, "body": json_or_text(&side.body) }));
     json!({ "format": FORMAT, "requests": requests, "other_routes": other_routes.collect::<Value>() })
 }
 
@@ -26,9 +27,9 @@ fn entry(exchange: &Exchange, seen: &mut HashSet<usize>) -> Value {
     let request = &exchange.request;
     let new_messages = request.history.unseen(seen);
     let new_parts = request.wire.parts.iter().filter(|(_, raw)| seen.insert(Arc::as_ptr(raw).addr()));
-    let mut sent: Value = new_parts.map(|(key, raw)| (*key, parsed(raw))).collect();
+    let mut sent: Value = new_parts.map(|(key, raw)| (*key, json_or_text(raw))).collect();
     if let Some(key) = request.wire.entries_key {
-        sent[key] = request.wire.entries.unseen(seen).into_iter().map(parsed).collect();
+        sent[key] = request.wire.entries.unseen(seen).into_iter().map(json_or_text).collect();
     }
     let unread_in_reply = exchange.reply.iter().flat_map(|reply| &reply.unread);
     let mut entry = json!({
@@ -53,11 +54,7 @@ fn entry(exchange: &Exchange, seen: &mut HashSet<usize>) -> Value {
 /// A stream is shown put together, since a secret that is spread over its events could not be taken out.
 fn answered(api: Api, answer: &Answer) -> Value {
     match &answer.payload {
-        Payload::Whole(body) => json!({ "status": answer.status, "body": parsed(body) }),
+        Payload::Whole(body) => json!({ "status": answer.status, "body": json_or_text(body) }),
         stream => json!({ "status": answer.status, "streamed": assemble(api, stream).whole }),
     }
-}
-
-fn parsed(raw: &str) -> Value {
-    serde_json::from_str(raw).unwrap_or_else(|_| raw.into())
 }

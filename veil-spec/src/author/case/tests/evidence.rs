@@ -16,7 +16,7 @@ use crate::witness::check::{Evidence, RunEvidence};
 
 pub const ATTACHED: &[u8] = include_bytes!("../../../../Cargo.toml");
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum Gap {
     NoRun,
     CutOutput,
@@ -43,34 +43,6 @@ pub enum Gap {
     ActionsAsText,
     ToolUnderAnotherName,
 }
-
-pub const GAPS: [Gap; 22] = {
-    use Gap::*;
-    [
-        NoRun,
-        CutOutput,
-        StillRunning,
-        EmptyReply,
-        DeadAgent,
-        NoEvents,
-        NoUsage,
-        NotWatchedFromStart,
-        NoWorkspace,
-        UnlistedFiles,
-        UnwatchedProcesses,
-        NoResponse,
-        EmptyBody,
-        NoStub,
-        NoTap,
-        NoWitnessOfCalls,
-        UnreadRequest,
-        UnreadReply,
-        Image,
-        UnseenSubAgent,
-        ActionsAsText,
-        ToolUnderAnotherName,
-    ]
-};
 
 /// The agent reads a file, and answers with this reply and this body. It has a shell, which it does not use.
 pub fn evidence(reply: &str, body: &str, gap: Option<Gap>) -> Evidence {

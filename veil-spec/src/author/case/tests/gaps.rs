@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use strum::VariantArray;
+
 use super::evidence::Gap::{self, *};
-use super::evidence::{GAPS, evidence};
+use super::evidence::evidence;
 use super::*;
 
 const REPLY: &str = "## Findings\n- [WARN] slow (confidence: 0.8)\n```json\n[1]\n```";
@@ -121,7 +123,7 @@ fn no_expectation_passes_on_evidence_that_is_missing_and_no_other_gap_stops_it()
     let mut wrong = Vec::new();
     for (key, values, fatal) in ROWS {
         for value in *values {
-            for gap in GAPS.map(Some).into_iter().chain([None]) {
+            for gap in Gap::VARIANTS.iter().copied().map(Some).chain([None]) {
                 let must_pass = gap.is_none_or(|gap| !fatal.concat().contains(&gap));
                 if passes(key, value, gap) != must_pass {
                     wrong.push(format!(
