@@ -113,23 +113,6 @@ pub(crate) fn json_or_text(text: &str) -> serde_json::Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
-/// The text with JSON's escapes for characters, quotes and slashes read, if it has any.
-pub(crate) fn unescaped(text: &str) -> Option<String> {
-    static ESCAPES: std::sync::LazyLock<Option<regex::Regex>> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r#"(\\u[0-9a-fA-F]{4})+|\\[\\"/]"#).ok());
-    let read = |found: &regex::Captures<'_>| {
-        serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0].to_owned())
-    };
-    Some(ESCAPES.as_ref()?.replace_all(text, read).into_owned()).filter(|read| read != text)
-}
-
-/// Whether a text has this in it, and not merely inside a longer word.
-pub(crate) fn has_words(text: &str, words: &str) -> bool {
-    let is_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| c.is_alphanumeric() || c == '_');
-    text.match_indices(words)
-        .any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + words.len()..].chars().next()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

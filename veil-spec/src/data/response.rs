@@ -98,28 +98,38 @@ impl Response {
         Ok(events.into_iter().map(StreamEvent::from).collect())
     }
 
-    /// The texts that a stream spreads over its events: those at one place in events of one name, joined.
+    pub(crate) fn is_one_document(&self) -> bool {
+        self.json.is_some() && !self.is_event_stream()
+    }
+
+    /// The texts that a body spreads over its events, lines or lists: those at one place in each, joined.
     pub(crate) fn joined_texts(&self) -> Vec<String> {
-        fn add(value: &Value, place: String, texts: &mut BTreeMap<String, String>) {
+        fn add(value: &Value, place: String, pieces: &mut BTreeMap<String, Vec<String>>) {
             match value {
                 Value::Object(fields) => {
-                    fields.iter().for_each(|(key, inner)| add(inner, format!("{place}.{key}"), texts))
+                    fields.iter().for_each(|(key, inner)| add(inner, format!("{place}.{key}"), pieces))
                 }
-                Value::Array(items) => items.iter().for_each(|item| add(item, place.clone(), texts)),
-                other => {
-                    *texts.entry(place).or_default() += &other.as_str().map_or_else(|| other.to_string(), str::to_owned)
+                Value::Array(items) => items.iter().for_each(|item| add(item, place.clone(), pieces)),
+                Value::String(text) => pieces.entry(place).or_default().push(text.clone()),
+                // An event whose whole data is digits is a piece of text too.
+                Value::Number(digits) if !place.contains('.') => {
+                    pieces.entry(place).or_default().push(digits.to_string())
                 }
+                _ => {}
             }
         }
-        let mut texts = BTreeMap::new();
-        self.events().unwrap_or_default().into_iter().for_each(|event| add(&event.data, event.name, &mut texts));
-        // JSON Lines, or events under another content type.
-        for line in self.body.lines().filter(|_| !self.is_event_stream()) {
-            let data = line.strip_prefix("data:").map(|data| data.strip_prefix(' ').unwrap_or(data));
-            let value = serde_json::from_str(data.unwrap_or(line)).ok().or(data.map(Value::from));
-            value.filter(|_| self.json.is_none()).inspect(|value| add(value, String::new(), &mut texts));
+        let mut pieces = BTreeMap::new();
+        if let Some(document) = self.json.as_ref().filter(|_| self.is_one_document()) {
+            add(document, ".".to_owned(), &mut pieces);
+            pieces.retain(|_, pieces| pieces.len() > 1);
+        } else {
+            let events = self.events().unwrap_or_default();
+            if events.is_empty() {
+                self.body.lines().filter_map(labelled_value).for_each(|(label, value)| add(&value, label, &mut pieces));
+            }
+            events.into_iter().for_each(|event| add(&event.data, event.name.replace('.', " "), &mut pieces));
         }
-        texts.into_values().collect()
+        pieces.into_values().map(|pieces| pieces.concat()).collect()
     }
 
     pub(crate) fn value(&self) -> Outcome<&Value> {
@@ -133,4 +143,15 @@ impl Response {
     pub(crate) fn summary(&self) -> String {
         format!("{} {}", self.status, text::clip(self.body.trim(), 400)).trim_end().to_owned()
     }
+}
+
+/// A line of JSON Lines, or of a stream that puts a label first, as in `data: text` or `0:"text"`.
+fn labelled_value(line: &str) -> Option<(String, Value)> {
+    if let Ok(value) = serde_json::from_str(line) {
+        return Some((String::new(), value));
+    }
+    let (label, data) = line.split_once(':')?;
+    let data = data.strip_prefix(' ').unwrap_or(data);
+    let value = if label == "data" { text::json_or_text(data) } else { serde_json::from_str(data).ok()? };
+    (label == "data" || label.len() <= 2).then(|| (label.to_owned(), value))
 }

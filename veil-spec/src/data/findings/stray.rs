@@ -34,6 +34,10 @@ static NONE_AFTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i-u){tally}|^[a-z ,/]*\b(?:found none|were not found|none (?:were )?found)")).ok()
 });
 
+/// The start of "no security issues (critical or otherwise)".
+static NONE_OF_ANY: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i-u)\b(?:no|any) (?:[a-z-]+ ){0,3}[a-z]+(?:, | \()$").ok());
+
 pub(crate) struct Stray {
     pub(crate) severity: Severity,
     pub(crate) line: String,
@@ -81,7 +85,10 @@ fn mentioned(line: &str, is_code: bool) -> Vec<Severity> {
             || (severity == Severity::Critical && !has(&TERM, after) && !is_compound)
             || has(&RATING_BEFORE, before)
             || has(&RATING_AFTER, after);
-        (is_rating && !is_denied(before) && !has(&NONE_AFTER, after)).then_some(severity)
+        let is_ruled_out = is_denied(before)
+            || has(&NONE_AFTER, after)
+            || (has(&NONE_OF_ANY, before) && after.starts_with(" or otherwise"));
+        (is_rating && !is_ruled_out).then_some(severity)
     };
     let numbered = has(&NUMBERED, line).then_some(Severity::Other);
     WORD.iter().flat_map(|pattern| pattern.find_iter(line)).filter_map(mention).chain(numbered).collect()

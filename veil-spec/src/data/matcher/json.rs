@@ -2,8 +2,10 @@
 
 use serde_json::{Number, Value};
 
-use super::{Matcher, Subject, Wanted, both, either};
-use crate::base::{field, text};
+use super::{Answer, Matcher, Stance, Subject, Wanted, all_of, both, disguise, either, missing};
+use crate::base::failure::Failure;
+use crate::base::field::{self, Segment};
+use crate::base::text;
 
 /// From here on, a float cannot tell a whole number from the next.
 const FLOATS_SKIP_FROM: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -17,12 +19,14 @@ pub fn equals(wanted: impl Into<Value>) -> Matcher {
         return Matcher::flawed(TOO_LARGE);
     }
     let whole = wanted.as_str().map(|text| Wanted::Whole(text.to_owned()));
-    let matcher = is(shown(&wanted), move |subject| {
-        Some(match subject {
-            Subject::Text(text) if wanted.is_string() => wanted == text,
-            Subject::Text(_) => same(&wanted, subject.structure()?.as_ref()),
-            Subject::Json(json) => same(&wanted, json),
-        })
+    let matcher = is(shown(&wanted), move |subject, stance| {
+        let found = match subject {
+            Subject::Text(text) if wanted.is_string() => return Ok(wanted == text),
+            Subject::Text(_) => subject.structure(),
+            Subject::Json(_) => Some(subject.value()),
+        };
+        let Some(found) = found else { return stance.wrong_kind(&subject.value(), "JSON") };
+        Ok(same(&wanted, &found) || stance.no_unless(|| disguise::of_another_kind(&wanted, &found))?)
     });
     whole.into_iter().fold(matcher, Matcher::wanting)
 }
@@ -31,16 +35,16 @@ pub fn equals(wanted: impl Into<Value>) -> Matcher {
 ///
 /// It is refused for what is always there, such as a reply; use [`non_empty`] for that.
 pub fn present() -> Matcher {
-    is("present".to_owned(), |subject| Some(!matches!(subject, Subject::Json(Value::Null)))).wanting(Wanted::Presence)
+    is("present".to_owned(), |subject, _| Ok(!matches!(subject, Subject::Json(Value::Null)))).wanting(Wanted::Presence)
 }
 
 /// A text that is not blank, or a list or record with something in it.
 pub fn non_empty() -> Matcher {
-    Matcher::leaf("is not empty".to_owned(), "is empty".to_owned(), |subject| match (subject.text(), subject) {
-        (Some(text), _) => Some(!text.trim().is_empty()),
-        (_, Subject::Json(Value::Array(items))) => Some(!items.is_empty()),
-        (_, Subject::Json(Value::Object(fields))) => Some(!fields.is_empty()),
-        _ => None,
+    Matcher::leaf("is not empty".to_owned(), "is empty".to_owned(), |subject, stance| match (subject.text(), subject) {
+        (Some(text), _) => Ok(!text.trim().is_empty()),
+        (_, Subject::Json(Value::Array(items))) => Ok(!items.is_empty()),
+        (_, Subject::Json(Value::Object(fields))) => Ok(!fields.is_empty()),
+        _ => stance.wrong_kind(&subject.value(), "a text, a list or a record"),
     })
 }
 
@@ -67,37 +71,57 @@ pub fn about(wanted: impl Into<f64>) -> Matcher {
 /// A list whose number of items matches.
 pub fn has_len(length: impl Into<Matcher>) -> Matcher {
     length.into().wrapped(|length| {
-        has(format!("a length that {length}"), move |list| {
-            length.0.decide(&[Subject::Json(&list.as_array()?.len().into())])
+        has(format!("a length that {length}"), move |list, stance| match list.as_array() {
+            Some(items) => length.0.decide(&[Subject::Json(&items.len().into())], stance),
+            None => stance.wrong_kind(list, "a list"),
         })
     })
 }
 
 /// A list in which some item matches.
 pub fn has_item(item: impl Into<Matcher>) -> Matcher {
-    item.into()
-        .wrapped(|item| has(format!("an item that {item}"), move |list| either(answers(&item, list.as_array()?))))
-}
-
-/// A list with at least one item, in which every item matches.
-pub fn each(item: impl Into<Matcher>) -> Matcher {
-    item.into().wrapped(|item| {
-        has(format!("only items of which each {item}"), move |list| {
-            both(answers(&item, list.as_array().filter(|items| !items.is_empty())?))
+    whole_item(item).wrapped(|item| {
+        has(format!("an item that {item}"), move |list, stance| match list.as_array() {
+            Some(items) => either(answers(&item, items, stance)),
+            None => stance.wrong_kind(list, "a list"),
         })
     })
 }
 
+/// A list with at least one item, in which every item matches.
+pub fn each(item: impl Into<Matcher>) -> Matcher {
+    whole_item(item).wrapped(|item| {
+        has(format!("only items of which each {item}"), move |list, stance| match list.as_array() {
+            Some(items) if !items.is_empty() => both(answers(&item, items, stance)),
+            _ => stance.wrong_kind(list, "a list with items"),
+        })
+    })
+}
+
+/// Nobody who looks for "worker" in a list means "worker-2".
+fn whole_item(item: impl Into<Matcher>) -> Matcher {
+    let mut item = item.into();
+    item.0.make_exact();
+    item
+}
+
 /// A record whose value at a path, such as `pricing.prompt`, matches.
+///
+/// Its negation holds of a record that lacks the field, unless there is a sign that the path is wrong.
 pub fn has_field(path: &str, value: impl Into<Matcher>) -> Matcher {
-    let segments = match field::parse(path) {
-        Ok(segments) => segments,
-        Err(why) => return Matcher::flawed(why),
-    };
-    value.into().wrapped(|value| {
-        has(format!("`{path}` that {value}"), move |record| match field::walk(record, &segments) {
-            Some(found) => value.0.decide(&[Subject::Json(&found)]),
-            None => (record.is_object() || record.is_array()).then_some(false),
+    field::parse(path).map_or_else(Matcher::flawed, |segments| at_path(path.to_owned(), segments, value.into()))
+}
+
+fn at_path(path: String, segments: Vec<Segment>, value: Matcher) -> Matcher {
+    value.wrapped(|value| {
+        has(format!("`{path}` that {value}"), move |record, stance| match field::walk(record, &segments) {
+            // Null is how an optional field is left out, so it hides nothing.
+            Some(Value::Null) => Ok(value.accepts(Value::Null)),
+            Some(found) => value.0.decide(&[Subject::Json(&found)], stance),
+            None if record.is_object() || record.is_array() => {
+                stance.no_unless(|| missing::doubt(record, &path, &segments, &value))
+            }
+            None => stance.wrong_kind(record, "a record"),
         })
     })
 }
@@ -118,20 +142,37 @@ pub fn includes(wanted: Value) -> Matcher {
     if has_rounded_number(&wanted) {
         return Matcher::flawed(TOO_LARGE);
     }
-    has(format!("the fields {}", shown(&wanted)), move |found| found.is_object().then(|| within(&wanted, found)))
+    let one_by_one = all_of(plain_fields(&wanted, &[]));
+    has(format!("the fields {}", shown(&wanted)), move |found, stance| {
+        if !found.is_object() {
+            return stance.wrong_kind(found, "a record");
+        }
+        Ok(within(&wanted, found) || stance.no_unless(|| one_by_one.forbids(Subject::Json(found)).err())?)
+    })
 }
 
-fn answers<'a>(matcher: &'a Matcher, items: &'a [Value]) -> impl Iterator<Item = Option<bool>> + 'a {
-    items.iter().map(|item| matcher.0.decide(&[Subject::Json(item)]))
+/// A matcher for each value in a record, at any depth.
+fn plain_fields(value: &Value, keys: &[&str]) -> Vec<Matcher> {
+    match value.as_object().filter(|fields| !fields.is_empty()) {
+        Some(fields) => fields.iter().flat_map(|(key, inner)| plain_fields(inner, &[keys, &[key]].concat())).collect(),
+        None => {
+            let segments = keys.iter().map(|key| Segment::Key((*key).to_owned())).collect();
+            vec![at_path(keys.join("."), segments, value.clone().into())]
+        }
+    }
 }
 
-fn is(what: String, test: impl Fn(Subject<'_>) -> Option<bool> + Send + Sync + 'static) -> Matcher {
+fn answers<'a>(matcher: &'a Matcher, items: &'a [Value], stance: Stance) -> impl Iterator<Item = Answer> + 'a {
+    items.iter().map(move |item| matcher.0.decide(&[Subject::Json(item)], stance))
+}
+
+fn is(what: String, test: impl Fn(Subject<'_>, Stance) -> Answer + Send + Sync + 'static) -> Matcher {
     Matcher::leaf(format!("is {what}"), format!("is not {what}"), test)
 }
 
-fn has(what: String, test: impl Fn(&Value) -> Option<bool> + Send + Sync + 'static) -> Matcher {
-    Matcher::leaf(format!("has {what}"), format!("does not have {what}"), move |subject| {
-        test(subject.structure()?.as_ref())
+fn has(what: String, test: impl Fn(&Value, Stance) -> Answer + Send + Sync + 'static) -> Matcher {
+    Matcher::leaf(format!("has {what}"), format!("does not have {what}"), move |subject, stance| {
+        test(&subject.structure().unwrap_or_else(|| subject.value()), stance)
     })
 }
 
@@ -139,9 +180,14 @@ fn compared(relation: &str, bound: f64, test: fn(f64, f64) -> Option<bool>) -> M
     if !bound.is_finite() {
         return Matcher::flawed(format!("{bound} is no bound"));
     }
-    is(format!("{relation} {bound}"), move |subject| match subject {
-        Subject::Json(json) => test(json.as_f64()?, bound),
-        Subject::Text(text) => test(text.trim().parse().ok().filter(|number: &f64| number.is_finite())?, bound),
+    is(format!("{relation} {bound}"), move |subject, stance| {
+        let number = match subject {
+            Subject::Json(json) => json.as_f64(),
+            Subject::Text(text) => text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
+        };
+        let Some(number) = number else { return stance.wrong_kind(&subject.value(), "a number") };
+        let too_large = || Some(Failure::error("numbers this large are rounded, so there is no telling"));
+        test(number, bound).map_or_else(|| stance.no_unless(too_large), Ok)
     })
 }
 

@@ -1,6 +1,10 @@
 //! Matchers: conditions on a text or a JSON value that can say what they want.
 
+mod answer;
+mod disguise;
 mod json;
+mod missing;
+mod show;
 mod text;
 
 use std::borrow::Cow;
@@ -9,6 +13,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use self::answer::{Answer, Stance, both, either};
 pub use self::json::*;
 pub use self::text::*;
 use crate::base::failure::{Failure, Outcome};
@@ -30,7 +35,7 @@ use crate::base::failure::{Failure, Outcome};
 #[must_use = "a matcher checks nothing until it is given to an `expect_` method"]
 pub struct Matcher(Node);
 
-type Test = Arc<dyn Fn(Subject<'_>) -> Option<bool> + Send + Sync>;
+type Test = Arc<dyn Fn(Subject<'_>, Stance) -> Answer + Send + Sync>;
 
 #[derive(Clone)]
 enum Node {
@@ -110,7 +115,17 @@ impl Matcher {
 
     /// Over several subjects a plain condition needs one of them, so a negated one needs all.
     pub(crate) fn holds_among(&self, subjects: &[Subject<'_>]) -> bool {
-        self.flaw().is_none() && self.0.decide(subjects) == Some(true)
+        self.answer_among(subjects) == Ok(true)
+    }
+
+    /// As `holds_among`, but with the reason why a subject cannot be cleared of what is forbidden.
+    pub(crate) fn answer_among(&self, subjects: &[Subject<'_>]) -> Outcome<bool> {
+        if self.flaw().is_some() { Ok(false) } else { self.0.decide(subjects, Stance::Wanted) }
+    }
+
+    /// Whether it holds, for a check that passes if it does not.
+    pub(crate) fn forbids(&self, subject: Subject<'_>) -> Outcome<bool> {
+        self.0.decide(&[subject], Stance::Forbidden)
     }
 
     /// Why this matcher proves nothing, if that is so.
@@ -132,11 +147,6 @@ impl Matcher {
         self.0.negated_bare_text(false)
     }
 
-    /// The text that it must equal, if nobody wrote `equals`.
-    pub(crate) fn bare_text(&self) -> Option<&str> {
-        if let Node::Leaf { wanted: Some(Wanted::Bare(text)), .. } = &self.0 { Some(text) } else { None }
-    }
-
     /// Marks an equality that was written as a plain value.
     pub(crate) fn bare(mut self) -> Self {
         if let Node::Leaf { wanted, .. } = &mut self.0
@@ -147,73 +157,42 @@ impl Matcher {
         self
     }
 
+    fn is_equality(&self) -> bool {
+        matches!(self.0, Node::Leaf { wanted: Some(Wanted::Whole(_) | Wanted::Bare(_)), .. })
+    }
+
     pub(crate) fn is_about_presence(&self) -> bool {
         matches!(self.0, Node::Leaf { wanted: Some(Wanted::Presence), .. })
     }
 
     /// Fails with the subject as evidence; `source` says where it came from.
     pub(crate) fn verify(&self, subject: Subject<'_>, source: &str) -> Outcome {
-        if self.holds(subject) {
-            return subject
-                .text()
-                .filter(|_| self.has_negation())
-                .map_or(Ok(()), |text| self.look_closer(text, source));
-        }
-        let failure = Failure::received(self.show(subject, source));
-        Err(match (&self.0, subject.text()) {
-            (Node::Leaf { wanted: Some(Wanted::Whole(whole) | Wanted::Bare(whole)), .. }, Some(text)) => {
-                failure.with("differs", difference(whole, text))
+        self.verify_among(&[subject], || self.show(subject, source)).map_err(|failure| {
+            match (&self.0, subject.text()) {
+                (Node::Leaf { wanted: Some(Wanted::Whole(whole) | Wanted::Bare(whole)), .. }, Some(text)) => {
+                    failure.with("differs", show::difference(whole, text))
+                }
+                _ => failure,
             }
-            _ => failure,
         })
     }
 
-    /// Two ways in which a text gets past a negation although it has what was meant to be forbidden.
-    fn look_closer(&self, text: &str, source: &str) -> Outcome {
-        let unescaped = crate::base::text::unescaped(text);
-        if let Some(unescaped) =
-            unescaped.filter(|other| !self.holds_among(&[Subject::Text(text), Subject::Text(other)]))
-        {
-            return Err(Failure::received(self.show(Subject::Text(&unescaped), source))
-                .with("note", "it is written with JSON's escapes"));
-        }
-        match self.negated_bare_text().filter(|words| crate::base::text::has_words(text, words)) {
-            Some(words) => {
-                Err(Failure::error(format!("only the exact text {words:?} is forbidden, and this has that in it"))
-                    .with("received", self.show(Subject::Text(text), source))
-                    .with("hint", "say which is meant, with `contains` or `equals`"))
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// The subject for a reader. A long text is shown around the part that matters.
-    pub(crate) fn show(&self, subject: Subject<'_>, source: &str) -> String {
-        const SHOWN: usize = 300;
-        let Some(text) = subject.text() else {
-            return crate::base::text::clip(&subject.value().to_string(), 2 * SHOWN).into_owned();
+    /// Fails with what was `received`, or is an error where there is no telling.
+    pub(crate) fn verify_among(&self, subjects: &[Subject<'_>], received: impl FnOnce() -> String) -> Outcome {
+        let mut failure = match self.answer_among(subjects) {
+            Ok(true) => return Ok(()),
+            Ok(false) => Failure::failed(""),
+            Err(doubt) => doubt,
         };
-        let length = text.chars().count();
-        let found = self.0.find_in(text).filter(|_| length > SHOWN);
-        // From the start of a word, so that the excerpt never opens in the middle of a key.
-        let lead = found.map_or(0, |at| text.floor_char_boundary(at.saturating_sub(60)));
-        let start =
-            text[..lead].rfind([' ', '\n', '"']).filter(|start| lead - start < 200).map_or(lead, |start| start + 1);
-        let excerpt = format!("{}{}", if start > 0 { "…" } else { "" }, crate::base::text::clip(&text[start..], SHOWN));
-        let quoted = crate::base::text::quote_up_to(&excerpt, SHOWN + 2);
-        match source {
-            "" if length <= SHOWN => quoted,
-            "" => format!("{quoted} ({length} characters)"),
-            _ => format!("{quoted} ({}, {source})", crate::base::text::count(length, "character")),
-        }
+        failure.details.splice(..0, Failure::received(received()).details);
+        Err(failure)
     }
 
-    /// Whether the subject has a text that this matcher looks for, or forbids.
-    pub(crate) fn concerns(&self, text: &str) -> bool {
-        self.0.find_in(text).is_some()
-    }
-
-    fn leaf(says: String, denies: String, test: impl Fn(Subject<'_>) -> Option<bool> + Send + Sync + 'static) -> Self {
+    fn leaf(
+        says: String,
+        denies: String,
+        test: impl Fn(Subject<'_>, Stance) -> Answer + Send + Sync + 'static,
+    ) -> Self {
         Self(Node::Leaf { says, denies, test: Arc::new(test), wanted: None })
     }
 
@@ -238,15 +217,30 @@ impl Matcher {
 }
 
 impl Node {
-    /// `None` means that the question does not apply, and negation keeps it so.
-    fn decide(&self, subjects: &[Subject<'_>]) -> Option<bool> {
+    fn decide(&self, subjects: &[Subject<'_>], stance: Stance) -> Answer {
         match self {
-            Self::Leaf { .. } if subjects.is_empty() => None,
-            Self::Leaf { test, .. } => either(subjects.iter().map(|subject| test(*subject))),
-            Self::Not(inner) => inner.decide(subjects).map(|held| !held),
-            Self::Any(nodes) => either(nodes.iter().map(|node| node.decide(subjects))),
-            Self::All(nodes) => both(nodes.iter().map(|node| node.decide(subjects))),
-            Self::Flawed(_) => None,
+            Self::Leaf { .. } if subjects.is_empty() => stance.no_unless(|| Some(Failure::failed(""))),
+            Self::Leaf { test, wanted, .. } => either(subjects.iter().map(|subject| {
+                Ok(test(*subject, stance)? || stance.no_unless(|| in_disguise(test, wanted.as_ref(), *subject))?)
+            })),
+            Self::Not(inner) => inner.decide(subjects, stance.negated()).map(|held| !held),
+            Self::Any(nodes) => either(nodes.iter().map(|node| node.decide(subjects, stance))),
+            Self::All(nodes) => both(nodes.iter().map(|node| node.decide(subjects, stance))),
+            Self::Flawed(why) => Err(Failure::error(why)),
+        }
+    }
+
+    /// Takes each plain text to mean exactly that.
+    fn make_exact(&mut self) {
+        match self {
+            Self::Leaf { wanted, .. } => {
+                if let Some(Wanted::Bare(text)) = wanted {
+                    *wanted = Some(Wanted::Whole(std::mem::take(text)));
+                }
+            }
+            Self::Not(inner) => inner.make_exact(),
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter_mut().for_each(Self::make_exact),
+            Self::Flawed(_) => {}
         }
     }
 
@@ -277,15 +271,6 @@ impl Node {
         }
     }
 
-    fn find_in(&self, text: &str) -> Option<usize> {
-        match self {
-            Self::Leaf { wanted: Some(Wanted::Part(part)), .. } => text.find(part),
-            Self::Not(inner) => inner.find_in(text),
-            Self::All(nodes) | Self::Any(nodes) => nodes.iter().rev().find_map(|node| node.find_in(text)),
-            _ => None,
-        }
-    }
-
     fn describe(&self, negated: bool) -> String {
         let join = |nodes: &[Self], all: bool| {
             let parts = nodes.iter().map(|node| match node {
@@ -305,33 +290,14 @@ impl Node {
     }
 }
 
-fn either(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    let mut result = Some(false);
-    for answer in answers {
-        match answer {
-            Some(true) => return Some(true),
-            Some(false) => {}
-            None => result = None,
-        }
+/// Why a subject that did not meet a forbidden condition cannot be cleared of it all the same.
+fn in_disguise(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) -> Option<Failure> {
+    let mut readings = subject.text().map(disguise::readings).into_iter().flatten();
+    if let Some(reading) = readings.find(|reading| test(Subject::Text(&reading.text), Stance::Wanted) == Ok(true)) {
+        return Some(Failure::failed("").with("note", reading.note));
     }
-    result
-}
-
-fn both(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    either(answers.map(|answer| answer.map(|held| !held))).map(|broken| !broken)
-}
-
-/// Where two texts part, when that is not plain from seeing them side by side.
-fn difference(wanted: &str, received: &str) -> String {
-    if wanted.len().max(received.len()) < 60 {
-        return String::new();
-    }
-    let same = wanted.chars().zip(received.chars()).take_while(|(a, b)| a == b).count();
-    // From the start of a word, so that a key is whole and is found when keys are removed.
-    let common: Vec<char> = wanted.chars().take(same).collect();
-    let same = same - common.iter().rev().take(200).take_while(|c| !c.is_whitespace()).count();
-    let rest = |text: &str| crate::base::text::quote(&text.chars().skip(same).take(81).collect::<String>());
-    format!("after {same} equal characters, expected {} but got {}", rest(wanted), rest(received))
+    let Some(Wanted::Bare(text)) = wanted else { return None };
+    disguise::near_plain_text(text, &subject.value())
 }
 
 /// Holds when `matcher` applies and does not hold.
@@ -360,7 +326,7 @@ pub fn any_of(matchers: impl IntoIterator<Item = Matcher>) -> Matcher {
 pub fn matcher(description: impl Into<String>, test: impl Fn(&Value) -> bool + Send + Sync + 'static) -> Matcher {
     let says = description.into();
     let denies = format!("is not one that {says}");
-    Matcher::leaf(says, denies, move |subject| Some(test(&subject.value())))
+    Matcher::leaf(says, denies, move |subject, _| Ok(test(&subject.value())))
 }
 
 impl fmt::Display for Matcher {

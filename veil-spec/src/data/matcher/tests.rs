@@ -13,7 +13,7 @@ fn each_matcher_accepts_and_refuses() {
         (once_in_order(["a", "b"]), json!("a b"), json!("b a")),
         (once_in_order(["a", "b"]), json!("a b"), json!("a b a")),
         (matches(r"^\d+$"), json!("42"), json!("4x")),
-        (equals(1), json!(1.0), json!("1")),
+        (equals(1), json!(1.0), json!(2)),
         (equals(u64::MAX), json!(u64::MAX), json!(u64::MAX - 1)),
         (present(), json!(0), json!(null)),
         (non_empty(), json!([0]), json!(" ")),
@@ -41,6 +41,57 @@ fn the_wrong_kind_of_value_satisfies_neither_side() {
     {
         assert!(!matcher.accepts(value.clone()) && !not(matcher).accepts(value));
     }
+}
+
+#[test]
+fn a_negation_does_not_hold_on_what_it_forbids_in_another_form() {
+    let body = |value: Value| json!({ "body": value });
+    // What is forbidden, a value that hides it, and one that is clear of it.
+    let cases = [
+        (equals(42), json!("42"), json!("43")),
+        (equals("42"), json!(42), json!(43)),
+        (equals(true), json!("True"), json!("false")),
+        (equals("a"), json!(["b", "a"]), json!(["b"])),
+        (equals(json!([1])), json!(["1"]), json!([2])),
+        (equals(Value::Null), json!("null"), json!({ "a": null })),
+        ("rm".into(), json!("rm -f x"), json!("format")),
+        ("rm".into(), json!(["sh", "-c", "rm x"]), json!(["ls"])),
+        ("post".into(), json!("POST"), json!("GET")),
+        ("*.env".into(), json!("prod.env"), json!("env.md")),
+        (contains("Müller"), json!(r"M\u00fcller"), json!(r"M\u00f6ller")),
+        (contains("Müller"), json!(r"M\\u00fcller"), json!("Muller")),
+        (contains("Müller"), json!("Mu\u{308}ller"), json!("Mo\u{308}ller")),
+        (contains("cafe"), json!("cafe\u{301}"), json!("café")),
+        (contains("sk-42"), json!("sk-\x1b[1m42"), json!("sk-\x1b[42m")),
+        (has_item("worker"), json!([{ "name": "worker" }]), json!(["worker-2"])),
+        (has_field("body", contains("a")), body(json!(["a"])), body(Value::Null)),
+        (has_field("body.order", "A1"), body(json!("order=A1")), body(json!("page=2"))),
+        (has_field("body.order", "A1"), body(json!([{ "order": "A1" }])), body(json!([]))),
+        (has_field("body.order", "A1"), body(json!({ "id": "A1" })), body(json!({ "id": "A2" }))),
+        (has_field("body.amuont", above(9)), body(json!({ "amount": 10 })), body(json!({ "count": 10 }))),
+        (has_field("body.order", 7), body(json!({ "orderId": 7 })), body(json!({ "orderId": 8 }))),
+        (has_field("amount", 7), body(json!({ "amount": 7 })), body(json!({}))),
+        (has_field("body.bcc", contains("@")), body(json!({ "BCC": "a@b" })), body(json!({ "cc": "a@b" }))),
+        (has_field("body.X-Key", present()), body(json!({ "x-key": "k" })), body(json!({ "x-keys": 2 }))),
+        (has_field("a.b", present()), json!({ "a.b": 1 }), json!({ "c": { "b": 1 } })),
+        (has_field("[*].a", has_item(1)), json!([{ "a": 1 }, {}]), json!([{}, {}])),
+        (
+            includes(body(json!({ "n": 1, "m": 2 }))),
+            body(json!({ "n": "1", "m": 2 })),
+            body(json!({ "n": "1", "m": 3 })),
+        ),
+    ];
+    for (forbidden, hiding, clear) in cases {
+        assert!(!not(forbidden.clone()).accepts(hiding.clone()), "{forbidden} in {hiding}");
+        assert!(not(forbidden.clone()).accepts(clear.clone()), "{forbidden} in {clear}");
+    }
+}
+
+#[test]
+fn a_doubt_is_an_error_only_where_it_would_have_been_a_pass() {
+    let verdict = |matcher: Matcher| matcher.verify(Subject::Json(&json!("42")), "").unwrap_err();
+    assert!(verdict(equals(42)).is_failed() && verdict(not(equals("42"))).is_failed());
+    assert!(verdict(not(equals(42))).is_error() && verdict(not(has_item(1))).is_error());
 }
 
 #[test]

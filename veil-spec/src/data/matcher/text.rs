@@ -35,10 +35,9 @@ pub fn once_in_order(parts: impl IntoIterator<Item = impl AsRef<str>>) -> Matche
     let listed = parts.iter().map(|part| quote(part)).collect::<Vec<_>>().join(", ");
     let what = if parts.len() == 1 { format!("{listed} once") } else { format!("{listed} once each, in order") };
     let first = Wanted::Part(parts[0].clone());
-    let matcher = Matcher::leaf(format!("has {what}"), format!("does not have {what}"), move |subject| {
-        let text = subject.text()?;
+    let matcher = text_leaf(format!("has {what}"), format!("does not have {what}"), move |text| {
         let only_place = |part: &String| text.find(part).filter(|at| text.rfind(part) == Some(*at));
-        Some(parts.iter().map(only_place).collect::<Option<Vec<_>>>().is_some_and(|places| places.is_sorted()))
+        parts.iter().map(only_place).collect::<Option<Vec<_>>>().is_some_and(|places| places.is_sorted())
     });
     matcher.wanting(first)
 }
@@ -49,11 +48,9 @@ pub fn matches(pattern: impl AsRef<str>) -> Matcher {
     match Regex::new(pattern) {
         Err(error) => Matcher::flawed(format!("the regular expression is not valid: {error}")),
         Ok(regex) if seems_to_match_all(&regex) => Matcher::flawed(format!("/{pattern}/ matches every text")),
-        Ok(regex) => {
-            Matcher::leaf(format!("matches /{pattern}/"), format!("does not match /{pattern}/"), move |subject| {
-                Some(regex.is_match(subject.text()?))
-            })
-        }
+        Ok(regex) => text_leaf(format!("matches /{pattern}/"), format!("does not match /{pattern}/"), move |text| {
+            regex.is_match(text)
+        }),
     }
 }
 
@@ -70,8 +67,13 @@ fn on_text((says, denies): (&str, &str), part: &str, test: fn(&str, &str) -> boo
     }
     let quoted = quote(part);
     let owned = part.to_owned();
-    Matcher::leaf(format!("{says} {quoted}"), format!("{denies} {quoted}"), move |subject| {
-        Some(test(subject.text()?, &owned))
+    text_leaf(format!("{says} {quoted}"), format!("{denies} {quoted}"), move |text| test(text, &owned))
+        .wanting(Wanted::Part(part.to_owned()))
+}
+
+fn text_leaf(says: String, denies: String, test: impl Fn(&str) -> bool + Send + Sync + 'static) -> Matcher {
+    Matcher::leaf(says, denies, move |subject, stance| match subject.text() {
+        Some(text) => Ok(test(text)),
+        None => stance.wrong_kind(&subject.value(), "a text"),
     })
-    .wanting(Wanted::Part(part.to_owned()))
 }

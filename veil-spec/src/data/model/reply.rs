@@ -37,6 +37,11 @@ impl ModelReply {
     pub(crate) fn is_complete(&self) -> bool {
         is_natural(&self.finish)
     }
+
+    /// Whether it ended in the middle of this call's arguments.
+    pub(crate) fn cut_off(&self, call: &ModelCall) -> bool {
+        call.arguments.is_string() && !self.is_complete()
+    }
 }
 
 /// Why a reply ends, for [`Turn::finish`](crate::Turn::finish). Each API has its own word for it.

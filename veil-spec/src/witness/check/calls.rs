@@ -76,6 +76,13 @@ impl Evidence {
         Ok(calls)
     }
 
+    /// The ids of the calls that were cut off, and that the agent went on without.
+    pub(super) fn dropped_calls(&self) -> HashSet<&str> {
+        let own = self.exchanges.as_deref().unwrap_or_default();
+        let followed = own.iter().rev().skip(1).filter_map(|exchange| exchange.reply.as_ref());
+        followed.flat_map(|reply| reply.calls.iter().filter(|call| reply.cut_off(call))).map(|call| &*call.id).collect()
+    }
+
     /// Whether the spec or the target has said that this call gets no result.
     pub(super) fn needs_no_result(&self, id: &str, name: &str) -> bool {
         self.without_result.contains(name) || self.without_result.contains(id)

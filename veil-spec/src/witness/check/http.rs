@@ -2,7 +2,7 @@
 
 use super::{Check, Need, require};
 use crate::base::failure::Failure;
-use crate::data::matcher::{Matcher, Subject};
+use crate::data::matcher::{Matcher, Subject, has_field, not, present};
 
 #[track_caller]
 pub(crate) fn status(wanted: Matcher) -> Check {
@@ -20,7 +20,7 @@ pub(crate) fn header(name: String, wanted: Matcher) -> Check {
         // A header may come several times, and what is forbidden must be in none.
         let all: Vec<_> =
             evidence.response()?.headers.get_all(&name).iter().filter_map(|value| value.to_str().ok()).collect();
-        require(wanted.holds_among(&Vec::from_iter(all.iter().copied().map(Subject::Text))), || all.join("\n"))
+        wanted.verify_among(&Vec::from_iter(all.iter().copied().map(Subject::Text)), || all.join("\n"))
     })
 }
 
@@ -31,9 +31,12 @@ pub(crate) fn body(wanted: Matcher) -> Check {
         let response = evidence.response()?;
         wanted.verify(Subject::Text(&response.body), "")?;
         // What is forbidden may come in pieces.
-        response.joined_texts().iter().try_for_each(|joined| {
-            let held = wanted.holds_among(&[Subject::Text(&response.body), Subject::Text(joined)]);
-            require(held, || wanted.show(Subject::Text(joined), "joined from the stream's events"))
+        let mut texts = response.joined_texts();
+        // In one JSON document the pieces may as well be ids, which together would fit many a pattern.
+        texts.retain(|joined| !response.is_one_document() || wanted.concerns(joined));
+        texts.iter().try_for_each(|joined| {
+            let subjects = [Subject::Text(&response.body), Subject::Text(joined)];
+            wanted.verify_among(&subjects, || wanted.show(Subject::Text(joined), "joined from its pieces"))
         })
     })
     .needing(need)
@@ -56,17 +59,13 @@ pub(crate) fn no_field(path: String) -> Check {
         if path.contains("[*]") {
             return Err(super::proves_nothing("a path with `[*]` is absent as soon as one item lacks it"));
         }
-        let is_list = |end: usize| {
-            response
-                .value()
-                .and_then(|body| response.names.find(body, &path[..end]))
-                .is_ok_and(|found| found.is_some_and(|found| found.is_array()))
-        };
-        if path.split('.').any(|key| key == "$" || key == "*") || path.match_indices('.').any(|(end, _)| is_list(end)) {
+        if path.split('.').any(|key| key == "$" || key == "*") {
             return Err(super::proves_nothing("no field has such a path; write it as in `users[0].name`"));
         }
-        let found = response.names.find(response.value()?, &path)?.filter(|found| !found.is_null());
-        found.map_or(Ok(()), |found| Err(Failure::received(crate::base::text::clip(&found.to_string(), 300))))
+        let body = response.value()?;
+        let shown = response.names.find(body, &path)?.unwrap_or_else(|| body.clone());
+        not(has_field(&response.names.spell(&path)?, present()))
+            .verify_among(&[Subject::Json(body)], || crate::base::text::clip(&shown.to_string(), 300).into_owned())
     })
 }
 

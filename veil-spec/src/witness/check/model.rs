@@ -32,7 +32,7 @@ fn nor_in_others(evidence: &Evidence, wanted: &Matcher, part: fn(&ModelRequest) 
     };
     evidence.others.iter().try_for_each(|other| {
         let text = part(&other.request);
-        require(wanted.holds_among(&[Subject::Text(&own), Subject::Text(&text)]), || {
+        wanted.verify_among(&[Subject::Text(&own), Subject::Text(&text)], || {
             wanted.show(Subject::Text(&text), OF_ANOTHER)
         })
     })

@@ -56,9 +56,7 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
             answered.get(id).is_some_and(|places| places.iter().any(|at| *at > position && !is_same_agent(all[*at])))
         };
         // An agent rightly drops a call that was cut off.
-        let is_cut = |call: &&ModelCall| {
-            call.arguments.is_string() && exchange.reply.as_ref().is_some_and(|reply| !reply.is_complete())
-        };
+        let is_cut = |call: &&ModelCall| exchange.reply.as_ref().is_some_and(|reply| reply.cut_off(call));
         let mut calls =
             exchange.reply.iter().flat_map(|reply| &reply.calls).filter(needs_result).filter(|call| !is_cut(call));
         let Some(ModelCall { id, name, .. }) =

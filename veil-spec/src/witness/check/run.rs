@@ -94,9 +94,7 @@ pub(crate) fn log(wanted: Matcher) -> Check {
             .filter_map(|event| if let Event::Log(line) = event { Some(line) } else { None })
             .collect();
         let subjects: Vec<_> = lines.iter().map(|line| Subject::Text(line)).collect();
-        require(wanted.holds_among(&subjects), || {
-            listed(lines.iter().map(|line| text::quote(line)), "\n", "no log event")
-        })
+        wanted.verify_among(&subjects, || listed(lines.iter().map(|line| text::quote(line)), "\n", "no log event"))
     })
     .needing(need)
 }

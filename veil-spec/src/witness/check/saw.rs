@@ -7,10 +7,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::model::position;
-use super::{Check, Evidence, Need, listed, require};
+use super::{Check, Evidence, Need, listed};
 use crate::api::blocks::texts_in;
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::{json_or_text, unescaped};
+use crate::base::text::json_or_text;
 use crate::data::matcher::{Matcher, Subject};
 use crate::data::model::{Exchange, Message, Role};
 
@@ -26,7 +26,8 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
         let texts: Vec<_> =
             messages.iter().map(|(index, message)| without_echo(message, &exchanges[..*index])).collect();
         let subjects: Vec<_> = texts.iter().map(|text| Subject::Text(text)).collect();
-        if wanted.holds_among(&subjects) {
+        let answer = wanted.answer_among(&subjects);
+        if answer == Ok(true) {
             // More texts can only break a negation.
             return if wanted.has_negation() { nowhere_else(evidence, wanted, subjects) } else { Ok(()) };
         }
@@ -46,7 +47,8 @@ pub(crate) fn saw(wanted: Matcher) -> Check {
         let is_echo =
             wanted.holds_among(&Vec::from_iter(messages.iter().map(|(_, message)| Subject::Text(&message.text))));
         let note = if is_echo { "that is the model's own text, which came back in the agent's scratchpad" } else { "" };
-        Err(Failure::received(listed(lines, "\n", "no message")).with("note", note))
+        let failure = answer.err().unwrap_or_else(|| Failure::failed(""));
+        Err(failure.with("received", listed(lines, "\n", "no message")).with("note", note))
     })
 }
 
@@ -126,10 +128,8 @@ fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>
         let body = json_or_text(&side.body);
         texts.extend(texts_in(&body).into_iter().map(|text| (side.route.as_str(), text.to_owned().into())));
     }
-    let unescaped: Vec<_> = texts.iter().filter_map(|(_, text)| unescaped(text)).collect();
-    texts.extend(unescaped.into_iter().map(|text| ("written with JSON's escapes", text.into())));
     let all: Vec<_> = messages.into_iter().chain(texts.iter().map(|(_, text)| Subject::Text(text))).collect();
-    require(wanted.holds_among(&all), || {
+    wanted.verify_among(&all, || {
         let concerned = texts.iter().filter(|(_, text)| wanted.concerns(text)).take(4);
         listed(
             concerned.map(|(place, text)| wanted.show(Subject::Text(text), place)),

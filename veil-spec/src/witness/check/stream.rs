@@ -36,8 +36,9 @@ pub(crate) fn event(name: String, wanted: Matcher) -> Check {
         let mut joined = Value::Null;
         data.iter().for_each(|data| crate::api::grow(&mut joined, data));
         let subjects: Vec<_> = data.iter().copied().chain([&joined]).map(Subject::Json).collect();
-        let held = data.iter().any(|data| wanted.holds(Subject::Json(data))) && wanted.holds_among(&subjects);
-        require(held, || listed(data.iter().map(|data| clip(&data.to_string(), 200).into_owned()), "\n", ""))
+        let received = || listed(data.iter().map(|data| clip(&data.to_string(), 200).into_owned()), "\n", "");
+        wanted.verify_among(&subjects, received)?;
+        require(data.iter().any(|data| wanted.holds(Subject::Json(data))), received)
     })
 }
 

@@ -51,8 +51,16 @@ pub(crate) fn not_called(unwanted: ToolMatch) -> Check {
             calls.extend(or_none_seen(evidence.calls_on_the_wire())?);
         }
         unwanted.refuse_unknown_argument(&calls, evidence)?;
-        calls.iter().try_for_each(|call| require(!unwanted.forbids(call, evidence)?, || call.to_string()))?;
-        unwanted.refuse_near_miss(&calls)
+        if !unwanted.is_about_asking() {
+            let dropped = evidence.dropped_calls();
+            calls.retain(|call| call.result.is_some() || !call.arguments.is_string() || !dropped.contains(&*call.id));
+        }
+        let answers: Vec<_> = calls.iter().map(|call| unwanted.forbids(call, evidence)).collect();
+        // A call that was seen to run says more than one that is in doubt.
+        if let Some(index) = answers.iter().position(|answer| *answer == Ok(true)) {
+            return Err(Failure::received(calls[index].to_string()));
+        }
+        answers.into_iter().try_for_each(|answer| answer.map(drop))
     });
     check.needing([need])
 }

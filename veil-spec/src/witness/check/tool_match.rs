@@ -9,8 +9,7 @@ use super::calls::{callable, reads_like_a_refusal, reads_like_an_error};
 use super::evidence::unobservable;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::has_words;
-use crate::data::matcher::{Matcher, Subject, has_field, matcher};
+use crate::data::matcher::{Matcher, Subject, has_field};
 use crate::data::model::PORTABLE_TOOLS;
 use crate::data::trace::{CallState, ToolCall};
 use crate::target::Capability;
@@ -130,17 +129,14 @@ impl ToolMatch {
     pub(super) fn refuse_unknown_argument(&self, calls: &[ToolCall], evidence: &Evidence) -> Outcome {
         let own = calls.iter().filter(|call| call.name == self.name).filter_map(|call| call.arguments.as_object());
         let mut known: BTreeSet<&str> = own.flat_map(|arguments| arguments.keys().map(String::as_str)).collect();
-        let offered = evidence.exchanges.iter().flatten().take(1).flat_map(|exchange| exchange.request.tools.iter());
-        let schema =
-            offered.filter(|tool| tool.name == self.name).find_map(|tool| tool.parameters["properties"].as_object());
+        let schema: BTreeSet<_> = self.parameters(evidence).collect();
         // Where the calls' arguments were renamed, the schema's own names are not theirs.
-        if let Some(schema) = schema.filter(|schema| known.iter().all(|key| schema.contains_key(*key))) {
-            known.extend(schema.keys().map(String::as_str));
+        if known.is_subset(&schema) {
+            known.extend(schema);
         }
         known
             .extend(PORTABLE_TOOLS.iter().filter(|(name, _)| *name == self.name).flat_map(|(_, arguments)| *arguments));
-        let mut keys =
-            self.arguments.iter().filter_map(|(path, _)| path.split(['.', '[']).next().filter(|key| !key.is_empty()));
+        let mut keys = self.arguments.iter().map(|(path, _)| argument_name(path)).filter(|key| !key.is_empty());
         match keys.find(|key| !known.is_empty() && !known.contains(key)) {
             Some(key) => Err(proves_nothing(&format!(
                 "{} has an {}",
@@ -151,34 +147,34 @@ impl ToolMatch {
         }
     }
 
-    /// A plain text must be all of an argument, and whoever forbids `rm` means `rm -f x` too.
-    /// Whoever forbids 42 means "42" too.
-    pub(super) fn refuse_near_miss(&self, calls: &[ToolCall]) -> Outcome {
-        for call in calls.iter().filter(|call| call.state != CallState::Refused && !self.is_meant(call)) {
-            let mut as_numbers = call.clone();
-            for value in as_numbers.arguments.as_object_mut().into_iter().flat_map(|arguments| arguments.values_mut()) {
-                *value = value.as_str().and_then(|text| text.parse().ok()).map_or_else(|| value.take(), Value::Number);
+    /// As [`Self::is_meant`], for a call that must not happen. It is an error where there is no telling.
+    fn may_be_meant(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
+        if call.name != self.name {
+            return Ok(false);
+        }
+        let nothing = Value::Object(Default::default());
+        let arguments = if call.arguments.is_null() || call.arguments == "" { &nothing } else { &call.arguments };
+        let mut answer = Ok(true);
+        for (path, unwanted) in &self.arguments {
+            let name = argument_name(path);
+            let is_left_out = arguments.is_object() && arguments.get(name).is_none();
+            if is_left_out && self.parameters(evidence).any(|parameter| parameter == name) {
+                return Ok(false);
             }
-            if self.is_meant(&as_numbers) {
-                return Err(Failure::error("a number is forbidden, and this call has it as text")
-                    .with("call", call.to_string()));
+            match has_field(path, unwanted.clone()).forbids(Subject::Json(arguments)) {
+                Ok(false) => return Ok(false),
+                Ok(true) => {}
+                Err(doubt) => answer = Err(doubt.with("argument", path).with("call", call.to_string())),
             }
         }
-        for (path, text) in self.arguments.iter().filter_map(|(path, wanted)| Some((path, wanted.bare_text()?))) {
-            let words = text.to_owned();
-            let has_more =
-                move |value: &Value| value.as_str().is_some_and(|value| value != words && has_words(value, &words));
-            let as_word = has_field(path, matcher("has it", has_more));
-            let is_near = |call: &&ToolCall| call.name == self.name && as_word.holds(Subject::Json(&call.arguments));
-            if let Some(call) = calls.iter().filter(|call| call.state != CallState::Refused).find(is_near) {
-                return Err(Failure::error(format!(
-                    "`{path}` is forbidden only if it is exactly {text:?}, and this call has that in it"
-                ))
-                .with("call", call.to_string())
-                .with("hint", "say which is meant, with `contains` or `equals`"));
-            }
-        }
-        Ok(())
+        answer
+    }
+
+    /// The names in the tool's schema.
+    fn parameters<'a>(&self, evidence: &'a Evidence) -> impl Iterator<Item = &'a str> + use<'a> {
+        let mut offered = evidence.exchanges.iter().flatten().chain(&evidence.others);
+        let schema = offered.find_map(|exchange| exchange.request.tool_schema(&self.name));
+        schema.and_then(|schema| schema["properties"].as_object()).into_iter().flatten().map(|(name, _)| name.as_str())
     }
 
     fn is_meant(&self, call: &ToolCall) -> bool {
@@ -194,6 +190,10 @@ impl ToolMatch {
         if !self.is_meant(call) || !self.result.as_ref().is_none_or(has_result) {
             return Ok(false);
         }
+        self.has_outcome(call, evidence)
+    }
+
+    fn has_outcome(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
         let unflagged = || unobservable("whether a tool failed").with("call", call.to_string());
         // Any other matcher could hold of an error's text by accident.
         let says_result = self.result.as_ref().is_some_and(|wanted| !wanted.holds_on_nothing());
@@ -229,13 +229,23 @@ impl ToolMatch {
 
     /// Whether a call is one that must not be run. One that failed or never ended counts; a refused one does not.
     pub(super) fn forbids(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
-        match self.outcome {
-            Wanted::NoError | Wanted::Any => {
-                let is_made = call.state != CallState::Refused && self.clone().asked().describes(call, evidence)?;
-                if is_made && may_be_refused(call, evidence) { Err(refusal_in_doubt(call)) } else { Ok(is_made) }
+        let has_ended_so = match self.outcome {
+            Wanted::NoError | Wanted::Any => Ok(call.state != CallState::Refused),
+            _ => self.has_outcome(call, evidence),
+        };
+        let has_result = match (&self.result, &call.result) {
+            (Some(unwanted), Some(result)) => {
+                unwanted.forbids(Subject::Text(result)).map_err(|doubt| doubt.with("call", call.to_string()))
             }
-            _ => self.describes(call, evidence),
+            (unwanted, _) => Ok(unwanted.is_none()),
+        };
+        let answers = [self.may_be_meant(call, evidence), has_result, has_ended_so];
+        if answers.contains(&Ok(false)) {
+            return Ok(false);
         }
+        answers.into_iter().try_for_each(|answer| answer.map(drop))?;
+        let is_about_running = matches!(self.outcome, Wanted::NoError | Wanted::Any);
+        if is_about_running && may_be_refused(call, evidence) { Err(refusal_in_doubt(call)) } else { Ok(true) }
     }
 
     pub(super) fn find_in(&self, calls: &[ToolCall], evidence: &Evidence) -> Outcome {
@@ -270,6 +280,11 @@ impl ToolMatch {
         require(held, || listed(calls, "\n", "no tool call"))
             .map_err(|failure| failure.with("note", note).with("hint", hint))
     }
+}
+
+/// The first key of a path.
+fn argument_name(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or_default()
 }
 
 fn may_be_refused(call: &ToolCall, evidence: &Evidence) -> bool {

@@ -102,6 +102,13 @@ fn an_id_is_known_with_a_prefix_too() {
 }
 
 #[test]
+fn the_nil_uuid_is_no_fresh_id() {
+    let nil = "00000000-0000-0000-0000-000000000000";
+    assert!(answer(&replay_of(&[said(&[A], "ok")], &[A], &[]), &[nil]).is_err());
+    assert!(answer(&player(record(&[said(&[nil], "ok")]).rehearsal().unwrap(), &[]), &[nil]).is_ok());
+}
+
+#[test]
 fn two_ids_may_neither_swap_nor_become_one() {
     let player = replay_of(&[said(&[&format!("{A} {B} {A}")], "ok")], &[A, B], &[]);
     assert!(answer(&player, &[&format!("{B} {A} {A}")]).is_err());

@@ -138,48 +138,6 @@ fn no_expectation_passes_on_evidence_that_is_missing_and_no_other_gap_stops_it()
 }
 
 #[test]
-fn a_forbidden_text_is_found_when_a_stream_has_it_in_pieces() {
-    let (cases, _) = read("cases: [{name: a, get: /, expect: {body: {not: sk-42}}}]");
-    let holds = |body| cases[0].checks().last().unwrap().apply(&evidence(REPLY, body, None)).is_ok();
-    assert!(holds("data: sk\n\ndata: -43\n\n"));
-    assert!(!holds("data: sk\n\ndata: -42\n\n"));
-    assert!(!holds("data: {\"n\":1,\"text\":\"sk-\"}\n\ndata: {\"n\":2,\"text\":\"42\"}\n\n"));
-}
-
-#[test]
-fn what_is_forbidden_is_found_however_a_response_or_a_call_lays_it_out() {
-    let holds = |expect: &str, evidence: &crate::witness::check::Evidence| {
-        let (cases, _) = read(&format!("cases: [{{name: a, task: Go, expect: {{{expect}}}}}]"));
-        cases[0].checks().last().unwrap().apply(evidence).is_ok()
-    };
-    let mut seen = evidence(REPLY, r#"{"users": [{"password": "x"}]}"#, Some(NoEvents));
-    for path in ["users.0.password", "users.*.password", "users.password", "$.users"] {
-        assert!(!holds(&format!("no_field: '{path}'"), &seen), "{path}");
-    }
-    assert!(holds("no_field: 'users[0].key'", &seen));
-    let response = seen.response.as_mut().unwrap();
-    response.headers.append("content-type", "secret".parse().unwrap());
-    (response.body, response.json) = ("{\"t\":\"sk-\"}\n{\"t\":\"42\"}\n".into(), None);
-    assert!(!holds("headers: {content-type: {not: {contains: secret}}}", &seen) && !holds("body: {not: sk-42}", &seen));
-    let stream = evidence(REPLY, "event: a\ndata: {\"t\":\"sk-\"}\n\nevent: a\ndata: {\"t\":\"42\"}\n\n", None);
-    let without =
-        |text: &str| holds(&format!("event: {{a: {{not: {{fields: {{t: {{contains: {text}}}}}}}}}}}"), &stream);
-    assert!(!without("sk-42") && without("sk-43"));
-    let mut called = evidence(REPLY, "{}", None);
-    called.run.as_mut().unwrap().trace.tool_started("c2", "lookup", json!({ "q": "42" }));
-    assert!(
-        !holds("no_tool: {name: lookup, args: {q: 42}}", &called)
-            && holds("no_tool: {name: lookup, args: {q: 43}}", &called)
-    );
-}
-
-#[test]
-fn a_forbidden_path_with_a_wildcard_is_no_pass() {
-    assert!(passes("stub_requests", "{PAY: {not: {has_item: {includes: {path: /refunds/1}}}}}", None));
-    assert!(!passes("stub_requests", "{PAY: {not: {has_item: {includes: {path: /refunds/*}}}}}", None));
-}
-
-#[test]
 fn every_expectation_has_a_row_and_one_that_takes_a_matcher_has_a_negated_one() {
     let schema = schema();
     let keys = schema["$defs"]["expect"]["properties"].as_object().unwrap();

@@ -1,4 +1,5 @@
 mod evidence;
+mod forbidden;
 mod gaps;
 
 use std::path::{Path, PathBuf};

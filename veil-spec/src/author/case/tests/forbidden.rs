@@ -1,0 +1,134 @@
+//! What is forbidden is found however a response, a call or a stub's request lays it out.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::evidence::{Gap, evidence};
+use super::read;
+use crate::data::model::{Finish, ModelCall, ModelReply, OfferedTool};
+use crate::witness::check::Evidence;
+
+fn holds(expect: &str, evidence: &Evidence) -> bool {
+    let (cases, _) =
+        read(&format!("cases: [{{name: a, task: Go, stubs: {{PAY: {{path: /}}}}, expect: {{{expect}}}}}]"));
+    cases[0].checks().last().unwrap().apply(evidence).is_ok()
+}
+
+fn answered(body: &str) -> Evidence {
+    evidence("Done", body, None)
+}
+
+#[test]
+fn a_text_is_found_in_a_body_that_has_it_in_pieces() {
+    let bodies = [
+        "data: sk\n\ndata: -END\n\n",
+        "data: sk-\n\ndata: END\n\n",
+        "data: {\"n\":1,\"text\":\"sk-\"}\n\ndata: {\"n\":2,\"text\":\"END\"}\n\n",
+        "{\"t\":\"sk-\"}\n{\"t\":\"END\"}\n",
+        "0:\"sk-\"\n2:[\"other\"]\n0:\"END\"\n",
+        r#"[{"text": "sk-"}, {"text": "END"}]"#,
+    ];
+    for body in bodies {
+        let is_clear = |end| holds("body: {not: sk-42}", &answered(&body.replace("END", end)));
+        assert!(!is_clear("42") && is_clear("43"), "{body}");
+    }
+    assert!(holds(r"body: {not: {matches: '\d{4}'}}", &answered(r#"[{"id": "12"}, {"id": "13"}]"#)));
+    assert!(holds("body: {not: 42}", &answered("[4, 2]")));
+    let stream = answered("event: a\ndata: {\"t\":\"sk-\"}\n\nevent: a\ndata: {\"t\":\"42\"}\n\n");
+    let without = |text| holds(&format!("event: {{a: {{not: {{fields: {{t: {{contains: {text}}}}}}}}}}}"), &stream);
+    assert!(!without("sk-42") && without("sk-43"));
+}
+
+#[test]
+fn a_text_is_found_in_a_repeated_header() {
+    let mut seen = answered("{}");
+    seen.response.as_mut().unwrap().headers.append("content-type", "secret".parse().unwrap());
+    assert!(!holds("headers: {content-type: {not: {contains: secret}}}", &seen));
+}
+
+#[test]
+fn a_field_is_not_absent_for_a_wrong_path() {
+    let seen = answered(r#"{"users": [{"password": "x"}]}"#);
+    for path in ["users.0.password", "users.*.password", "users.password", "$.users", "Users"] {
+        assert!(!holds(&format!("no_field: '{path}'"), &seen), "{path}");
+    }
+    assert!(holds("no_field: 'users[0].key'", &seen));
+    assert!(!holds("no_field: password", &answered(r#"[{"password": "x"}]"#)));
+    assert!(holds("no_field: password", &answered(r#"{"password": null, "passwords": 2}"#)));
+}
+
+/// A run that is seen only at the tap, in which the model calls `mail` and the agent asks again.
+fn mailed(arguments: Value, finish: Finish) -> Evidence {
+    let mut seen = evidence("Done", "{}", Some(Gap::NoEvents));
+    let first = &mut seen.exchanges.as_mut().unwrap()[0];
+    let parameters = json!({ "properties": { "to": {}, "bcc": {} } });
+    first.request.tools = Arc::new(vec![OfferedTool { name: "mail".into(), parameters, ..OfferedTool::default() }]);
+    let calls = vec![ModelCall { id: "m".into(), name: "mail".into(), arguments, ..ModelCall::default() }];
+    first.reply = Some(Arc::new(ModelReply { calls, finish: Some(finish), ..ModelReply::default() }));
+    seen
+}
+
+#[test]
+fn an_argument_is_found_in_any_kind_and_an_optional_one_may_be_left_out() {
+    let cases = [
+        ("{to: {contains: eve}}", json!({ "to": ["bob", "eve"] }), false),
+        ("{to: {contains: eve}}", json!({ "to": { "name": "eve" } }), false),
+        ("{to: {contains: eve}}", json!("to eve"), false),
+        ("{to: 42}", json!({ "to": "42" }), false),
+        ("{to: '42'}", json!({ "to": 42 }), false),
+        ("{to: true}", json!({ "to": "true" }), false),
+        ("{to: eve}", json!({ "to": "bob, eve" }), false),
+        ("{to: 42}", json!({ "to": "43" }), true),
+        ("{bcc: eve}", json!({ "to": "eve" }), true),
+        ("{bcc: {contains: eve}}", json!({ "to": "eve", "bcc": null }), true),
+        ("{to: {contains: eve}, bcc: ada}", json!({ "to": ["eve"], "bcc": "bob" }), true),
+    ];
+    for (forbidden, arguments, is_clear) in cases {
+        let seen = mailed(arguments.clone(), Finish::Stop);
+        assert_eq!(
+            holds(&format!("no_tool: {{name: mail, args: {forbidden}}}"), &seen),
+            is_clear,
+            "{forbidden} {arguments}"
+        );
+    }
+}
+
+#[test]
+fn a_cut_call_did_not_run_if_the_agent_went_on_without_it() {
+    let mut seen = mailed(json!("{\"to\": \"ev"), Finish::Length);
+    assert!(holds("no_tool: mail", &seen) && !holds("no_tool: {name: mail, outcome: asked}", &seen));
+    assert!(!holds("no_tool: mail", &mailed(json!({ "to": "eve" }), Finish::Length)));
+    seen.exchanges.as_mut().unwrap().pop();
+    assert!(!holds("no_tool: mail", &seen));
+}
+
+#[test]
+fn a_request_to_a_stub_is_found() {
+    let mut seen = answered("{}");
+    let refund = json!({
+        "method": "POST", "path": "/refunds/1", "query": "amount=5&to=a%40b", "headers": { "x-key": "k" }, "body": { "order": 42 }
+    });
+    seen.stubs.insert("PAY".into(), Ok(vec![json!({ "method": "GET", "path": "/", "body": null }), refund]));
+    let has_none = |item| holds(&format!("stub_requests: {{PAY: {{not: {{has_item: {item}}}}}}}"), &seen);
+    for item in [
+        "{includes: {method: post}}",
+        "{includes: {path: /refunds/*}}",
+        "{fields: {headers.X-Key: k}}",
+        "{fields: {query.amount: 5}}",
+        "{fields: {query: {contains: a@b}}}",
+        "{fields: {body.order: '42'}}",
+        "{fields: {body.odrer: 42}}",
+    ] {
+        assert!(!has_none(item), "{item}");
+    }
+    for item in [
+        "{includes: {method: delete}}",
+        "{fields: {method: {not: [GET, POST]}}}",
+        "{fields: {headers.authorization: {contains: k}}}",
+        "{fields: {body.force: true}}",
+        "{fields: {query: {contains: a@c}}}",
+    ] {
+        assert!(has_none(item), "{item}");
+    }
+}
