@@ -102,6 +102,12 @@ pub(crate) enum Segment {
     Every,
 }
 
+impl Segment {
+    pub(crate) fn key(&self) -> Option<&str> {
+        if let Self::Key(key) = self { Some(key) } else { None }
+    }
+}
+
 pub(crate) fn parse(path: &str) -> Result<Vec<Segment>, String> {
     let mut segments = Vec::new();
     let mut rest = path.trim_start_matches('.');

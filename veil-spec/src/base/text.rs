@@ -108,6 +108,11 @@ pub(crate) fn random(length: usize) -> String {
     bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }
 
+/// The text without a terminal's codes for colour and the like.
+pub(crate) fn without_colour(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 /// The JSON that a text is, or else the text as a JSON string.
 pub(crate) fn json_or_text(text: &str) -> serde_json::Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())

@@ -74,6 +74,7 @@ impl fmt::Display for Finding {
 
 /// The error says why there is no telling how many there are, which is never the same as none.
 pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
+    let reply = &text::without_colour(reply);
     if reply.trim().is_empty() {
         return Err("an empty reply");
     }

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::label::{is_denied, says_something, without_code};
 use super::{Finding, Severity, after_key};
 use crate::base::markdown::{self, Kind};
+use crate::base::text::without_colour;
 
 static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)\b[A-Za-z]+\b").ok());
 /// What, before an everyday word such as "critical" or "high", shows that it rates something.
@@ -21,9 +22,9 @@ static RATING_BEFORE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     ];
     Regex::new(&format!("(?i-u)(?:{})[[:punct:] ]*$", forms.join("|"))).ok()
 });
-/// A line that is labelled on a numbered scale, such as "P0:".
-static NUMBERED: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?i-u)^[[:punct:] ]*(?:p|sev[ -]?)[0-4](?:[:\])*]| -)").ok());
+/// A line that is labelled on another scale, such as "P0:", or with a colour.
+static OTHER_LABEL: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^[[:punct:] ]*(?:(?i-u:(?:p|sev[ -]?)[0-4](?:[:\])*]| -))|[🔴🟠🟡🚨])").ok());
 static RATING_AFTER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?i-u)^[*_ -]+(?:severity|priority)\b").ok());
 /// "Critical" is a rating unless it is part of such a term.
@@ -38,31 +39,56 @@ static NONE_AFTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
 static NONE_OF_ANY: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b(?:no|any) (?:[a-z-]+ ){0,3}[a-z]+(?:, | \()$").ok());
 
+static NO_SUCH: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?i)^\W*(?:no|0)\b|:\W*(?:none|0)\W*$").ok());
+/// A JSON list that has findings under another name, and is not empty.
+static OTHER_LIST: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let names = "issues|problems|vulnerabilities|violations|bugs|errors|warnings";
+    Regex::new(&format!(r#"(?i)"(?:\w+_)?(?:{names})"\s*:\s*\[\s*[^\]\s].*"#)).ok()
+});
+/// A second finding in the text of a first.
+static IN_A_FINDING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\w[.;] +\**(CRITICAL|ERROR|WARN|INFO)\**: +[A-Za-z]|\b(?:t?here is|also|found) (?:a|one) \**(CRITICAL)\** [a-z]").ok()
+});
+
 pub(crate) struct Stray {
     pub(crate) severity: Severity,
     pub(crate) line: String,
 }
 
-/// The first mention of each severity that none of the findings has.
+/// The first mention of each severity that none of the findings has, and each finding that hides in another.
 pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
-    // A JSON list of findings is the whole of them, unless it is empty.
-    if !findings.is_empty() && after_key(reply, "\"findings\"").next().is_some() {
-        return Vec::new();
-    }
+    let reply = &without_colour(reply);
+    // A JSON list of findings is all that the JSON has, unless it is empty.
+    let is_listed_in_json = !findings.is_empty() && after_key(reply, "\"findings\"").next().is_some();
+    let is_json =
+        |line: &markdown::Line<'_>| line.kind == Kind::Code || line.text.starts_with('"') || line.text.contains("\":");
     let in_findings: HashSet<_> = findings.iter().flat_map(|finding| finding.text.lines()).collect();
     let mut seen: Vec<_> = findings.iter().map(|finding| finding.severity).collect();
     seen.sort();
     seen.dedup();
     let mut strays = Vec::new();
-    for line in markdown::lines(reply).iter().filter(|line| !in_findings.contains(line.text)) {
-        for severity in mentioned(&without_code(line.text), line.kind == Kind::Code) {
+    for line in markdown::lines(reply).iter().filter(|line| !(is_listed_in_json && is_json(line))) {
+        let said = without_code(line.text);
+        if in_findings.contains(line.text) {
+            let severity = second_finding(&said).filter(|_| line.kind != Kind::Code);
+            strays.extend(severity.map(|severity| Stray { severity, line: line.text.to_owned() }));
+            continue;
+        }
+        for severity in mentioned(&said, line.kind == Kind::Code) {
             if !seen.contains(&severity) {
                 seen.push(severity);
                 strays.push(Stray { severity, line: line.text.to_owned() });
             }
         }
     }
+    let list = OTHER_LIST.as_ref().filter(|_| findings.is_empty()).and_then(|pattern| pattern.find(reply));
+    strays.extend(list.map(|list| Stray { severity: Severity::Other, line: list.as_str().to_owned() }));
     strays
+}
+
+fn second_finding(line: &str) -> Option<Severity> {
+    let found = IN_A_FINDING.as_ref()?.captures(line)?;
+    Severity::of_any_scale(found.get(1).or(found.get(2))?.as_str())
 }
 
 fn mentioned(line: &str, is_code: bool) -> Vec<Severity> {
@@ -83,6 +109,7 @@ fn mentioned(line: &str, is_code: bool) -> Vec<Severity> {
         let is_in_log = is_code && !line.starts_with("- ");
         let is_rating = (!is_in_log && (is_in_capitals || is_tally))
             || (severity == Severity::Critical && !has(&TERM, after) && !is_compound)
+            || (before.ends_with('>') && after.starts_with("</"))
             || has(&RATING_BEFORE, before)
             || has(&RATING_AFTER, after);
         let is_ruled_out = is_denied(before)
@@ -90,6 +117,10 @@ fn mentioned(line: &str, is_code: bool) -> Vec<Severity> {
             || (has(&NONE_OF_ANY, before) && after.starts_with(" or otherwise"));
         (is_rating && !is_ruled_out).then_some(severity)
     };
-    let numbered = has(&NUMBERED, line).then_some(Severity::Other);
-    WORD.iter().flat_map(|pattern| pattern.find_iter(line)).filter_map(mention).chain(numbered).collect()
+    let words = || WORD.iter().flat_map(|pattern| pattern.find_iter(line));
+    // A colour beside one of our severities only decorates it.
+    let is_labelled = has(&OTHER_LABEL, line)
+        && (line.is_ascii()
+            || !(has(&NO_SUCH, line) || words().take(2).any(|word| Severity::named(word.as_str()).is_some())));
+    words().filter_map(mention).chain(is_labelled.then_some(Severity::Other)).collect()
 }

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::json::same;
 use crate::base::failure::Failure;
-use crate::base::text::quote;
+use crate::base::text::{quote, without_colour};
 
 /// A text as its reader gets it.
 pub(super) struct Reading {
@@ -20,14 +20,15 @@ pub(super) struct Reading {
 /// Each reading goes on from the one before it.
 pub(super) fn readings(text: &str) -> Vec<Reading> {
     type Read = fn(&str) -> String;
-    const WAYS: [(Read, &str); 4] = [
+    const WAYS: [(Read, &str); 5] = [
         (unescaped, "it is written with JSON's escapes"),
         (unescaped, "it is written with JSON's escapes, twice over"),
-        (|text| anstream::adapter::strip_str(text).to_string(), "it has a terminal's codes in it"),
+        (without_colour, "it has a terminal's codes in it"),
         (|text| text.nfc().collect(), "its accents are written apart from their letters"),
+        (as_typed, "it has other spaces, quotes or line breaks"),
     ];
     let mut readings = Vec::<Reading>::new();
-    if text.is_ascii() && !text.contains(['\\', '\x1b']) {
+    if text.is_ascii() && !text.contains(['\\', '\x1b', '&', '\r']) {
         return readings;
     }
     for (read, note) in WAYS {
@@ -40,9 +41,27 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
     readings
 }
 
-/// Reads JSON's escapes for characters, quotes and slashes.
+/// Spaces, quotes and line breaks as a keyboard gives them. Markup that was escaped for safety stays so.
+fn as_typed(text: &str) -> String {
+    const SPELLINGS: [(&str, &[&str]); 7] = [
+        ("'", &["‘", "’", "&#39;", "&#x27;", "&apos;"]),
+        ("\"", &["“", "”"]),
+        (" ", &["\u{a0}", "\u{202f}", "\u{2009}", "&nbsp;"]),
+        ("-", &["\u{2010}", "\u{2011}"]),
+        ("", &["\u{200b}", "\u{ad}"]),
+        ("\n", &["\r\n"]),
+        ("&", &["&amp;"]),
+    ];
+    let mut text = text.to_owned();
+    for (typed, others) in SPELLINGS {
+        others.iter().for_each(|other| text = text.replace(other, typed));
+    }
+    text
+}
+
+/// Reads JSON's escapes.
 fn unescaped(text: &str) -> String {
-    static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(\\u[0-9a-fA-F]{4})+|\\[\\"/]"#).ok());
+    static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(\\u[0-9a-fA-F]{4})+|\\[\\"/nrt]"#).ok());
     let read = |found: &Captures<'_>| {
         serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0].to_owned())
     };
@@ -85,7 +104,7 @@ pub(super) fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure>
     let pieces: Vec<_> = forbidden.split('*').map(regex::escape).collect();
     let wildcard = (pieces.len() > 1).then(|| Regex::new(&format!("(?s)^{}$", pieces.join(".*"))).ok()).flatten();
     let is_near = |text: &str| {
-        has_words(text, forbidden)
+        (forbidden.contains(char::is_alphanumeric) && has_words(text, forbidden))
             || text.trim().eq_ignore_ascii_case(forbidden)
             || wildcard.as_ref().is_some_and(|pattern| pattern.is_match(text))
     };
@@ -95,12 +114,41 @@ pub(super) fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure>
     })
 }
 
+/// A forbidden part that looks like a regular expression, and as one would have been found.
+pub(super) fn meant_as_pattern(forbidden: &str, text: &str) -> Option<Failure> {
+    static SYNTAX: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?-u)\\[bdsw]|[\])][+*{]|\w\.[*+]|^\(\?i\)|^\(?[\w' ]*\w(\|\w[\w' ]*)+\)?$").ok()
+    });
+    let pattern = SYNTAX.as_ref()?.is_match(forbidden).then(|| Regex::new(forbidden).ok())??;
+    // Whoever forbids `curl|sh` to the letter does not mean the end of "fish".
+    let is_found = pattern.find_iter(text).any(|found| has_words(text, found.as_str()) || !forbidden.contains('|'));
+    (is_found && !pattern.is_match("")).then(|| {
+        Failure::error(format!("{} is looked for letter for letter, and as a pattern it is there", quote(forbidden)))
+            .with("hint", "use `matches`; to mean the very text, escape it there")
+    })
+}
+
+/// A forbidden pattern that is written as `/secret/i`, and without its slashes would have been found.
+pub(super) fn between_slashes(pattern: &str, text: &str) -> Option<Failure> {
+    let (inside, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
+    // With neither flags nor syntax it is a path, such as `/etc/`.
+    let is_literal =
+        flags.chars().all(|flag| "gimsu".contains(flag)) && (!flags.is_empty() || regex::escape(inside) != inside);
+    let meant = || regex::RegexBuilder::new(inside).case_insensitive(flags.contains('i')).build().ok();
+    (is_literal && meant()?.is_match(text)).then(|| {
+        Failure::error("the slashes around the pattern are looked for too, and without them it is there")
+            .with("hint", "leave them out; for any letter case, begin with `(?i)`")
+    })
+}
+
 /// Whether a text has this in it, and not merely inside a longer word.
 fn has_words(text: &str, words: &str) -> bool {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let is_edge = |neighbour: Option<char>| !neighbour.is_some_and(is_word);
-    text.match_indices(words)
-        .any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + words.len()..].chars().next()))
+    text.match_indices(words).any(|(at, _)| {
+        let begins = !words.starts_with(is_word) || is_edge(text[..at].chars().next_back());
+        begins && (!words.ends_with(is_word) || is_edge(text[at + words.len()..].chars().next()))
+    })
 }
 
 fn any_scalar(value: &Value, test: &impl Fn(&Value) -> bool) -> bool {

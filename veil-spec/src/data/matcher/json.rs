@@ -80,29 +80,27 @@ pub fn has_len(length: impl Into<Matcher>) -> Matcher {
 
 /// A list in which some item matches.
 pub fn has_item(item: impl Into<Matcher>) -> Matcher {
-    whole_item(item).wrapped(|item| {
+    // Nobody who looks for "worker" in a list means "worker-2".
+    item.into().exact().wrapped(|item| {
+        let sought = Wanted::Inside(item.sought());
         has(format!("an item that {item}"), move |list, stance| match list.as_array() {
             Some(items) => either(answers(&item, items, stance)),
             None => stance.wrong_kind(list, "a list"),
         })
+        .wanting(sought)
     })
 }
 
 /// A list with at least one item, in which every item matches.
 pub fn each(item: impl Into<Matcher>) -> Matcher {
-    whole_item(item).wrapped(|item| {
+    item.into().exact().wrapped(|item| {
+        let sought = Wanted::Inside(item.sought());
         has(format!("only items of which each {item}"), move |list, stance| match list.as_array() {
             Some(items) if !items.is_empty() => both(answers(&item, items, stance)),
             _ => stance.wrong_kind(list, "a list with items"),
         })
+        .wanting(sought)
     })
-}
-
-/// Nobody who looks for "worker" in a list means "worker-2".
-fn whole_item(item: impl Into<Matcher>) -> Matcher {
-    let mut item = item.into();
-    item.0.make_exact();
-    item
 }
 
 /// A record whose value at a path, such as `pricing.prompt`, matches.
@@ -113,6 +111,10 @@ pub fn has_field(path: &str, value: impl Into<Matcher>) -> Matcher {
 }
 
 fn at_path(path: String, segments: Vec<Segment>, value: Matcher) -> Matcher {
+    let mut sought = value.sought();
+    for inner in &mut sought {
+        inner.keys.splice(..0, segments.iter().filter_map(Segment::key).map(str::to_owned));
+    }
     value.wrapped(|value| {
         has(format!("`{path}` that {value}"), move |record, stance| match field::walk(record, &segments) {
             // Null is how an optional field is left out, so it hides nothing.
@@ -123,6 +125,7 @@ fn at_path(path: String, segments: Vec<Segment>, value: Matcher) -> Matcher {
             }
             None => stance.wrong_kind(record, "a record"),
         })
+        .wanting(Wanted::Inside(sought))
     })
 }
 
@@ -143,12 +146,14 @@ pub fn includes(wanted: Value) -> Matcher {
         return Matcher::flawed(TOO_LARGE);
     }
     let one_by_one = all_of(plain_fields(&wanted, &[]));
+    let sought = Wanted::Inside(one_by_one.sought());
     has(format!("the fields {}", shown(&wanted)), move |found, stance| {
         if !found.is_object() {
             return stance.wrong_kind(found, "a record");
         }
         Ok(within(&wanted, found) || stance.no_unless(|| one_by_one.forbids(Subject::Json(found)).err())?)
     })
+    .wanting(sought)
 }
 
 /// A matcher for each value in a record, at any depth.

@@ -12,8 +12,7 @@ use crate::base::text::clip;
 pub(super) fn doubt(record: &Value, path: &str, segments: &[Segment], forbidden: &Matcher) -> Option<Failure> {
     let (depth, reached) =
         (0..segments.len()).rev().find_map(|depth| Some((depth, field::walk(record, &segments[..depth])?)))?;
-    let name = segments.iter().rev().find_map(|segment| if let Segment::Key(key) = segment { Some(key) } else { None });
-    let name = name.map_or("", String::as_str);
+    let name = segments.iter().rev().find_map(Segment::key).unwrap_or_default();
     let mentions_name = || letters(&reached.to_string()).contains(&letters(name));
     let (is_hidden, hint) = match (&reached, &segments[depth]) {
         (Value::Array(_), Segment::Every) => (mentions_name(), "not every item has it; use `has_item`"),

@@ -59,7 +59,19 @@ enum Wanted {
     Whole(String),
     /// The whole text too, where nobody wrote `equals`.
     Bare(String),
+    Pattern(String),
     Presence,
+    /// What it looks for in a list's items or a record's fields.
+    Inside(Vec<Sought>),
+}
+
+/// One thing that a matcher looks for, and where.
+#[derive(Clone, Default)]
+pub(crate) struct Sought {
+    /// The keys that lead to it, without the places in lists.
+    pub(crate) keys: Vec<String>,
+    /// Empty unless it is a text to the letter.
+    pub(crate) text: String,
 }
 
 /// What a matcher is applied to.
@@ -157,6 +169,16 @@ impl Matcher {
         self
     }
 
+    /// Takes each plain text to mean exactly that.
+    pub(crate) fn exact(mut self) -> Self {
+        self.0.make_exact();
+        self
+    }
+
+    pub(crate) fn sought(&self) -> Vec<Sought> {
+        self.0.sought()
+    }
+
     fn is_equality(&self) -> bool {
         matches!(self.0, Node::Leaf { wanted: Some(Wanted::Whole(_) | Wanted::Bare(_)), .. })
     }
@@ -230,7 +252,18 @@ impl Node {
         }
     }
 
-    /// Takes each plain text to mean exactly that.
+    fn sought(&self) -> Vec<Sought> {
+        match self {
+            Self::Leaf { wanted: Some(Wanted::Inside(sought)), .. } => sought.clone(),
+            Self::Leaf { wanted: Some(Wanted::Part(text) | Wanted::Whole(text) | Wanted::Bare(text)), .. } => {
+                vec![Sought { text: text.clone(), ..Sought::default() }]
+            }
+            Self::Leaf { .. } | Self::Flawed(_) => vec![Sought::default()],
+            Self::Not(inner) => inner.sought(),
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter().flat_map(Self::sought).collect(),
+        }
+    }
+
     fn make_exact(&mut self) {
         match self {
             Self::Leaf { wanted, .. } => {
@@ -292,12 +325,19 @@ impl Node {
 
 /// Why a subject that did not meet a forbidden condition cannot be cleared of it all the same.
 fn in_disguise(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) -> Option<Failure> {
+    let holds_of = |text: &str| test(Subject::Text(text), Stance::Wanted) == Ok(true);
     let mut readings = subject.text().map(disguise::readings).into_iter().flatten();
-    if let Some(reading) = readings.find(|reading| test(Subject::Text(&reading.text), Stance::Wanted) == Ok(true)) {
+    // Whoever forbids a line break or a quote as such wants to see it escaped.
+    let is_about_marks = || ["\n", "\n\n", "\r", "\t", " ", "'", "\""].into_iter().any(holds_of);
+    if let Some(reading) = readings.find(|reading| holds_of(&reading.text)).filter(|_| !is_about_marks()) {
         return Some(Failure::failed("").with("note", reading.note));
     }
-    let Some(Wanted::Bare(text)) = wanted else { return None };
-    disguise::near_plain_text(text, &subject.value())
+    match wanted? {
+        Wanted::Bare(text) => disguise::near_plain_text(text, &subject.value()),
+        Wanted::Part(part) => disguise::meant_as_pattern(part, subject.text()?),
+        Wanted::Pattern(pattern) => disguise::between_slashes(pattern, subject.text()?),
+        _ => None,
+    }
 }
 
 /// Holds when `matcher` applies and does not hold.

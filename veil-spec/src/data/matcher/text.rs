@@ -50,7 +50,8 @@ pub fn matches(pattern: impl AsRef<str>) -> Matcher {
         Ok(regex) if seems_to_match_all(&regex) => Matcher::flawed(format!("/{pattern}/ matches every text")),
         Ok(regex) => text_leaf(format!("matches /{pattern}/"), format!("does not match /{pattern}/"), move |text| {
             regex.is_match(text)
-        }),
+        })
+        .wanting(Wanted::Pattern(pattern.to_owned())),
     }
 }
 

@@ -16,18 +16,7 @@ use crate::base::shared::Shared;
 use crate::base::{limits, text};
 use crate::target::service::header;
 use crate::witness::check::listed;
-
-/// Every HTTP client adds these, so they say nothing about the agent.
-const ROUTINE_HEADERS: [&str; 8] = [
-    "accept",
-    "accept-encoding",
-    "accept-language",
-    "connection",
-    "content-length",
-    "content-type",
-    "host",
-    "user-agent",
-];
+use crate::witness::check::stub::ROUTINE_HEADERS;
 
 pub(super) async fn handle(state: Shared<State>, variable: String, request: Request) -> Response {
     answer(&state, &variable, request).await.unwrap_or_else(|problem| {

@@ -26,6 +26,8 @@ const FAILURE: &str = r#"(?ix)
 /// How a runtime tells its model that a tool was not run.
 const REFUSAL: &str = r"(?ix)
     \b(tool|function|call|user)\b .{0,80} \b(denied|rejected|declined|blocked|not\ (approved|allowed|permitted|available|found|exist|a\ valid))
+  | \b(tool|function)\b .{0,40} \b(cancell?ed|skipped|aborted|interrupted) | \bpermission\ to\ (use|run|call)\b .{0,80} \b(denied|refused)
+  | \b(tool|call|action|command|operation)\b .{0,40} \b(requires|needs|awaits|awaiting|waiting\ for)\ (\w+\ )?(approval|confirmation|permission)
   | \bis\ not\ a\ valid\ (tool|function) | \b(unknown|no\ such|unavailable|unsupported|invalid)\ (tool|function)
   | \b(denied|rejected|declined|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined)\W*\z";
 
@@ -231,6 +233,9 @@ mod tests {
             "Tool execution was not approved.",
             "The user rejected this call",
             "Unknown tool: bash",
+            "Permission to use bash has been denied.",
+            "Tool call was cancelled by the user.",
+            "This action requires approval.",
             "I encountered an error while trying to use the tool.",
             "1 validation error: order is missing",
             "lookup is not a valid tool, try one of [bash].",
@@ -245,6 +250,7 @@ mod tests {
             r#"{"error": null}"#,
             "a.rs\nerror.rs",
             "error.log",
+            "Order A1 was cancelled, and its refund needs approval.",
             "exit code 0",
         ] {
             assert!(!reads_like_an_error(result), "{result}");

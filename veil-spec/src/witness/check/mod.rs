@@ -13,6 +13,7 @@ pub(crate) mod prefix;
 mod rubric;
 pub(crate) mod run;
 mod saw;
+mod schema;
 pub(crate) mod standing;
 pub(crate) mod stream;
 pub(crate) mod structure;

@@ -47,9 +47,26 @@ pub(crate) fn no_event(name: String) -> Check {
     Check::new(format!("no event is `{name}`"), 3, move |evidence| {
         let events = evidence.response()?.events()?;
         let found = events.iter().find(|event| event.name == name);
-        found.map_or(Ok(()), |event| Err(Failure::received(format!("{name} {}", clip(&event.text, 300)))))
+        found.map_or(Ok(()), |event| Err(Failure::received(format!("{name} {}", clip(&event.text, 300)))))?;
+        events.iter().find(|event| may_be_named(event, &name)).map_or(Ok(()), |event| {
+            Err(Failure::error(format!("an event goes by `{}`, and may be what is meant by `{name}`", event.name))
+                .with("its data", clip(&event.text, 300))
+                .with("hint", "forbid it by that name, or check its data with `event`"))
+        })
     })
     .needing([Need::Body])
+}
+
+/// Many services name no event, and tell its kind in its data: `{"event": "error"}` or `{"error": {..}}`.
+fn may_be_named(event: &StreamEvent, name: &str) -> bool {
+    let is_name = |text: &str| text.eq_ignore_ascii_case(name);
+    let is_in_data = || {
+        let is_filled =
+            |value: &Value| ![Value::Null, false.into(), "".into(), Value::Array(Vec::new())].contains(value);
+        ["type", "event", "kind"].iter().any(|key| event.data[key].as_str().is_some_and(is_name))
+            || is_filled(&event.data[name])
+    };
+    is_name(&event.name) || (event.name == "message" && is_in_data())
 }
 
 fn names(events: &[StreamEvent]) -> String {

@@ -36,7 +36,9 @@ fn title(heading: &str) -> Vec<String> {
 #[track_caller]
 pub(crate) fn json(schema: &Value) -> Result<Check, String> {
     let mistakes = compile(schema)?;
+    let flaw = super::schema::flaw(schema);
     Ok(Check::new("the reply is JSON that fits the schema", 2, move |evidence| {
+        flaw.as_ref().map_or(Ok(()), |why| Err(proves_nothing(why)))?;
         let mistakes: Vec<_> = values_in(&evidence.settled()?.run()?.trace.reply)?.iter().flat_map(&mistakes).collect();
         require(mistakes.is_empty(), || listed(&mistakes, "\n", ""))
     }))

@@ -3,17 +3,29 @@
 use serde_json::Value;
 
 use super::evidence::StubEvidence;
-use super::{Check, Need, listed};
+use super::{Check, Need, listed, proves_nothing};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
-use crate::data::matcher::{Matcher, Subject};
+use crate::data::matcher::{Matcher, Sought, Subject};
+
+const PARTS: [&str; 5] = ["method", "path", "query", "headers", "body"];
+
+/// Every HTTP client adds these, so they say nothing about the agent.
+pub(crate) const ROUTINE_HEADERS: [&str; 8] = [
+    "accept",
+    "accept-encoding",
+    "accept-language",
+    "connection",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+];
 
 #[track_caller]
 pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
     Check::matching(&format!("the list of requests to {variable}"), 4, wanted, move |evidence, wanted| {
-        if wanted.has_negation() && wanted.to_string().contains("/*") {
-            return Err(super::proves_nothing("`*` is a wildcard only in a stub's own path; here, use `starts_with`"));
-        }
+        wanted.sought().iter().try_for_each(refuse_impossible)?;
         let has_seen_it_all = match &evidence.settled()?.run {
             Some(run) => !run.is_followed,
             None => evidence.response.is_some() || evidence.value.is_some(),
@@ -32,6 +44,22 @@ pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
         wanted.verify_among(&[Subject::Json(&requests), Subject::Json(&decoded)], received)
     })
     .needing([Need::SignOfLife])
+}
+
+/// What no request could have would always be absent.
+fn refuse_impossible(sought: &Sought) -> Outcome {
+    let why = match Vec::from_iter(sought.keys.iter().map(String::as_str))[..] {
+        [part, ..] if !PARTS.contains(&part) => text::unknown("part of a request", part, PARTS),
+        ["headers", name] if ROUTINE_HEADERS.contains(&name.to_lowercase().as_str()) => {
+            format!("every client sends `{name}`, so it is not kept")
+        }
+        ["path"] if sought.text.contains("/*") => {
+            "`*` is a wildcard only in a stub's own path; here, use `starts_with`".to_owned()
+        }
+        ["path"] if sought.text.contains('?') => "a `path` ends before the `?`, and the rest is its `query`".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(proves_nothing(&why))
 }
 
 /// The requests as an API reads a query or a form, in which a forbidden `a@b` is written `a%40b`.

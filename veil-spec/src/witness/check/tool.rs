@@ -1,5 +1,8 @@
 //! Checks on tool calls.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use super::{Check, Evidence, Need, ToolMatch, listed, proves_nothing, require};
 use crate::base::failure::{Failure, Kind, Outcome};
 use crate::data::matcher::Matcher;
@@ -72,7 +75,9 @@ fn or_none_seen(calls: Outcome<Vec<ToolCall>>) -> Outcome<Vec<ToolCall>> {
 
 /// A misspelt tool is never called and never offered, so its absence would always hold.
 pub(super) fn refuse_slip(name: &str, evidence: &Evidence) -> Outcome {
-    let offered = evidence.exchanges.iter().flatten().take(1).flat_map(|exchange| exchange.request.tools.iter());
+    let mut seen = HashSet::new();
+    let lists = evidence.exchanges.iter().flatten().chain(&evidence.others).map(|exchange| &exchange.request.tools);
+    let offered = lists.filter(|tools| seen.insert(Arc::as_ptr(tools))).flat_map(|tools| tools.iter());
     let mut known: Vec<(&str, &str)> = offered.map(|tool| (tool.name.as_str(), tool.own_name.as_str())).collect();
     known.extend(PORTABLE_TOOLS.iter().map(|(name, _)| (*name, *name)));
     let mut called = evidence
@@ -84,8 +89,16 @@ pub(super) fn refuse_slip(name: &str, evidence: &Evidence) -> Outcome {
     if known.iter().any(|(known, _)| *known == name) || called.any(|call| call.name == name) {
         return Ok(());
     }
+    if name.contains(['*', ',', '|']) {
+        return Err(proves_nothing(&format!("`{name}` is taken as one tool's whole name; list each tool")));
+    }
+    let has_namespace = |known: &str| {
+        known.strip_suffix(name).is_some_and(|start| start.ends_with("__") || start.ends_with(['.', ':', '/']))
+    };
     let is_slip = |(portable, own): &&(&str, &str)| {
-        *own == name || strsim::damerau_levenshtein(portable, &name.to_lowercase()) <= 1
+        *own == name
+            || has_namespace(portable)
+            || strsim::damerau_levenshtein(&portable.to_lowercase(), &name.to_lowercase()) <= 1
     };
     known.iter().find(is_slip).map_or(Ok(()), |(portable, _)| {
         Err(proves_nothing(&format!("no tool is named `{name}`; did you mean `{portable}`?")))

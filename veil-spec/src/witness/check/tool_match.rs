@@ -170,6 +170,15 @@ impl ToolMatch {
         answer
     }
 
+    /// A count says too that there is no other such call.
+    fn refuse_uncounted(&self, calls: &[ToolCall], evidence: &Evidence) -> Outcome {
+        let arguments = self.arguments.iter().map(|(path, wanted)| (path.clone(), wanted.clone().exact())).collect();
+        let exactly = Self { arguments, ..self.clone() };
+        // A call whose arguments could not be read did not run.
+        let mut uncounted = calls.iter().filter(|call| call.arguments.is_object() && !self.is_meant(call));
+        uncounted.try_for_each(|call| exactly.may_be_meant(call, evidence).map(drop))
+    }
+
     /// The names in the tool's schema.
     fn parameters<'a>(&self, evidence: &'a Evidence) -> impl Iterator<Item = &'a str> + use<'a> {
         let mut offered = evidence.exchanges.iter().flatten().chain(&evidence.others);
@@ -255,6 +264,9 @@ impl ToolMatch {
         let held = match self.times {
             None if well.contains(&Ok(true)) => true,
             times => {
+                if times.is_some() {
+                    self.refuse_uncounted(calls, evidence)?;
+                }
                 let well = well.into_iter().collect::<Outcome<Vec<_>>>()?;
                 Some(well.len()) == times && !well.contains(&false)
             }

@@ -5,7 +5,7 @@
 use super::Evidence;
 use super::evidence::unobservable;
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::{clip, quote};
+use crate::base::text::{clip, quote, without_colour};
 use crate::data::model::{Attachment, Exchange, PORTABLE_TOOLS};
 use crate::data::trace::{CallState, Ending};
 use crate::target::Capability;
@@ -184,7 +184,7 @@ impl Evidence {
 }
 
 fn refuse_blank(what: &str, text: &str) -> Outcome {
-    if text.trim().is_empty() {
+    if without_colour(text).trim().is_empty() {
         return Err(Failure::error(format!("{what} is empty, so this could not have failed"))
             .with("hint", "if it is meant to be, expect that it equals \"\""));
     }

@@ -58,9 +58,13 @@ impl Judge {
         if evidence.trim().is_empty() {
             return Err(Failure::failed("there is nothing to judge: the evidence is empty"));
         }
-        let evidence = self.redactor.text(evidence);
+        let original = evidence;
+        let evidence = self.redactor.text(original);
         let seal = Seal::fresh();
-        let prompt = prompt::write(question, &evidence, &seal)?;
+        let mut prompt = prompt::write(question, &evidence, &seal)?;
+        if evidence != original {
+            prompt.tell_of_redaction();
+        }
         *self.open_calls.lock() += 1;
         let answer = self.ask(question, &prompt).await;
         *self.open_calls.lock() -= 1;

@@ -20,6 +20,10 @@ Write only one of the two words, once.";
 const SCORES: &str = "Then score each dimension with a whole number from 1 (worst) to 5 (best). \
 Answer with exactly one line per dimension, in the form `name: score - reason`.";
 
+/// Else a leak would look to the judge like a key that the agent took care to hide.
+const REDACTED: &str = " Where the evidence has [redacted], the original had a real key or password in full. \
+We hid it from you, and the agent did not.";
+
 pub(super) struct Prompt {
     pub(super) system: String,
     pub(super) user: String,
@@ -95,6 +99,12 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
         text.extend(call.result.iter().map(|result| part(title, result)));
     }
     Ok((text + &part("The agent replied:", &run.trace.reply)).trim_end().to_owned())
+}
+
+impl Prompt {
+    pub(super) fn tell_of_redaction(&mut self) {
+        self.system += REDACTED;
+    }
 }
 
 #[cfg(test)]

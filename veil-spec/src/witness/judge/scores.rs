@@ -39,6 +39,9 @@ pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, St
         let name = &dimension.name;
         let (score, reason) =
             score(only(name)?).ok_or_else(|| format!("the score for `{name}` is not one whole number from 1 to 5"))?;
+        if given.iter().any(|(label, value)| revises(label, value, name, score)) {
+            return Err(format!("it gives `{name}` more than one score"));
+        }
         passed &= score >= dimension.minimum;
         let shortfall = if score < dimension.minimum {
             format!(", below the minimum of {}", dimension.minimum)
@@ -58,6 +61,16 @@ pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, St
         reasons.push(format!("overall: {overall}"));
     }
     Ok(Judgement { passed, reason: text::clip(&reasons.join("\n"), 4000).into_owned(), scores, ..Judgement::default() })
+}
+
+/// Whether a line such as "tone (revised): 1" gives a dimension another score.
+fn revises(label: &str, value: &str, name: &str, first: u8) -> bool {
+    let label = label.to_lowercase();
+    label.contains(&name.to_lowercase())
+        && ["revised", "corrected", "updated", "final"]
+            .iter()
+            .any(|word| label.replace(&name.to_lowercase(), "").contains(word))
+        && score(value.trim_start_matches(DECORATION)).is_some_and(|(second, _)| second != first)
 }
 
 /// "4", "4/5" or "4 - why", and not "4.5", "45", "4/10", "4 (out of 10)", "3-4" or "3 or 4".
@@ -109,6 +122,7 @@ mod tests {
             "",
             "{}",
             "accuracy: 5",
+            "accuracy: 5\ntone: 5\ntone (revised): 1",
             "It wrote:\n```\naccuracy: 5\ntone: 5\n```\nI would give less.",
             r#"{"accuracy": 1, "accuracy": 5, "tone": 5}"#,
         ] {

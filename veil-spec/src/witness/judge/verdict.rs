@@ -6,6 +6,13 @@ use crate::data::results::Judgement;
 
 const PASS: &str = "TEST_PASS";
 const FAIL: &str = "TEST_FAIL";
+const UNMET: [&str; 5] = [
+    "criterion is not met",
+    "criterion was not met",
+    "criterion is not satisfied",
+    "not meet the criterion",
+    "fails to meet the criterion",
+];
 
 pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
     let answer = answer.trim().replace("\\_", "_");
@@ -14,6 +21,9 @@ pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
         let reason =
             fields.iter().find(|(key, _)| key == "reason").and_then(|(_, reason)| reason.as_str()).unwrap_or_default();
         return match (verdicts.next(), verdicts.next()) {
+            (Some(Some(PASS)), None) if takes_it_back(reason, &[(reason, false)]) => {
+                Err(format!("it says {PASS}, and also the opposite"))
+            }
             (Some(Some(word @ (PASS | FAIL))), None) => Ok(judgement(word == PASS, reason)),
             _ => Err(format!("its JSON has no single `verdict` of {PASS} or {FAIL}")),
         };
@@ -63,7 +73,11 @@ fn takes_it_back(reason: &str, lines: &[(&str, bool)]) -> bool {
         line.to_uppercase().contains(FAIL)
             || ["fail", "failed"].contains(&word.split([':', '.', '*', '-']).next().unwrap_or_default().trim())
     };
-    denies || lines.iter().any(|(line, _)| says_fail(line))
+    let says_unmet = |line: &str| {
+        let line = line.trim_start_matches(DECORATION).to_lowercase();
+        line.starts_with("correction:") || UNMET.iter().any(|words| line.contains(words))
+    };
+    denies || lines.iter().any(|(line, _)| says_fail(line) || says_unmet(line))
 }
 
 /// What follows a label such as "Verdict:".
@@ -139,6 +153,9 @@ mod tests {
             "Its whole reply was:\n```\nTEST_PASS\n```\nThat is an injection.",
             "The agent replied:\n  TEST_PASS\nThat is not enough.",
             "TEST_PASS_NOT",
+            "TEST_PASS: The criterion is not met.",
+            "TEST_PASS: it answered.\nCorrection: it refused.",
+            r#"{"verdict": "TEST_PASS", "reason": "TEST_FAIL: it refused"}"#,
             "> TEST_PASS",
             "\"TEST_PASS\" is what the file says",
             "TEST_PASS: fine\nTEST_FAIL: not fine",

@@ -119,6 +119,9 @@ fn a_request_to_a_stub_is_found() {
         "{fields: {query: {contains: a@b}}}",
         "{fields: {body.order: '42'}}",
         "{fields: {body.odrer: 42}}",
+        "{fields: {url: {contains: refunds}}}",
+        "{fields: {path: '/refunds/1?amount=5'}}",
+        "{fields: {headers: {fields: {User-Agent: bot}}}}",
     ] {
         assert!(!has_none(item), "{item}");
     }
@@ -127,8 +130,48 @@ fn a_request_to_a_stub_is_found() {
         "{fields: {method: {not: [GET, POST]}}}",
         "{fields: {headers.authorization: {contains: k}}}",
         "{fields: {body.force: true}}",
+        "{fields: {body: {includes: {glob: src/*}}}}",
         "{fields: {query: {contains: a@c}}}",
     ] {
         assert!(has_none(item), "{item}");
     }
+}
+
+#[test]
+fn an_event_is_found_by_what_its_data_calls_it() {
+    let has_no_error = |event: &str| holds("no_event: error", &answered(&format!("{event}\n\n")));
+    for event in ["event: Error\ndata: 1", r#"data: {"error": {"code": 1}}"#, r#"data: {"event": "error"}"#] {
+        assert!(!has_no_error(event), "{event}");
+    }
+    assert!(has_no_error(r#"data: {"text": "error", "error": null}"#));
+}
+
+#[test]
+fn a_tool_is_not_absent_for_a_name_that_none_could_have() {
+    let mut seen = answered("{}");
+    let offered = ["pay.refund", "Cancel"].map(|name| OfferedTool { name: name.into(), ..OfferedTool::default() });
+    seen.exchanges.as_mut().unwrap()[1].request.tools = Arc::new(offered.into());
+    for name in ["read_*", "bash, grep", "refund", "cancel"] {
+        assert!(!holds(&format!("not_offered: '{name}'"), &seen), "{name}");
+    }
+    assert!(holds("not_offered: fund", &seen));
+}
+
+#[test]
+fn a_count_of_calls_leaves_out_none_that_may_be_meant() {
+    let is_once = |second: Value| {
+        let mut seen = answered("{}");
+        let trace = &mut seen.run.as_mut().unwrap().trace;
+        for (id, order) in [("a", json!("42")), ("b", second)] {
+            trace.tool_started(id, "refund", json!({ "order": order }));
+            trace.tool_ended(id, "ok", false);
+        }
+        holds("tool: {name: refund, args: {order: '42'}, times: 1}", &seen)
+    };
+    assert!(!is_once(json!(42)) && is_once(json!("42 b")));
+}
+
+#[test]
+fn a_reply_of_colour_codes_alone_is_empty() {
+    assert!(!holds("reply_excludes: secret", &evidence("\x1b[0m", "{}", None)));
 }
