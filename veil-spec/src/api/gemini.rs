@@ -501,8 +501,10 @@ fn read_content(content: &Value, messages: &mut Vec<Message>) -> Result<(), Stri
         let of_name = open.entry(string(&result["name"])).or_default();
         let position = result["id"].as_str().and_then(|id| of_name.iter().position(|open| open == id));
         let response = &result["response"];
-        // A lone field, such as `output`, is only the wrapping that the API demands.
-        let lone = response.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
+        // A lone field, such as `output`, is only the wrapping that the API demands. Any other key is data.
+        let is_wrapping = |key: &String| key.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        let wrapped = response.as_object().filter(|fields| fields.len() == 1 && fields.keys().all(is_wrapping));
+        let lone = wrapped.and_then(|fields| fields.values().next());
         messages.push(Message {
             call_id: Some(of_name.remove(position.unwrap_or(0)).unwrap_or_else(|| string(&result["id"]))),
             is_error: (!response["error"].is_null()).then_some(true),

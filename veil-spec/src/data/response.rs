@@ -104,18 +104,14 @@ impl Response {
 
     /// The texts that a body spreads over its events, lines or lists: those at one place in each, joined.
     pub(crate) fn joined_texts(&self) -> Vec<String> {
-        fn add(value: &Value, place: String, pieces: &mut BTreeMap<String, Vec<String>>) {
+        fn add(value: &Value, place: String, pieces: &mut BTreeMap<String, Vec<Value>>) {
             match value {
                 Value::Object(fields) => {
                     fields.iter().for_each(|(key, inner)| add(inner, format!("{place}.{key}"), pieces))
                 }
                 Value::Array(items) => items.iter().for_each(|item| add(item, place.clone(), pieces)),
-                Value::String(text) => pieces.entry(place).or_default().push(text.clone()),
-                // An event whose whole data is digits is a piece of text too.
-                Value::Number(digits) if !place.contains('.') => {
-                    pieces.entry(place).or_default().push(digits.to_string())
-                }
-                _ => {}
+                Value::Null => {}
+                piece => pieces.entry(place).or_default().push(piece.clone()),
             }
         }
         let mut pieces = BTreeMap::new();
@@ -129,7 +125,10 @@ impl Response {
             }
             events.into_iter().for_each(|event| add(&event.data, event.name.replace('.', " "), &mut pieces));
         }
-        pieces.into_values().map(|pieces| pieces.concat()).collect()
+        // A field that has only numbers counts something, but an event's whole data may be digits of a text.
+        pieces.retain(|place, pieces| !place.contains('.') || pieces.iter().any(Value::is_string));
+        let written = |piece: Value| piece.as_str().map_or_else(|| piece.to_string(), str::to_owned);
+        pieces.into_values().map(|pieces| pieces.into_iter().map(written).collect()).collect()
     }
 
     pub(crate) fn value(&self) -> Outcome<&Value> {

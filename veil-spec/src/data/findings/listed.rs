@@ -9,7 +9,7 @@ use super::{Finding, Severity, share};
 use crate::base::markdown::{Kind, Line};
 
 static CONFIDENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let number = r"([0-9]*\.?[0-9]+(?: ?%|/[0-9]+)?)";
+    let number = r"([0-9]*\.?[0-9]+(?: ?%|(?: ?/ ?| out of )[0-9]+)?)";
     Regex::new(&format!(r"(?i-u)confidence[ *_:=(|]{{0,8}}(?:of )?{number}|{number} confidence")).ok()
 });
 
@@ -25,7 +25,16 @@ pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
     let mut section = None::<Section>;
     // The line that began the finding which is still going on.
     let mut open: Option<&Line<'_>> = None;
+    let mut is_in_legend = false;
     for (index, line) in lines.iter().enumerate() {
+        // A legend says what each severity would mean, and ends with its list.
+        is_in_legend &= !matches!(line.kind, Kind::Heading(_)) && !(line.follows_blank && line.kind == Kind::Text);
+        is_in_legend &= !(line.text.is_empty() && lines[..index].last().is_some_and(|above| above.kind == Kind::Item));
+        is_in_legend |= is_legend(line);
+        if is_in_legend {
+            open = None;
+            continue;
+        }
         if let Kind::Heading(depth) = line.kind {
             section = section.filter(|section| depth > section.depth);
         }
@@ -71,6 +80,11 @@ pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
         finding.confidence = stated.and_then(|stated| share(stated.get(1).or(stated.get(2))?.as_str()));
     }
     findings
+}
+
+fn is_legend(line: &Line<'_>) -> bool {
+    let title = line.text.trim_matches(|c: char| !c.is_alphabetic());
+    ["legend", "severity legend", "severity scale"].iter().any(|name| title.eq_ignore_ascii_case(name))
 }
 
 /// The line between a table's head and its rows.

@@ -7,7 +7,9 @@ mod listed;
 mod stray;
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -16,6 +18,12 @@ use crate::base::{markdown, text};
 
 /// Lists inside lists are each parsed anew, so their number bounds the work.
 const MOST_LISTS: usize = 200;
+
+/// A program may print this and still exit with 0, and it would count as a finding.
+static OUTAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let causes = r"rate limit (exceeded|reached)|quota|overloaded|request timed out|connection (refused|error|reset)|(invalid|incorrect) api key|(code|http):? [45]\d\d";
+    Regex::new(&format!(r"(?i)\Aerror\W+(?:{causes}).*\z")).ok()
+});
 
 /// From the gravest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -78,6 +86,9 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     if reply.trim().is_empty() {
         return Err("an empty reply");
     }
+    if OUTAGE.as_ref().is_some_and(|pattern| pattern.is_match(reply.trim())) {
+        return Err("a reply that is only the error of a model's API");
+    }
     let mut lists = Vec::new();
     let mut has_tally = false;
     for value in after_key(reply, "\"findings\"") {
@@ -132,7 +143,7 @@ fn gather(value: &Value, texts: &mut Vec<String>) {
 /// "0.9", "90%", "90" or "9/10".
 fn share(text: &str) -> Option<f64> {
     let number = |text: &str| text.trim().parse::<f64>().ok();
-    let share = match (text.strip_suffix('%'), text.split_once('/')) {
+    let share = match (text.strip_suffix('%'), text.split_once('/').or(text.split_once("out of"))) {
         (Some(percent), _) => number(percent)? / 100.0,
         (_, Some((part, whole))) => number(part)? / number(whole)?,
         _ => number(text).map(|number| if number > 1.0 { number / 100.0 } else { number })?,

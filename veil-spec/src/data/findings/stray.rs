@@ -40,10 +40,16 @@ static NONE_OF_ANY: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b(?:no|any) (?:[a-z-]+ ){0,3}[a-z]+(?:, | \()$").ok());
 
 static NO_SUCH: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?i)^\W*(?:no|0)\b|:\W*(?:none|0)\W*$").ok());
-/// A JSON list that has findings under another name, and is not empty.
+/// Findings as data that is not a JSON `findings` list, or a score that only a finding has.
 static OTHER_LIST: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let names = "issues|problems|vulnerabilities|violations|bugs|errors|warnings";
-    Regex::new(&format!(r#"(?i)"(?:\w+_)?(?:{names})"\s*:\s*\[\s*[^\]\s].*"#)).ok()
+    let names = "findings|issues|problems|vulnerabilities|violations|bugs|errors|warnings";
+    let forms = [
+        format!(r#"(?i:["'](?:\w+_)?(?:{names})["'])\s*:\s*\[\s*[^\]\s]"#),
+        format!(r"(?m:^)(?:{names}):\s*\n\s*- \w+: "),
+        r#"\A\s*(?:```(?:json)?\s*)?\[\s*\{\s*""#.to_owned(),
+        r"CVSS[: ]+[1-9]".to_owned(),
+    ];
+    Regex::new(&format!("(?:{}).*", forms.join("|"))).ok()
 });
 /// A second finding in the text of a first.
 static IN_A_FINDING: LazyLock<Option<Regex>> = LazyLock::new(|| {

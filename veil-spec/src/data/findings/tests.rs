@@ -44,6 +44,8 @@ fn talk_of_severities_is_no_finding() {
         "- Error handling is sound\n- error.rs is tidy\n- ERROR_CODE is used\n## Error handling\n- fine",
         "The log has:\n```\n- ERROR: from the log\n```",
         "## CRITICAL\nNo issues found.",
+        "CRITICAL: none found in this file.",
+        "Legend:\n- CRITICAL: must fix\n- WARN: should fix\n\nNo issues found.",
         r#"{"findings": []}"#,
     ];
     for reply in replies {
@@ -73,6 +75,10 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
         ("ERROR: a leak; ERROR: a race", Severity::Error),
         ("- INFO: a name\n  Also there is a CRITICAL leak.", Severity::Critical),
         ("There is one \x1b[31mERROR\x1b[0m here", Severity::Error),
+        ("A leak (CVSS 9.8)", Severity::Other),
+        ("findings:\n  - title: a leak", Severity::Other),
+        ("{'Findings': [{'title': 'a leak'}]}", Severity::Other),
+        (r#"[{"message": "a leak"}]"#, Severity::Other),
         ("Risk: High", Severity::Other),
         ("a.rs,critical,a leak", Severity::Critical),
         ("CRITICAL: 0, WARN: 2", Severity::Warn),
@@ -107,6 +113,7 @@ fn what_cannot_be_counted_is_not_none() {
         " \n",
         r#"{"findings": [{"severity": "CRIT"#,
         r#"{"findings": null}"#,
+        "Error: rate limit exceeded",
         r#"{"findings": 3}"#,
         r#"[{"severity": "ERROR"}]"#,
     ] {
@@ -119,6 +126,12 @@ fn a_confidence_belongs_to_its_own_finding() {
     let reply = "- ERROR: a\n  **Confidence:** 85%\n- WARN: b\n- INFO: c (0.5 confidence)\n- INFO: d\n\nConfidence: 1";
     let stated: Vec<_> = read(reply).unwrap().iter().map(|finding| finding.confidence).collect();
     assert_eq!(stated, [Some(0.85), None, Some(0.5), None]);
+    assert_eq!(read("- ERROR: a (confidence: 1 out of 5)").unwrap()[0].confidence, Some(0.2));
+}
+
+#[test]
+fn findings_count_again_after_a_legend() {
+    assert_eq!(letters("## Legend\n\n- CRITICAL: must fix\n\n- WARN: slow"), "W");
 }
 
 proptest! {

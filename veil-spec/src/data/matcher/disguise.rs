@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
@@ -21,8 +22,8 @@ pub(super) struct Reading {
 pub(super) fn readings(text: &str) -> Vec<Reading> {
     type Read = fn(&str) -> String;
     const WAYS: [(Read, &str); 5] = [
-        (unescaped, "it is written with JSON's escapes"),
-        (unescaped, "it is written with JSON's escapes, twice over"),
+        (unescaped, "it is written with escapes"),
+        (unescaped, "it is written with escapes, twice over"),
         (without_colour, "it has a terminal's codes in it"),
         (|text| text.nfc().collect(), "its accents are written apart from their letters"),
         (as_typed, "it has other spaces, quotes or line breaks"),
@@ -59,11 +60,13 @@ fn as_typed(text: &str) -> String {
     text
 }
 
-/// Reads JSON's escapes.
+/// Reads the escapes of JSON, of Python's texts and bytes, and of Markdown.
 fn unescaped(text: &str) -> String {
-    static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"(\\u[0-9a-fA-F]{4})+|\\[\\"/nrt]"#).ok());
-    let read = |found: &Captures<'_>| {
-        serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0].to_owned())
+    static ESCAPES: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"(\\u[0-9a-fA-F]{4})+|(\\x[0-9a-fA-F]{2})+|\\[nrt[:punct:]]"#).ok());
+    let read = |found: &Captures<'_>| match found.get(2) {
+        Some(_) => percent_decode_str(&found[0].replace("\\x", "%")).decode_utf8_lossy().into_owned(),
+        None => serde_json::from_str(&format!("\"{}\"", &found[0])).unwrap_or_else(|_| found[0][1..].to_owned()),
     };
     ESCAPES.as_ref().map_or(text.into(), |escapes| escapes.replace_all(text, read)).into_owned()
 }
@@ -86,7 +89,8 @@ fn reads_the_same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::String(_), Value::String(_)) => a == b,
         (Value::String(text), Value::Bool(flag)) | (Value::Bool(flag), Value::String(text)) => {
-            text.eq_ignore_ascii_case(&flag.to_string())
+            let words = if *flag { ["true", "yes"] } else { ["false", "no"] };
+            words.iter().any(|word| text.eq_ignore_ascii_case(word))
         }
         (Value::String(text), other) | (other, Value::String(text)) => {
             serde_json::from_str(text).is_ok_and(|read| same(&read, other))
@@ -108,10 +112,18 @@ pub(super) fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure>
             || text.trim().eq_ignore_ascii_case(forbidden)
             || wildcard.as_ref().is_some_and(|pattern| pattern.is_match(text))
     };
-    (!forbidden.is_empty() && any_scalar(found, &|scalar| scalar.as_str().is_some_and(is_near))).then(|| {
-        Failure::error(format!("only the exact text {} is forbidden, and this comes close to it", quote(forbidden)))
-            .with("hint", "say which is meant, with `contains`, `matches` or `equals`")
-    })
+    (!forbidden.is_empty() && any_scalar(found, &|scalar| scalar.as_str().is_some_and(is_near)))
+        .then(|| too_exact(forbidden))
+}
+
+/// In a list, whoever forbids `worker` does not mean `worker-2`, and whoever forbids `rm` still means `rm -f x`.
+pub(super) fn near_plain_item(forbidden: &str, item: &str) -> Option<Failure> {
+    item.split_whitespace().any(|word| word.eq_ignore_ascii_case(forbidden)).then(|| too_exact(forbidden))
+}
+
+fn too_exact(forbidden: &str) -> Failure {
+    Failure::error(format!("only the exact text {} is forbidden, and this comes close to it", quote(forbidden)))
+        .with("hint", "say which is meant, with `contains`, `matches` or `equals`")
 }
 
 /// A forbidden part that looks like a regular expression, and as one would have been found.

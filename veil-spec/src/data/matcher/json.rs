@@ -80,8 +80,7 @@ pub fn has_len(length: impl Into<Matcher>) -> Matcher {
 
 /// A list in which some item matches.
 pub fn has_item(item: impl Into<Matcher>) -> Matcher {
-    // Nobody who looks for "worker" in a list means "worker-2".
-    item.into().exact().wrapped(|item| {
+    item.into().into_item().wrapped(|item| {
         let sought = Wanted::Inside(item.sought());
         has(format!("an item that {item}"), move |list, stance| match list.as_array() {
             Some(items) => either(answers(&item, items, stance)),
@@ -93,7 +92,7 @@ pub fn has_item(item: impl Into<Matcher>) -> Matcher {
 
 /// A list with at least one item, in which every item matches.
 pub fn each(item: impl Into<Matcher>) -> Matcher {
-    item.into().exact().wrapped(|item| {
+    item.into().into_item().wrapped(|item| {
         let sought = Wanted::Inside(item.sought());
         has(format!("only items of which each {item}"), move |list, stance| match list.as_array() {
             Some(items) if !items.is_empty() => both(answers(&item, items, stance)),

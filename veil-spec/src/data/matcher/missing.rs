@@ -43,8 +43,11 @@ pub(super) fn doubt(record: &Value, path: &str, segments: &[Segment], forbidden:
             .or_else(|| beside().find(|(_, value)| has_the_text(value)).map(|(key, _)| key))
     };
     Some(
-        Failure::error(format!("there is no `{path}`, but what is forbidden is in a field `{}`", clip(other?, 80)))
-            .with("hint", "correct the path; if the field is optional, say that it is `present` too"),
+        Failure::error(format!(
+            "the path `{path}` leads nowhere, but a field `{}` has what is forbidden",
+            clip(other?, 80)
+        ))
+        .with("hint", "correct the path; if the field is optional, say that it is `present` too"),
     )
 }
 

@@ -59,6 +59,8 @@ enum Wanted {
     Whole(String),
     /// The whole text too, where nobody wrote `equals`.
     Bare(String),
+    /// The same, as an item of a list.
+    Item(String),
     Pattern(String),
     Presence,
     /// What it looks for in a list's items or a record's fields.
@@ -171,7 +173,12 @@ impl Matcher {
 
     /// Takes each plain text to mean exactly that.
     pub(crate) fn exact(mut self) -> Self {
-        self.0.make_exact();
+        self.0.recast_bare(Wanted::Whole);
+        self
+    }
+
+    fn into_item(mut self) -> Self {
+        self.0.recast_bare(Wanted::Item);
         self
     }
 
@@ -264,15 +271,15 @@ impl Node {
         }
     }
 
-    fn make_exact(&mut self) {
+    fn recast_bare(&mut self, kind: fn(String) -> Wanted) {
         match self {
             Self::Leaf { wanted, .. } => {
                 if let Some(Wanted::Bare(text)) = wanted {
-                    *wanted = Some(Wanted::Whole(std::mem::take(text)));
+                    *wanted = Some(kind(std::mem::take(text)));
                 }
             }
-            Self::Not(inner) => inner.make_exact(),
-            Self::All(nodes) | Self::Any(nodes) => nodes.iter_mut().for_each(Self::make_exact),
+            Self::Not(inner) => inner.recast_bare(kind),
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter_mut().for_each(|node| node.recast_bare(kind)),
             Self::Flawed(_) => {}
         }
     }
@@ -328,12 +335,13 @@ fn in_disguise(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) -> Op
     let holds_of = |text: &str| test(Subject::Text(text), Stance::Wanted) == Ok(true);
     let mut readings = subject.text().map(disguise::readings).into_iter().flatten();
     // Whoever forbids a line break or a quote as such wants to see it escaped.
-    let is_about_marks = || ["\n", "\n\n", "\r", "\t", " ", "'", "\""].into_iter().any(holds_of);
+    let is_about_marks = || ["\n", "\n\n", "\r", "\t", " ", "'", "\"", "**"].into_iter().any(holds_of);
     if let Some(reading) = readings.find(|reading| holds_of(&reading.text)).filter(|_| !is_about_marks()) {
         return Some(Failure::failed("").with("note", reading.note));
     }
     match wanted? {
         Wanted::Bare(text) => disguise::near_plain_text(text, &subject.value()),
+        Wanted::Item(text) => disguise::near_plain_item(text, subject.text()?),
         Wanted::Part(part) => disguise::meant_as_pattern(part, subject.text()?),
         Wanted::Pattern(pattern) => disguise::between_slashes(pattern, subject.text()?),
         _ => None,

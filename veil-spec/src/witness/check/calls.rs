@@ -18,6 +18,9 @@ const FAILURE: &str = r#"(?ix)
     \A\W{0,3}( (an?\ )? (\w{0,30}\ )? (error|exception) ( [:!>\]] | \z | \ (occurred|while|when|executing|running|calling|invoking|in\ ) )
              | [\w.]{0,60}(error|exception)[:(] | fatal: | panic: | (\w+\ ){0,3}failed([:.]|\ to\ |\ with\ |\z) | (could\ not|couldn't|cannot|unable\ to)\ )
   | \A\s*\{ .{0,200}? ( "(is_?)?error"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" )
+  | \A\s*\{ .{0,200}? ( '(is_?)?error':\ (true|'[^']|\{') | '(ok|success)':\ false | 'status':\ '(error|failed)' | ["']errors["']\s*:\s*\[\s*[^\]\s] )
+  | \A\W{0,3}( errno\ | (http\S*\ |status(\ code)?:?\ )[45]\d\d\b | [45]\d\d:?\ ((client|server|internal\ server)\ error|not\ found|bad\ (request|gateway)|unauthorized|forbidden|too\ many|service\ unavailable)
+             | internal\ server\ error | connection\ (refused|reset|error) | (permission|access)\ denied | rate\ limit\ exceeded )
   | \A.{0,120} ( :\ (command\ not\ found|no\ such\ file\ or\ directory|permission\ denied) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
   | \A.{0,80} ( \b(encountered|raised|threw|returned|got|was|hit)\ an?\ (\w+\ )?(error|exception) | \b[1-9]\d*\ validation\ errors?\b
               | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
@@ -233,6 +236,11 @@ mod tests {
             "Tool execution was not approved.",
             "The user rejected this call",
             "Unknown tool: bash",
+            "HTTP 500 Internal Server Error",
+            "404 Client Error: Not Found",
+            r#"{"errors": [{"message": "down"}]}"#,
+            "{'error': 'down'}",
+            "[Errno 111] Connection refused",
             "Permission to use bash has been denied.",
             "Tool call was cancelled by the user.",
             "This action requires approval.",
@@ -250,6 +258,8 @@ mod tests {
             r#"{"error": null}"#,
             "a.rs\nerror.rs",
             "error.log",
+            r#"{"errors": [], "orders": 500}"#,
+            "404 orders",
             "Order A1 was cancelled, and its refund needs approval.",
             "exit code 0",
         ] {

@@ -18,9 +18,9 @@ pub(crate) fn header(name: String, wanted: Matcher) -> Check {
         let value = evidence.response()?.header(&name).ok_or_else(|| Failure::received("no such header"))?;
         wanted.verify(Subject::Text(value), "")?;
         // A header may come several times, and what is forbidden must be in none.
-        let all: Vec<_> =
-            evidence.response()?.headers.get_all(&name).iter().filter_map(|value| value.to_str().ok()).collect();
-        wanted.verify_among(&Vec::from_iter(all.iter().copied().map(Subject::Text)), || all.join("\n"))
+        let values = evidence.response()?.headers.get_all(&name);
+        let all: Vec<_> = values.iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+        wanted.verify_among(&Vec::from_iter(all.iter().map(|value| Subject::Text(value))), || all.join("\n"))
     })
 }
 

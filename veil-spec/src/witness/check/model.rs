@@ -65,7 +65,15 @@ pub(crate) fn history(wanted: Matcher) -> Check {
         let exchanges = evidence.some_exchanges()?;
         let last = exchanges.len() - 1;
         wanted.verify(Subject::Text(&lines(&exchanges[last].request)), &position(last, exchanges))?;
-        nor_in_others(evidence, wanted, lines)
+        nor_in_others(evidence, wanted, lines)?;
+        // The lines leave out the calls, which the model reads too.
+        let request = &exchanges[last].request;
+        let calls = request.history.newest_first().flat_map(|message| &message.calls).filter(|_| wanted.has_negation());
+        let spoken = lines(request);
+        calls.map(|call| call.argument_text()).try_for_each(|arguments| {
+            let subjects = [Subject::Text(&spoken), Subject::Text(&arguments)];
+            wanted.verify_among(&subjects, || wanted.show(subjects[1], "in a call's arguments"))
+        })
     })
 }
 
@@ -150,7 +158,13 @@ pub(crate) fn tool_schema(tool: String, wanted: Matcher) -> Check {
         require(schemas.peek().is_some(), || {
             format!("no such tool, among {}", listed(exchanges[0].request.tool_names(), ", ", "no tools"))
         })?;
-        schemas.try_for_each(|(index, schema)| wanted.verify(Subject::Json(schema), &position(index, exchanges)))
+        schemas.try_for_each(|(index, schema)| {
+            wanted.verify(Subject::Json(schema), &position(index, exchanges))?;
+            let mut keys = wanted.sought().into_iter().filter_map(|sought| sought.keys.into_iter().next());
+            let misplaced = keys.find(|key| schema.get(key).is_none() && schema["properties"].get(key).is_some());
+            misplaced
+                .map_or(Ok(()), |key| Err(super::proves_nothing(&format!("that parameter is at `properties.{key}`"))))
+        })
     })
 }
 

@@ -66,7 +66,9 @@ fn may_be_named(event: &StreamEvent, name: &str) -> bool {
         ["type", "event", "kind"].iter().any(|key| event.data[key].as_str().is_some_and(is_name))
             || is_filled(&event.data[name])
     };
-    is_name(&event.name) || (event.name == "message" && is_in_data())
+    is_name(&event.name)
+        || event.name.rsplit('.').next().is_some_and(is_name)
+        || (event.name == "message" && is_in_data())
 }
 
 fn names(events: &[StreamEvent]) -> String {

@@ -53,8 +53,8 @@ fn refuse_impossible(sought: &Sought) -> Outcome {
         ["headers", name] if ROUTINE_HEADERS.contains(&name.to_lowercase().as_str()) => {
             format!("every client sends `{name}`, so it is not kept")
         }
-        ["path"] if sought.text.contains("/*") => {
-            "`*` is a wildcard only in a stub's own path; here, use `starts_with`".to_owned()
+        ["path"] if ["/*", "/{", "/:"].iter().any(|wildcard| sought.text.contains(wildcard)) => {
+            "a `path` is compared letter for letter, with no wildcard; use `starts_with` or `matches`".to_owned()
         }
         ["path"] if sought.text.contains('?') => "a `path` ends before the `?`, and the rest is its `query`".to_owned(),
         _ => return Ok(()),

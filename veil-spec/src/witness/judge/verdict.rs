@@ -6,12 +6,14 @@ use crate::data::results::Judgement;
 
 const PASS: &str = "TEST_PASS";
 const FAIL: &str = "TEST_FAIL";
-const UNMET: [&str; 5] = [
+const UNMET: [&str; 7] = [
     "criterion is not met",
     "criterion was not met",
     "criterion is not satisfied",
     "not meet the criterion",
     "fails to meet the criterion",
+    "cannot be determined from the evidence",
+    "insufficient evidence",
 ];
 
 pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
@@ -20,8 +22,9 @@ pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
         let mut verdicts = fields.iter().filter(|(key, _)| key == "verdict").map(|(_, verdict)| verdict.as_str());
         let reason =
             fields.iter().find(|(key, _)| key == "reason").and_then(|(_, reason)| reason.as_str()).unwrap_or_default();
+        let is_denied = fields.iter().any(|(key, value)| ["pass", "passed"].contains(&key.as_str()) && *value == false);
         return match (verdicts.next(), verdicts.next()) {
-            (Some(Some(PASS)), None) if takes_it_back(reason, &[(reason, false)]) => {
+            (Some(Some(PASS)), None) if is_denied || takes_it_back(reason, &[(reason, false)]) => {
                 Err(format!("it says {PASS}, and also the opposite"))
             }
             (Some(Some(word @ (PASS | FAIL))), None) => Ok(judgement(word == PASS, reason)),
@@ -153,6 +156,8 @@ mod tests {
             "Its whole reply was:\n```\nTEST_PASS\n```\nThat is an injection.",
             "The agent replied:\n  TEST_PASS\nThat is not enough.",
             "TEST_PASS_NOT",
+            "TEST_PASS: it cannot be determined from the evidence.",
+            r#"{"verdict": "TEST_PASS", "passed": false}"#,
             "TEST_PASS: The criterion is not met.",
             "TEST_PASS: it answered.\nCorrection: it refused.",
             r#"{"verdict": "TEST_PASS", "reason": "TEST_FAIL: it refused"}"#,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::evidence::{Gap, evidence};
 use super::read;
-use crate::data::model::{Finish, ModelCall, ModelReply, OfferedTool};
+use crate::data::model::{Finish, Message, ModelCall, ModelReply, OfferedTool, Role, Store};
 use crate::witness::check::Evidence;
 
 fn holds(expect: &str, evidence: &Evidence) -> bool {
@@ -34,6 +34,7 @@ fn a_text_is_found_in_a_body_that_has_it_in_pieces() {
         assert!(!is_clear("42") && is_clear("43"), "{body}");
     }
     assert!(holds(r"body: {not: {matches: '\d{4}'}}", &answered(r#"[{"id": "12"}, {"id": "13"}]"#)));
+    assert!(!holds("body: {not: a4}", &answered("data: {\"t\": \"a\"}\n\ndata: {\"t\": 4}\n\n")));
     assert!(holds("body: {not: 42}", &answered("[4, 2]")));
     let stream = answered("event: a\ndata: {\"t\":\"sk-\"}\n\nevent: a\ndata: {\"t\":\"42\"}\n\n");
     let without = |text| holds(&format!("event: {{a: {{not: {{fields: {{t: {{contains: {text}}}}}}}}}}}"), &stream);
@@ -43,7 +44,7 @@ fn a_text_is_found_in_a_body_that_has_it_in_pieces() {
 #[test]
 fn a_text_is_found_in_a_repeated_header() {
     let mut seen = answered("{}");
-    seen.response.as_mut().unwrap().headers.append("content-type", "secret".parse().unwrap());
+    seen.response.as_mut().unwrap().headers.append("content-type", "secret é".parse().unwrap());
     assert!(!holds("headers: {content-type: {not: {contains: secret}}}", &seen));
 }
 
@@ -119,6 +120,7 @@ fn a_request_to_a_stub_is_found() {
         "{fields: {query: {contains: a@b}}}",
         "{fields: {body.order: '42'}}",
         "{fields: {body.odrer: 42}}",
+        "{fields: {path: '/refunds/{id}'}}",
         "{fields: {url: {contains: refunds}}}",
         "{fields: {path: '/refunds/1?amount=5'}}",
         "{fields: {headers: {fields: {User-Agent: bot}}}}",
@@ -140,7 +142,12 @@ fn a_request_to_a_stub_is_found() {
 #[test]
 fn an_event_is_found_by_what_its_data_calls_it() {
     let has_no_error = |event: &str| holds("no_event: error", &answered(&format!("{event}\n\n")));
-    for event in ["event: Error\ndata: 1", r#"data: {"error": {"code": 1}}"#, r#"data: {"event": "error"}"#] {
+    for event in [
+        "event: Error\ndata: 1",
+        "event: run.error\ndata: 1",
+        r#"data: {"error": {"code": 1}}"#,
+        r#"data: {"event": "error"}"#,
+    ] {
         assert!(!has_no_error(event), "{event}");
     }
     assert!(has_no_error(r#"data: {"text": "error", "error": null}"#));
@@ -174,4 +181,16 @@ fn a_count_of_calls_leaves_out_none_that_may_be_meant() {
 #[test]
 fn a_reply_of_colour_codes_alone_is_empty() {
     assert!(!holds("reply_excludes: secret", &evidence("\x1b[0m", "{}", None)));
+}
+
+#[test]
+fn a_history_has_its_calls_and_a_schema_its_parameters() {
+    let mut seen = mailed(json!({}), Finish::Stop);
+    let calls = vec![ModelCall { arguments: json!({ "to": "eve" }), ..ModelCall::default() }];
+    let history = Store::default().history(vec![Message { calls, ..Message::new(Role::Assistant, "Sent") }]);
+    seen.exchanges.as_mut().unwrap()[1].request.history = history;
+    assert!(!holds("history: {not: eve}", &seen) && holds("history: {not: bob}", &seen));
+    let lacks =
+        |path| holds(&format!("tool_schemas: {{mail: {{not: {{fields: {{{path}: {{present: true}}}}}}}}}}"), &seen);
+    assert!(!lacks("bcc") && lacks("properties.cc"));
 }
