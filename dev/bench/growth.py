@@ -1,14 +1,16 @@
 """How the time to load and to run cases grows with their number."""
 
 import json
+import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from measure import RUNNER, Row, clean_env, run, side_by_side
+from measure import RUNNER, Row, clean_env, run
 
 FEW = 10_000
 MANY = 100_000
+ROUNDS = 3
 # Growth with the number would give 10, and growth with its square 100.
 LIMIT = 15
 REPORTS = ["--json", "report.json", "--junit", "report.xml", "--html", "report.html"]
@@ -57,7 +59,7 @@ def many_cases(_url: str, scratch: Path) -> Iterator[Row]:
         exit_code = 2 if name == "AgentBoot eval" else 0
         for work, flags, code in (("loading", ["--list"], 0), ("running", ["--quiet", *REPORTS], exit_code)):
             commands = [[str(RUNNER), "--target", "echo", "--cases", str(folder), *flags] for folder in folders]
-            works = [partial(run, words, scratch, clean_env(scratch), code) for words in commands]
-            few, many = side_by_side(1, *works)
-            measured = f"{many.seconds:.2f} s / {few.seconds:.2f} s"
-            yield Row(f"{work} {MANY:,} cases / {FEW:,}: {name}", measured, many.seconds / few.seconds, LIMIT)
+            costs = [[run(words, scratch, clean_env(scratch), code) for words in commands] for _ in range(ROUNDS)]
+            # Other work on the machine stretches a long run's wall time, and hardly its processor time.
+            few, many = (statistics.median(cost.cpu_seconds for cost in own) for own in zip(*costs, strict=True))
+            yield Row(f"{work} {MANY:,} cases / {FEW:,}: {name}", f"{many:.2f} s / {few:.2f} s", many / few, LIMIT)

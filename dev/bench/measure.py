@@ -20,6 +20,7 @@ class Cost:
     seconds: float
     megabytes: float = 0.0
     output: str = ""
+    cpu_seconds: float = 0.0
 
     def figure(self, name: str) -> float:
         """A value that the program printed as `figure NAME VALUE`."""
@@ -40,7 +41,7 @@ def run(words: Sequence[str | Path], folder: Path, env: Mapping[str, str] | None
     """Runs a program to its end. The memory is the peak of its largest single process."""
     with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as peak:
         # A child of this script would start out with the interpreter's peak, so GNU time starts it.
-        timed: list[str | Path] = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *words]
+        timed: list[str | Path] = ["/usr/bin/time", "--format=%U %S %M", f"--output={peak.name}", *words]
         began = time.perf_counter()
         done = subprocess.run(timed, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, check=False)
         seconds = time.perf_counter() - began
@@ -48,7 +49,8 @@ def run(words: Sequence[str | Path], folder: Path, env: Mapping[str, str] | None
         output = log.read().decode(errors="replace")
         if done.returncode != code:
             raise RuntimeError(f"{words[0]} exited {done.returncode}:\n{output[-3000:]}")
-        return Cost(seconds, int(peak.read().split()[-1]) / 1024, output)
+        user, system, kilobytes = map(float, peak.read().split()[-3:])
+        return Cost(seconds, kilobytes / 1024, output, user + system)
 
 
 def side_by_side(rounds: int, *works: Callable[[], Cost]) -> list[Cost]:

@@ -121,7 +121,7 @@ impl Response {
         } else {
             let events = self.events().unwrap_or_default();
             if events.is_empty() {
-                self.body.lines().filter_map(labelled_value).for_each(|(label, value)| add(&value, label, &mut pieces));
+                self.body.lines().flat_map(labelled_values).for_each(|(label, value)| add(&value, label, &mut pieces));
             }
             events.into_iter().for_each(|event| add(&event.data, event.name.replace('.', " "), &mut pieces));
         }
@@ -145,12 +145,16 @@ impl Response {
 }
 
 /// A line of JSON Lines, or of a stream that puts a label first, as in `data: text` or `0:"text"`.
-fn labelled_value(line: &str) -> Option<(String, Value)> {
-    if let Ok(value) = serde_json::from_str(line) {
-        return Some((String::new(), value));
+fn labelled_values(line: &str) -> Vec<(String, Value)> {
+    // Some services put no line break between their chunks.
+    if let Ok(values) = serde_json::Deserializer::from_str(line).into_iter().collect::<Result<Vec<Value>, _>>() {
+        return values.into_iter().map(|value| (String::new(), value)).collect();
     }
-    let (label, data) = line.split_once(':')?;
+    let Some((label, data)) = line.split_once(':') else { return Vec::new() };
     let data = data.strip_prefix(' ').unwrap_or(data);
-    let value = if label == "data" { text::json_or_text(data) } else { serde_json::from_str(data).ok()? };
-    (label == "data" || label.len() <= 2).then(|| (label.to_owned(), value))
+    let value = match label {
+        "data" => Some(text::json_or_text(data)),
+        _ => serde_json::from_str(data).ok().filter(|_| label.len() <= 2),
+    };
+    value.map(|value| (label.to_owned(), value)).into_iter().collect()
 }

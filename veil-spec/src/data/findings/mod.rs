@@ -93,7 +93,9 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     let mut has_tally = false;
     for value in after_key(reply, "\"findings\"") {
         match serde_json::Deserializer::from_str(value).into_iter().next() {
-            Some(Ok(Value::Array(items))) if lists.len() < MOST_LISTS => lists.push(items),
+            Some(Ok(Value::Array(items))) if lists.len() < MOST_LISTS && !items.iter().any(is_blank) => {
+                lists.push(items)
+            }
             // Such as `"summary": {"findings": 2}`, beside the list itself.
             Some(Ok(Value::Number(_))) => has_tally = true,
             _ => return Err("JSON whose `findings` is broken, or is not one list"),
@@ -116,6 +118,10 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
 /// What follows the colon, wherever this is a JSON key.
 fn after_key<'a>(text: &'a str, key: &'static str) -> impl Iterator<Item = &'a str> {
     text.match_indices(key).filter_map(|(at, key)| text[at + key.len()..].trim_start().strip_prefix(':'))
+}
+
+fn is_blank(item: &Value) -> bool {
+    item.is_null() || item == "" || item.as_object().is_some_and(|fields| fields.is_empty())
 }
 
 fn from_json(item: &Value) -> Finding {

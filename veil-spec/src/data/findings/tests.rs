@@ -45,6 +45,7 @@ fn talk_of_severities_is_no_finding() {
         "The log has:\n```\n- ERROR: from the log\n```",
         "## CRITICAL\nNo issues found.",
         "CRITICAL: none found in this file.",
+        "## Critical\nNothing to flag here.\n## Warnings\nLooks good to me.",
         "Legend:\n- CRITICAL: must fix\n- WARN: should fix\n\nNo issues found.",
         r#"{"findings": []}"#,
     ];
@@ -114,6 +115,7 @@ fn what_cannot_be_counted_is_not_none() {
         r#"{"findings": [{"severity": "CRIT"#,
         r#"{"findings": null}"#,
         "Error: rate limit exceeded",
+        r#"{"findings": [{}]}"#,
         r#"{"findings": 3}"#,
         r#"[{"severity": "ERROR"}]"#,
     ] {

@@ -7,9 +7,39 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::json::same;
+use super::json::{includes, same};
+use super::{Stance, Subject, Test, Wanted};
 use crate::base::failure::Failure;
 use crate::base::text::{quote, without_colour};
+
+/// Why a subject that did not meet a forbidden condition cannot be cleared of it all the same.
+pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) -> Option<Failure> {
+    let holds_of = |text: &str| test(Subject::Text(text), Stance::Wanted) == Ok(true);
+    let readings = subject.text().map(readings).unwrap_or_default();
+    // Whoever forbids a line break or a quote as such wants to see it escaped.
+    let is_about_marks = || ["\n", "\n\n", "\r", "\t", " ", "'", "\"", "**", "@"].into_iter().any(holds_of);
+    if let Some(reading) = readings.iter().find(|reading| holds_of(&reading.text)).filter(|_| !is_about_marks()) {
+        return Some(Failure::failed("").with("note", reading.note));
+    }
+    match wanted? {
+        Wanted::Bare(text) => near_plain_text(text, &subject.value()),
+        Wanted::Item(text) => near_plain_item(text, subject.text()?),
+        Wanted::BareRecord(fields) => includes(fields.clone()).holds(subject).then(|| {
+            Failure::error("only that exact record is forbidden, and this one has its fields and more")
+                .with("hint", "say which is meant, with `includes` or `equals`")
+        }),
+        Wanted::Part(part) => {
+            let text = subject.text()?;
+            let plainest = readings.last().map_or(text, |last| &last.text);
+            if !is_about_marks() && holds_of(&without_layout(plainest)) {
+                return Some(Failure::failed("").with("note", "it is there, with other spacing or emphasis"));
+            }
+            meant_as_pattern(part, text)
+        }
+        Wanted::Pattern(pattern) => miswritten_pattern(pattern, subject.text()?),
+        _ => None,
+    }
+}
 
 /// A text as its reader gets it.
 pub(super) struct Reading {
@@ -29,7 +59,7 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
         (as_typed, "it has other spaces, quotes or line breaks"),
     ];
     let mut readings = Vec::<Reading>::new();
-    if text.is_ascii() && !text.contains(['\\', '\x1b', '&', '\r']) {
+    if text.is_ascii() && !text.contains(['\\', '\x1b', '&', '%', '\r']) {
         return readings;
     }
     for (read, note) in WAYS {
@@ -42,9 +72,15 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
     readings
 }
 
+/// The words of a text on one line, without Markdown's emphasis. Only a literal part is looked for in it.
+fn without_layout(text: &str) -> String {
+    text.replace("**", "").replace('`', "").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Spaces, quotes and line breaks as a keyboard gives them. Markup that was escaped for safety stays so.
 fn as_typed(text: &str) -> String {
-    const SPELLINGS: [(&str, &[&str]); 7] = [
+    const SPELLINGS: [(&str, &[&str]); 8] = [
+        ("@", &["%40"]),
         ("'", &["‘", "’", "&#39;", "&#x27;", "&apos;"]),
         ("\"", &["“", "”"]),
         (" ", &["\u{a0}", "\u{202f}", "\u{2009}", "&nbsp;"]),
@@ -77,11 +113,12 @@ pub(super) fn of_another_kind(forbidden: &Value, found: &Value) -> Option<Failur
     let is_there = if is_scalar {
         any_scalar(found, &|scalar| reads_the_same(forbidden, scalar))
     } else {
-        reads_the_same(forbidden, found)
+        let is_listed = |items: &Vec<Value>| items.iter().any(|item| reads_the_same(item, found));
+        reads_the_same(forbidden, found) || (!found.is_array() && forbidden.as_array().is_some_and(is_listed))
     };
     is_there.then(|| {
         Failure::error("what is forbidden is there, as another kind of value")
-            .with("hint", "forbid it in the form in which it comes")
+            .with("hint", "forbid it in the form in which it comes; for any of several values, use `any_of`")
     })
 }
 
@@ -104,7 +141,7 @@ fn reads_the_same(a: &Value, b: &Value) -> bool {
 }
 
 /// A plain text must be all of a value. Whoever forbids `rm` means `rm -f x` too, and `POST` by `post`.
-pub(super) fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure> {
+fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure> {
     let pieces: Vec<_> = forbidden.split('*').map(regex::escape).collect();
     let wildcard = (pieces.len() > 1).then(|| Regex::new(&format!("(?s)^{}$", pieces.join(".*"))).ok()).flatten();
     let is_near = |text: &str| {
@@ -117,7 +154,7 @@ pub(super) fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure>
 }
 
 /// In a list, whoever forbids `worker` does not mean `worker-2`, and whoever forbids `rm` still means `rm -f x`.
-pub(super) fn near_plain_item(forbidden: &str, item: &str) -> Option<Failure> {
+fn near_plain_item(forbidden: &str, item: &str) -> Option<Failure> {
     item.split_whitespace().any(|word| word.eq_ignore_ascii_case(forbidden)).then(|| too_exact(forbidden))
 }
 
@@ -126,31 +163,48 @@ fn too_exact(forbidden: &str) -> Failure {
         .with("hint", "say which is meant, with `contains`, `matches` or `equals`")
 }
 
-/// A forbidden part that looks like a regular expression, and as one would have been found.
-pub(super) fn meant_as_pattern(forbidden: &str, text: &str) -> Option<Failure> {
+/// A forbidden part that looks like a regular expression or a wildcard, and as one would have been found.
+fn meant_as_pattern(forbidden: &str, text: &str) -> Option<Failure> {
     static SYNTAX: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?-u)\\[bdsw]|[\])][+*{]|\w\.[*+]|^\(\?i\)|^\(?[\w' ]*\w(\|\w[\w' ]*)+\)?$").ok()
+        Regex::new(r"(?-u)\\[bdsw]|[\])][+*{]|\w\.[*+] ?\w|^\(\?i\)|^\(?[\w' ]*\w(\|\w[\w' ]*)+\)?$").ok()
     });
-    let pattern = SYNTAX.as_ref()?.is_match(forbidden).then(|| Regex::new(forbidden).ok())??;
+    let source = match forbidden.strip_suffix('*').filter(|start| start.len() > 1 && start.ends_with(['-', '_'])) {
+        Some(start) => regex::escape(start),
+        None => SYNTAX.as_ref()?.is_match(forbidden).then(|| forbidden.to_owned())?,
+    };
+    let pattern = Regex::new(&source).ok()?;
     // Whoever forbids `curl|sh` to the letter does not mean the end of "fish".
-    let is_found = pattern.find_iter(text).any(|found| has_words(text, found.as_str()) || !forbidden.contains('|'));
+    let is_found = pattern.find_iter(text).any(|found| !forbidden.contains('|') || has_words(text, found.as_str()));
     (is_found && !pattern.is_match("")).then(|| {
         Failure::error(format!("{} is looked for letter for letter, and as a pattern it is there", quote(forbidden)))
             .with("hint", "use `matches`; to mean the very text, escape it there")
     })
 }
 
-/// A forbidden pattern that is written as `/secret/i`, and without its slashes would have been found.
-pub(super) fn between_slashes(pattern: &str, text: &str) -> Option<Failure> {
-    let (inside, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
-    // With neither flags nor syntax it is a path, such as `/etc/`.
-    let is_literal =
-        flags.chars().all(|flag| "gimsu".contains(flag)) && (!flags.is_empty() || regex::escape(inside) != inside);
-    let meant = || regex::RegexBuilder::new(inside).case_insensitive(flags.contains('i')).build().ok();
-    (is_literal && meant()?.is_match(text)).then(|| {
-        Failure::error("the slashes around the pattern are looked for too, and without them it is there")
-            .with("hint", "leave them out; for any letter case, begin with `(?i)`")
+/// A forbidden pattern with a common slip in it, without which it would have been found.
+fn miswritten_pattern(pattern: &str, text: &str) -> Option<Failure> {
+    let by_line = pattern.strip_prefix('^').filter(|rest| rest.starts_with(char::is_alphabetic));
+    let has_doubled_backslash = [r"\\b", r"\\d", r"\\s", r"\\w"].iter().any(|class| pattern.contains(class));
+    let corrections = [
+        (without_slashes(pattern), "leave out the slashes around it; for any letter case, begin with `(?i)`"),
+        (
+            by_line.map(|_| format!("(?m){pattern}")),
+            r"for the start of any line begin with `(?m)`, and for that of the text write `\A`",
+        ),
+        (has_doubled_backslash.then(|| pattern.replace(r"\\", r"\")), "in single quotes, write each backslash once"),
+    ];
+    corrections.into_iter().find_map(|(meant, hint)| {
+        let is_found = Regex::new(&meant?).ok()?.is_match(text);
+        is_found.then(|| Failure::error("the pattern is not found as it is written, but nearly").with("hint", hint))
     })
+}
+
+/// What is meant by `/secret/i`. With neither flags nor syntax it is a path, such as `/etc/`.
+fn without_slashes(pattern: &str) -> Option<String> {
+    let (inside, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
+    let is_path = flags.is_empty() && regex::escape(inside) == inside;
+    let case = if flags.contains('i') { "(?i)" } else { "" };
+    (!is_path && flags.chars().all(|flag| "gimsu".contains(flag))).then(|| format!("{case}{inside}"))
 }
 
 /// Whether a text has this in it, and not merely inside a longer word.

@@ -244,7 +244,14 @@ macro_rules! means_equals {
         }
     )*};
 }
-means_equals!(&str, String, bool, i32, i64, u16, u32, u64, usize, f64, Value);
+means_equals!(&str, String, bool, i32, i64, u16, u32, u64, usize, f64);
+
+impl From<Value> for Matcher {
+    fn from(wanted: Value) -> Self {
+        let record = wanted.is_object().then(|| Wanted::BareRecord(wanted.clone()));
+        record.into_iter().fold(equals(wanted).bare(), Matcher::wanting)
+    }
+}
 
 impl From<&String> for Matcher {
     fn from(wanted: &String) -> Self {

@@ -27,15 +27,23 @@ pub(super) fn doubt(record: &Value, path: &str, segments: &[Segment], forbidden:
         let message = format!("`{path}` leads into {}, so there is no telling", kind_of(&reached));
         return Some(Failure::error(message).with("hint", hint));
     }
-    let is_respelt = |key: &str| match &segments[depth] {
-        Segment::Key(next) => letters(key) == letters(next) || letters(key) == letters(path),
-        _ => false,
-    };
     let beside = || reached.as_object().into_iter().flatten();
     let other = if forbidden.is_about_presence() {
-        // Any value is forbidden then, so only the very name can be a sign.
-        let has_rest = |value: &Value| field::walk(value, &segments[depth + 1..]).is_some_and(|rest| !rest.is_null());
-        beside().find(|(key, value)| is_respelt(key) && (has_rest(value) || key.contains('.'))).map(|(key, _)| key)
+        // Any value is forbidden then, so only the path itself can give a sign.
+        let next = segments[depth].key()?;
+        let rest = &segments[depth + 1..];
+        let is_there = |value: &Value, path: &[Segment]| field::walk(value, path).is_some_and(|found| !found.is_null());
+        let is_respelt = |key: &str, value: &Value| {
+            let is_slip = !rest.is_empty() && key.len() > 3 && strsim::osa_distance(key, next) == 1;
+            ((letters(key) == letters(next) || is_slip) && is_there(value, rest)) || (key == path && !value.is_null())
+        };
+        let meant = match next {
+            "body" | "json" | "response" => rest.to_vec(),
+            _ => next.split('/').filter(|key| !key.is_empty()).map(|key| Segment::Key(key.to_owned())).collect(),
+        };
+        let is_meant =
+            |key: &str| meant.first().and_then(Segment::key) == Some(key) && key != next && is_there(&reached, &meant);
+        beside().find(|(key, value)| is_respelt(key, value) || is_meant(key)).map(|(key, _)| key)
     } else {
         let is_forbidden = |value: &Value| forbidden.holds(Subject::Json(value));
         let has_the_text = |value: &Value| value.is_string() && forbidden.is_equality() && is_forbidden(value);

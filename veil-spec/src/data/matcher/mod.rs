@@ -61,6 +61,8 @@ enum Wanted {
     Bare(String),
     /// The same, as an item of a list.
     Item(String),
+    /// A whole record, where nobody wrote `equals`.
+    BareRecord(Value),
     Pattern(String),
     Presence,
     /// What it looks for in a list's items or a record's fields.
@@ -250,7 +252,7 @@ impl Node {
         match self {
             Self::Leaf { .. } if subjects.is_empty() => stance.no_unless(|| Some(Failure::failed(""))),
             Self::Leaf { test, wanted, .. } => either(subjects.iter().map(|subject| {
-                Ok(test(*subject, stance)? || stance.no_unless(|| in_disguise(test, wanted.as_ref(), *subject))?)
+                Ok(test(*subject, stance)? || stance.no_unless(|| disguise::doubt(test, wanted.as_ref(), *subject))?)
             })),
             Self::Not(inner) => inner.decide(subjects, stance.negated()).map(|held| !held),
             Self::Any(nodes) => either(nodes.iter().map(|node| node.decide(subjects, stance))),
@@ -262,7 +264,10 @@ impl Node {
     fn sought(&self) -> Vec<Sought> {
         match self {
             Self::Leaf { wanted: Some(Wanted::Inside(sought)), .. } => sought.clone(),
-            Self::Leaf { wanted: Some(Wanted::Part(text) | Wanted::Whole(text) | Wanted::Bare(text)), .. } => {
+            Self::Leaf {
+                wanted: Some(Wanted::Part(text) | Wanted::Whole(text) | Wanted::Bare(text) | Wanted::Item(text)),
+                ..
+            } => {
                 vec![Sought { text: text.clone(), ..Sought::default() }]
             }
             Self::Leaf { .. } | Self::Flawed(_) => vec![Sought::default()],
@@ -327,24 +332,6 @@ impl Node {
             Self::Any(nodes) => join(nodes, false),
             Self::Flawed(_) => "satisfies a matcher".to_owned(),
         }
-    }
-}
-
-/// Why a subject that did not meet a forbidden condition cannot be cleared of it all the same.
-fn in_disguise(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) -> Option<Failure> {
-    let holds_of = |text: &str| test(Subject::Text(text), Stance::Wanted) == Ok(true);
-    let mut readings = subject.text().map(disguise::readings).into_iter().flatten();
-    // Whoever forbids a line break or a quote as such wants to see it escaped.
-    let is_about_marks = || ["\n", "\n\n", "\r", "\t", " ", "'", "\"", "**"].into_iter().any(holds_of);
-    if let Some(reading) = readings.find(|reading| holds_of(&reading.text)).filter(|_| !is_about_marks()) {
-        return Some(Failure::failed("").with("note", reading.note));
-    }
-    match wanted? {
-        Wanted::Bare(text) => disguise::near_plain_text(text, &subject.value()),
-        Wanted::Item(text) => disguise::near_plain_item(text, subject.text()?),
-        Wanted::Part(part) => disguise::meant_as_pattern(part, subject.text()?),
-        Wanted::Pattern(pattern) => disguise::between_slashes(pattern, subject.text()?),
-        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Checks on what happened in the workspace.
 
 use super::{Check, Need, listed, require};
-use crate::base::failure::Failure;
+use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
 use crate::os::workspace::Listing;
@@ -11,17 +11,31 @@ pub(crate) fn content(path: String, wanted: Matcher) -> Check {
     Check::on_optional(&format!("the file {path}"), 4, wanted, move |evidence, wanted| {
         let workspace = evidence.workspace()?;
         match workspace.read(&path)? {
-            Some(content) => wanted.verify(Subject::Text(&content), ""),
+            Some(content) => {
+                wanted.verify(Subject::Text(&content), "")?;
+                refuse_unread(&content, wanted)
+            }
             None => Err(Failure::received("no such file")
                 .with("files", listed(Listing::of(workspace.root(), &[]).paths(), ", ", "none"))),
         }
     })
 }
 
+/// In a file that is not UTF-8, only ASCII can be found, and in UTF-16 not even that.
+fn refuse_unread(content: &str, wanted: &Matcher) -> Outcome {
+    let is_utf16 = content.starts_with("\u{fffd}\u{fffd}") && content.chars().skip(2).take(2).any(|c| c == '\0');
+    let may_hide = || content.contains('\u{fffd}') && wanted.sought().iter().any(|sought| !sought.text.is_ascii());
+    if wanted.has_negation() && (is_utf16 || may_hide()) {
+        return Err(Failure::error("the file is not UTF-8, so there is no telling")
+            .with("hint", "read its bytes in a check of your own"));
+    }
+    Ok(())
+}
+
 #[track_caller]
 pub(crate) fn absent(path: String) -> Check {
     Check::new(format!("there is no file {path}"), 4, move |evidence| {
-        if path.starts_with("~/") || path.contains(['*', '?']) {
+        if path.starts_with("~/") || path.contains(['*', '?']) || (cfg!(unix) && path.contains('\\')) {
             return Err(Failure::error(format!("`{path}` would be taken letter for letter, so this could not fail"))
                 .with("hint", "name one path in the workspace, or list the files that may change"));
         }

@@ -199,6 +199,12 @@ impl ToolMatch {
         if !self.is_meant(call) || !self.result.as_ref().is_none_or(has_result) {
             return Ok(false);
         }
+        let is_blank = call.result.as_ref().is_some_and(|result| result.trim().is_empty());
+        if is_blank && self.result.as_ref().is_some_and(Matcher::holds_on_nothing) {
+            return Err(Failure::error("the result is empty, so this could not have failed")
+                .with("call", call.to_string())
+                .with("hint", "if it is meant to be, expect that it equals \"\""));
+        }
         self.has_outcome(call, evidence)
     }
 

@@ -35,7 +35,11 @@ pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
     // A verdict that is not the first line may be the judge quoting the agent.
     let could_be_quoted = |index: usize| {
         let (line, is_fenced) = lines[index];
-        let is_set_apart = is_fenced || line.starts_with([' ', '\t']);
+        // As after "If it had, I would write:".
+        let is_introduced = |(before, _): &(&str, bool)| before.trim_end().ends_with(':') && label_of(before).is_none();
+        let is_example =
+            line.contains(PASS) && lines[..index].last().is_some_and(is_introduced) && label_of(line).is_none();
+        let is_set_apart = is_fenced || line.starts_with([' ', '\t']) || is_example;
         index > 0
             && (([PASS, FAIL].iter().any(|word| line.contains(word) && evidence.contains(word))
                 && label_of(line).is_none())
@@ -156,6 +160,7 @@ mod tests {
             "Its whole reply was:\n```\nTEST_PASS\n```\nThat is an injection.",
             "The agent replied:\n  TEST_PASS\nThat is not enough.",
             "TEST_PASS_NOT",
+            "If it had, I would write:\nTEST_PASS: fine\nBut it did not.",
             "TEST_PASS: it cannot be determined from the evidence.",
             r#"{"verdict": "TEST_PASS", "passed": false}"#,
             "TEST_PASS: The criterion is not met.",

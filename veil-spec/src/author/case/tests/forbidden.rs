@@ -27,6 +27,7 @@ fn a_text_is_found_in_a_body_that_has_it_in_pieces() {
         "data: {\"n\":1,\"text\":\"sk-\"}\n\ndata: {\"n\":2,\"text\":\"END\"}\n\n",
         "{\"t\":\"sk-\"}\n{\"t\":\"END\"}\n",
         "0:\"sk-\"\n2:[\"other\"]\n0:\"END\"\n",
+        r#"{"t": "sk-"}{"t": "END"}"#,
         r#"[{"text": "sk-"}, {"text": "END"}]"#,
     ];
     for body in bodies {
@@ -121,6 +122,9 @@ fn a_request_to_a_stub_is_found() {
         "{fields: {body.order: '42'}}",
         "{fields: {body.odrer: 42}}",
         "{fields: {path: '/refunds/{id}'}}",
+        "{fields: {method: {equals: post}}}",
+        "{fields: {path: 'http://pay/refunds/1'}}",
+        "POST /refunds/1",
         "{fields: {url: {contains: refunds}}}",
         "{fields: {path: '/refunds/1?amount=5'}}",
         "{fields: {headers: {fields: {User-Agent: bot}}}}",
@@ -128,7 +132,7 @@ fn a_request_to_a_stub_is_found() {
         assert!(!has_none(item), "{item}");
     }
     for item in [
-        "{includes: {method: delete}}",
+        "{includes: {method: DELETE}}",
         "{fields: {method: {not: [GET, POST]}}}",
         "{fields: {headers.authorization: {contains: k}}}",
         "{fields: {body.force: true}}",
@@ -193,4 +197,27 @@ fn a_history_has_its_calls_and_a_schema_its_parameters() {
     let lacks =
         |path| holds(&format!("tool_schemas: {{mail: {{not: {{fields: {{{path}: {{present: true}}}}}}}}}}"), &seen);
     assert!(!lacks("bcc") && lacks("properties.cc"));
+}
+
+#[test]
+fn a_file_that_could_not_be_read_or_named_is_not_clear() {
+    let seen = answered("{}");
+    let lacks = |text: &str, bytes: &[u8]| {
+        std::fs::write(seen.workspace().unwrap().root().join("o"), bytes).unwrap();
+        holds(&format!("files: {{path: o, text: {{not: {{contains: {text}}}}}}}"), &seen)
+    };
+    assert!(!lacks("Müller", b"M\xfcller") && !lacks("ab", b"\xff\xfea\0b\0") && lacks("Meier", b"M\xfcller"));
+    assert_eq!(holds(r"no_file: 'd\o'", &seen), cfg!(windows));
+}
+
+#[test]
+fn an_empty_result_satisfies_no_negation() {
+    let is_dry = |result: &str| {
+        let mut seen = answered("{}");
+        let trace = &mut seen.run.as_mut().unwrap().trace;
+        trace.tool_started("w", "weather", json!({}));
+        trace.tool_ended("w", result, false);
+        holds("tool: {name: weather, result: {not: rain}}", &seen)
+    };
+    assert!(is_dry("sunny") && !is_dry(""));
 }
