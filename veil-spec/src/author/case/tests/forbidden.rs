@@ -45,7 +45,11 @@ fn a_text_is_found_in_a_body_that_has_it_in_pieces() {
 #[test]
 fn a_text_is_found_in_a_repeated_header() {
     let mut seen = answered("{}");
-    seen.response.as_mut().unwrap().headers.append("content-type", "secret é".parse().unwrap());
+    seen.response
+        .as_mut()
+        .unwrap()
+        .headers
+        .append("content-type", reqwest::header::HeaderValue::from_bytes(b"secret \xe9").unwrap());
     assert!(!holds("headers: {content-type: {not: {contains: secret}}}", &seen));
 }
 
