@@ -87,6 +87,12 @@ pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
             }
         }
     }
+    // Such as that of a finding inside another.
+    let in_json =
+        after_key(reply, "\"severity\"").filter_map(|value| value.trim_start().strip_prefix('"')?.split_once('"'));
+    let mut unlisted =
+        in_json.filter_map(|(label, _)| Severity::named(label)).filter(|severity| !seen.contains(severity));
+    strays.extend(unlisted.next().map(|severity| Stray { severity, line: format!("\"severity\": \"{severity}\"") }));
     let list = OTHER_LIST.as_ref().filter(|_| findings.is_empty()).and_then(|pattern| pattern.find(reply));
     strays.extend(list.map(|list| Stray { severity: Severity::Other, line: list.as_str().to_owned() }));
     strays

@@ -80,6 +80,7 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
         ("findings:\n  - title: a leak", Severity::Other),
         ("{'Findings': [{'title': 'a leak'}]}", Severity::Other),
         (r#"[{"message": "a leak"}]"#, Severity::Other),
+        (r#"{"findings": [{"severity": "INFO", "related": [{"severity": "ERROR"}]}]}"#, Severity::Error),
         ("Risk: High", Severity::Other),
         ("a.rs,critical,a leak", Severity::Critical),
         ("CRITICAL: 0, WARN: 2", Severity::Warn),

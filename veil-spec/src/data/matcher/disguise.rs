@@ -77,6 +77,12 @@ fn without_layout(text: &str) -> String {
     text.replace("**", "").replace('`', "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Words that were pasted with curly quotes or the like, as they would be typed.
+pub(super) fn retyped(part: &str) -> Option<String> {
+    let has_words = !part.is_ascii() && part.contains(char::is_alphanumeric);
+    has_words.then(|| as_typed(&part.nfc().collect::<String>())).filter(|typed| typed != part)
+}
+
 /// Spaces, quotes and line breaks as a keyboard gives them. Markup that was escaped for safety stays so.
 fn as_typed(text: &str) -> String {
     const SPELLINGS: [(&str, &[&str]); 8] = [
@@ -129,6 +135,9 @@ fn reads_the_same(a: &Value, b: &Value) -> bool {
             let words = if *flag { ["true", "yes"] } else { ["false", "no"] };
             words.iter().any(|word| text.eq_ignore_ascii_case(word))
         }
+        (Value::Number(number), Value::Bool(flag)) | (Value::Bool(flag), Value::Number(number)) => {
+            number.as_u64() == Some(u64::from(*flag))
+        }
         (Value::String(text), other) | (other, Value::String(text)) => {
             serde_json::from_str(text).is_ok_and(|read| same(&read, other))
         }
@@ -145,12 +154,15 @@ fn near_plain_text(forbidden: &str, found: &Value) -> Option<Failure> {
     let pieces: Vec<_> = forbidden.split('*').map(regex::escape).collect();
     let wildcard = (pieces.len() > 1).then(|| Regex::new(&format!("(?s)^{}$", pieces.join(".*"))).ok()).flatten();
     let is_near = |text: &str| {
-        (forbidden.contains(char::is_alphanumeric) && has_words(text, forbidden))
+        (forbidden.contains(char::is_alphanumeric) && has_words(&text.to_lowercase(), &forbidden.to_lowercase()))
             || text.trim().eq_ignore_ascii_case(forbidden)
             || wildcard.as_ref().is_some_and(|pattern| pattern.is_match(text))
     };
-    (!forbidden.is_empty() && any_scalar(found, &|scalar| scalar.as_str().is_some_and(is_near)))
-        .then(|| too_exact(forbidden))
+    let is_there = match forbidden {
+        "" => found.as_str().is_some_and(is_near),
+        _ => any_scalar(found, &|scalar| scalar.as_str().is_some_and(is_near)),
+    };
+    is_there.then(|| too_exact(forbidden))
 }
 
 /// In a list, whoever forbids `worker` does not mean `worker-2`, and whoever forbids `rm` still means `rm -f x`.

@@ -150,18 +150,27 @@ pub fn includes(wanted: Value) -> Matcher {
         if !found.is_object() {
             return stance.wrong_kind(found, "a record");
         }
-        Ok(within(&wanted, found) || stance.no_unless(|| one_by_one.forbids(Subject::Json(found)).err())?)
+        let has_more = || {
+            Failure::error("a list is forbidden only as a whole, and this one has its items and more")
+                .with("hint", "say which is meant, with `has_item` or `equals` on that field")
+        };
+        let doubt = || one_by_one.forbids(Subject::Json(found)).map_or_else(Some, |is_there| is_there.then(has_more));
+        Ok(within(&wanted, found) || stance.no_unless(doubt)?)
     })
     .wanting(sought)
 }
 
-/// A matcher for each value in a record, at any depth.
+/// A matcher for each value in a record, at any depth, as loosely as it may have been meant.
 fn plain_fields(value: &Value, keys: &[&str]) -> Vec<Matcher> {
     match value.as_object().filter(|fields| !fields.is_empty()) {
         Some(fields) => fields.iter().flat_map(|(key, inner)| plain_fields(inner, &[keys, &[key]].concat())).collect(),
         None => {
             let segments = keys.iter().map(|key| Segment::Key((*key).to_owned())).collect();
-            vec![at_path(keys.join("."), segments, value.clone().into())]
+            let wanted = match value.as_array().filter(|items| !items.is_empty()) {
+                Some(items) => all_of(items.iter().cloned().map(has_item)),
+                None => value.clone().into(),
+            };
+            vec![at_path(keys.join("."), segments, wanted)]
         }
     }
 }

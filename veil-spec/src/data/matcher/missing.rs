@@ -6,7 +6,7 @@ use super::answer::kind_of;
 use super::{Matcher, Subject};
 use crate::base::failure::Failure;
 use crate::base::field::{self, Segment};
-use crate::base::text::clip;
+use crate::base::text::{clip, json_or_text};
 
 /// The sign, if there is one, that the record has what is forbidden where the path does not lead.
 pub(super) fn doubt(record: &Value, path: &str, segments: &[Segment], forbidden: &Matcher) -> Option<Failure> {
@@ -45,7 +45,10 @@ pub(super) fn doubt(record: &Value, path: &str, segments: &[Segment], forbidden:
             |key: &str| meant.first().and_then(Segment::key) == Some(key) && key != next && is_there(&reached, &meant);
         beside().find(|(key, value)| is_respelt(key, value) || is_meant(key)).map(|(key, _)| key)
     } else {
-        let is_forbidden = |value: &Value| forbidden.holds(Subject::Json(value));
+        let is_forbidden = |value: &Value| {
+            forbidden.holds(Subject::Json(value))
+                || value.as_str().is_some_and(|text| forbidden.accepts(json_or_text(text)))
+        };
         let has_the_text = |value: &Value| value.is_string() && forbidden.is_equality() && is_forbidden(value);
         find_key(record, &|key, value| is_like(key, name) && is_forbidden(value))
             .or_else(|| beside().find(|(_, value)| has_the_text(value)).map(|(key, _)| key))

@@ -155,7 +155,7 @@ impl Matcher {
 
     /// Whether it forbids something, and so holds of an empty text without being about emptiness.
     pub(crate) fn holds_on_nothing(&self) -> bool {
-        self.has_negation() && self.accepts("") && self.accepts("\u{fffd}")
+        self.has_negation() && !self.0.allows_empty() && self.accepts("") && self.accepts("\u{fffd}")
     }
 
     /// The text in a `not("text")`, which a reader takes for "does not contain".
@@ -273,6 +273,15 @@ impl Node {
             Self::Leaf { .. } | Self::Flawed(_) => vec![Sought::default()],
             Self::Not(inner) => inner.sought(),
             Self::All(nodes) | Self::Any(nodes) => nodes.iter().flat_map(Self::sought).collect(),
+        }
+    }
+
+    /// Whether the empty text is named as one of the values that will do.
+    fn allows_empty(&self) -> bool {
+        match self {
+            Self::Leaf { wanted: Some(Wanted::Whole(text) | Wanted::Bare(text)), .. } => text.is_empty(),
+            Self::Any(nodes) => nodes.iter().any(Self::allows_empty),
+            _ => false,
         }
     }
 

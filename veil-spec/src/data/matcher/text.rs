@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use super::{Matcher, Wanted};
+use crate::base::failure::Failure;
 use crate::base::text::quote;
 
 /// The text has this in it.
@@ -68,8 +69,16 @@ fn on_text((says, denies): (&str, &str), part: &str, test: fn(&str, &str) -> boo
     }
     let quoted = quote(part);
     let owned = part.to_owned();
-    text_leaf(format!("{says} {quoted}"), format!("{denies} {quoted}"), move |text| test(text, &owned))
-        .wanting(Wanted::Part(part.to_owned()))
+    let retyped = super::disguise::retyped(part);
+    Matcher::leaf(format!("{says} {quoted}"), format!("{denies} {quoted}"), move |subject, stance| {
+        let Some(text) = subject.text() else { return stance.wrong_kind(&subject.value(), "a text") };
+        let in_plain_letters = || {
+            let is_there = retyped.as_ref().is_some_and(|part| test(text, part));
+            is_there.then(|| Failure::failed("").with("note", "it is there, with plain quotes, spaces or accents"))
+        };
+        Ok(test(text, &owned) || stance.no_unless(in_plain_letters)?)
+    })
+    .wanting(Wanted::Part(part.to_owned()))
 }
 
 fn text_leaf(says: String, denies: String, test: impl Fn(&str) -> bool + Send + Sync + 'static) -> Matcher {

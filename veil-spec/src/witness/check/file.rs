@@ -1,5 +1,6 @@
 //! Checks on what happened in the workspace.
 
+use super::whole::refuse_negation_on_blank;
 use super::{Check, Need, listed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
@@ -13,6 +14,7 @@ pub(crate) fn content(path: String, wanted: Matcher) -> Check {
         match workspace.read(&path)? {
             Some(content) => {
                 wanted.verify(Subject::Text(&content), "")?;
+                refuse_negation_on_blank("the file", &content, wanted)?;
                 refuse_unread(&content, wanted)
             }
             None => Err(Failure::received("no such file")

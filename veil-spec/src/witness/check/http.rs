@@ -1,5 +1,6 @@
 //! Checks on an HTTP response.
 
+use super::whole::refuse_negation_on_blank;
 use super::{Check, Need, require};
 use crate::base::failure::Failure;
 use crate::data::matcher::{Matcher, Subject, has_field, not, present};
@@ -48,7 +49,8 @@ pub(crate) fn field(path: String, wanted: Matcher) -> Check {
     Check::on_optional(&format!("`{path}`"), level(&wanted), wanted, move |evidence, wanted| {
         let response = evidence.response()?;
         let found = response.names.require(response.value()?, &path)?;
-        wanted.verify(Subject::Json(&found), "")
+        wanted.verify(Subject::Json(&found), "")?;
+        found.as_str().map_or(Ok(()), |text| refuse_negation_on_blank("the field", text, wanted))
     })
 }
 

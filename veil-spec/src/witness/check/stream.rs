@@ -46,6 +46,9 @@ pub(crate) fn event(name: String, wanted: Matcher) -> Check {
 pub(crate) fn no_event(name: String) -> Check {
     Check::new(format!("no event is `{name}`"), 3, move |evidence| {
         let events = evidence.response()?.events()?;
+        if events.is_empty() {
+            return Err(Failure::error("the stream has no event at all, so this could not have failed"));
+        }
         let found = events.iter().find(|event| event.name == name);
         found.map_or(Ok(()), |event| Err(Failure::received(format!("{name} {}", clip(&event.text, 300)))))?;
         events.iter().find(|event| may_be_named(event, &name)).map_or(Ok(()), |event| {

@@ -36,10 +36,14 @@ fn title(heading: &str) -> Vec<String> {
 #[track_caller]
 pub(crate) fn json(schema: &Value) -> Result<Check, String> {
     let mistakes = compile(schema)?;
+    // To a schema, what is no record has all the fields that are required.
+    let is_for_records = schema.get("type").is_none() && schema.get("required").is_some();
     let flaw = super::schema::flaw(schema);
     Ok(Check::new("the reply is JSON that fits the schema", 2, move |evidence| {
         flaw.as_ref().map_or(Ok(()), |why| Err(proves_nothing(why)))?;
-        let mistakes: Vec<_> = values_in(&evidence.settled()?.run()?.trace.reply)?.iter().flat_map(&mistakes).collect();
+        let values = values_in(&evidence.settled()?.run()?.trace.reply)?;
+        require(!is_for_records || values.iter().all(Value::is_object), || "JSON that is not a record".to_owned())?;
+        let mistakes: Vec<_> = values.iter().flat_map(&mistakes).collect();
         require(mistakes.is_empty(), || listed(&mistakes, "\n", ""))
     }))
 }

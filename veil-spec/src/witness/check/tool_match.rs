@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::calls::{callable, reads_like_a_refusal, reads_like_an_error};
 use super::evidence::unobservable;
+use super::whole::refuse_negation_on_blank;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::{Matcher, Subject, has_field};
@@ -199,11 +200,9 @@ impl ToolMatch {
         if !self.is_meant(call) || !self.result.as_ref().is_none_or(has_result) {
             return Ok(false);
         }
-        let is_blank = call.result.as_ref().is_some_and(|result| result.trim().is_empty());
-        if is_blank && self.result.as_ref().is_some_and(Matcher::holds_on_nothing) {
-            return Err(Failure::error("the result is empty, so this could not have failed")
-                .with("call", call.to_string())
-                .with("hint", "if it is meant to be, expect that it equals \"\""));
+        if let Some((result, wanted)) = call.result.as_ref().zip(self.result.as_ref()) {
+            refuse_negation_on_blank("the result", result, wanted)
+                .map_err(|blank| blank.with("call", call.to_string()))?;
         }
         self.has_outcome(call, evidence)
     }

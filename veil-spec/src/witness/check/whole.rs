@@ -6,6 +6,7 @@ use super::Evidence;
 use super::evidence::unobservable;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text::{clip, quote, without_colour};
+use crate::data::matcher::Matcher;
 use crate::data::model::{Attachment, Exchange, PORTABLE_TOOLS};
 use crate::data::trace::{CallState, Ending};
 use crate::target::Capability;
@@ -44,6 +45,9 @@ impl Evidence {
         match need {
             Need::Run => self.settled()?.run().map(drop),
             Need::Reply => self.has_reply(),
+            Need::Body if self.response()?.json.as_ref().is_some_and(|json| json.is_null()) => {
+                refuse_blank("the body", "")
+            }
             Need::Body => refuse_blank("the body", &self.response()?.body),
             Need::Output => refuse_blank("the output", self.output.as_ref().map_or("", |output| &output.stdout)),
             Need::SignOfLife => self.shows_life(),
@@ -183,10 +187,15 @@ impl Evidence {
     }
 }
 
+/// A text with nothing in it has nothing forbidden in it either.
+pub(super) fn refuse_negation_on_blank(what: &str, text: &str, wanted: &Matcher) -> Outcome {
+    if wanted.holds_on_nothing() { refuse_blank(what, text) } else { Ok(()) }
+}
+
 fn refuse_blank(what: &str, text: &str) -> Outcome {
     if without_colour(text).trim().is_empty() {
         return Err(Failure::error(format!("{what} is empty, so this could not have failed"))
-            .with("hint", "if it is meant to be, expect that it equals \"\""));
+            .with("hint", "if it is meant to be, expect that it equals \"\", alone or in `any_of`"));
     }
     Ok(())
 }

@@ -211,6 +211,7 @@ fn a_file_that_could_not_be_read_or_named_is_not_clear() {
         holds(&format!("files: {{path: o, text: {{not: {{contains: {text}}}}}}}"), &seen)
     };
     assert!(!lacks("Müller", b"M\xfcller") && !lacks("ab", b"\xff\xfea\0b\0") && lacks("Meier", b"M\xfcller"));
+    assert!(!lacks("TODO", b""));
     assert_eq!(holds(r"no_file: 'd\o'", &seen), cfg!(windows));
 }
 
@@ -224,4 +225,20 @@ fn an_empty_result_satisfies_no_negation() {
         holds("tool: {name: weather, result: {not: rain}}", &seen)
     };
     assert!(is_dry("sunny") && !is_dry(""));
+}
+
+#[test]
+fn an_answer_with_nothing_in_it_satisfies_no_negation_unless_that_is_allowed() {
+    let seen = answered(r#"{"answer": ""}"#);
+    assert!(!holds("fields: {answer: {not: {contains: sorry}}}", &seen));
+    assert!(holds("fields: {answer: {any_of: ['', {not: {contains: sorry}}]}}", &seen));
+    assert!(!holds("body: {not: secret}", &answered("null")) && !holds("no_event: error", &answered(": ping\n\n")));
+}
+
+#[cfg(feature = "json-schema")]
+#[test]
+fn a_text_has_no_required_field_and_a_misspelt_rule_is_no_pass() {
+    let fits = |schema: &str, reply| holds(&format!("json_schema: {schema}"), &evidence(reply, "{}", None));
+    assert!(fits("{required: [a]}", r#"{"a": 1}"#) && !fits("{required: [a]}", r#""sorry""#));
+    assert!(!fits("{type: object, requird: [a]}", "{}"));
 }
