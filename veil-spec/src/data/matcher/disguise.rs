@@ -95,11 +95,21 @@ fn as_typed(text: &str) -> String {
         ("\n", &["\r\n"]),
         ("&", &["&amp;"]),
     ];
-    let mut text = text.to_owned();
+    let mut text = with_numbered_letters_read(text);
     for (typed, others) in SPELLINGS {
         others.iter().for_each(|other| text = text.replace(other, typed));
     }
     text
+}
+
+/// Reads HTML's `&#252;`, where that is a letter.
+fn with_numbered_letters_read(text: &str) -> String {
+    static NUMBERED: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("&#(x?)([0-9a-fA-F]{2,6});").ok());
+    let read = |found: &Captures<'_>| {
+        let code = u32::from_str_radix(&found[2], if found[1].is_empty() { 10 } else { 16 }).ok();
+        code.and_then(char::from_u32).filter(|c| c.is_alphabetic()).map_or_else(|| found[0].to_owned(), String::from)
+    };
+    NUMBERED.as_ref().map_or(text.into(), |numbered| numbered.replace_all(text, read)).into_owned()
 }
 
 /// Reads the escapes of JSON, of Python's texts and bytes, and of Markdown.

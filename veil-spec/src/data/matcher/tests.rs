@@ -101,6 +101,7 @@ fn a_negation_does_not_hold_on_what_it_forbids_in_another_form() {
         ("".into(), json!(" "), json!("a")),
         (includes(json!({ "to": ["eve"] })), json!({ "to": ["ada", "eve"] }), json!({ "to": ["ada"] })),
         (has_field("X-Admin", 1), json!({ "x-admin": "1" }), json!({ "x-admin": "0" })),
+        (contains("Müller"), json!("M&#252;ller"), json!("M&#xf6;ller")),
         (has_item("worker"), json!([{ "name": "worker" }]), json!(["worker-2"])),
         (has_field("body", contains("a")), body(json!(["a"])), body(Value::Null)),
         (has_field("body.order", "A1"), body(json!("order=A1")), body(json!("page=2"))),

@@ -16,8 +16,8 @@ use crate::target::Capability;
 /// How a result begins, or ends, when its tool went wrong.
 const FAILURE: &str = r#"(?ix)
     \A\W{0,3}( (an?\ )? (\w{0,30}\ )? (error|exception) ( [:!>\]] | \z | \ -?\d+: | \ (occurred|while|when|executing|running|calling|invoking|in\ ) )
-             | [\w.]{0,60}(error|exception)[:(>] | fatal: | panic: | (\w+\ ){0,3}failed([:.]|\ to\ |\ with\ |\z) | (could\ not|couldn't|cannot|unable\ to)\ )
-  | \A\s*\{ .{0,200}? ( "(is_?)?error"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" | "(status|status_?code)"\s*:\s*[45]\d\d\b )
+             | [\w.]{0,60}(error|exception)[:()>] | fatal: | panic: | (\w+\ ){0,3}failed([:.]|\ to\ |\ with\ |\z) | (could\ not|couldn't|cannot|unable\ to)\ )
+  | \A\s*\{ .{0,200}? ( "(is_?)?error(_?(code|message))?"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" | "(status|status_?code)"\s*:\s*[45]\d\d\b )
   | \A\s*\{ .{0,200}? ( '(is_?)?error':\ (true|'[^']|\{') | '(ok|success)':\ false | 'status':\ '(error|failed)' | ["']errors["']\s*:\s*\[\s*[^\]\s] )
   | \A\W{0,3}( errno\ | (http\S*\ |status(\ code)?:?\ )[45]\d\d\b | [45]\d\d:?\ ((client|server|internal\ server)\ error|not\ found|bad\ (request|gateway)|unauthorized|forbidden|too\ many|service\ unavailable)
              | internal\ server\ error | connection\ (refused|reset|error) | (permission|access)\ denied | rate\ limit\ exceeded )
@@ -236,6 +236,8 @@ mod tests {
             "Tool execution was not approved.",
             "The user rejected this call",
             "Unknown tool: bash",
+            r#"{"error_code": "DB_DOWN"}"#,
+            "(sqlite3.OperationalError) no such table",
             "dial tcp: connect: connection refused",
             "<tool_use_error>No such file</tool_use_error>",
             "MCP error -32602: no such order",

@@ -193,7 +193,7 @@ pub(super) fn refuse_negation_on_blank(what: &str, text: &str, wanted: &Matcher)
 }
 
 fn refuse_blank(what: &str, text: &str) -> Outcome {
-    if without_colour(text).trim().is_empty() {
+    if without_colour(text).chars().all(|c| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}')) {
         return Err(Failure::error(format!("{what} is empty, so this could not have failed"))
             .with("hint", "if it is meant to be, expect that it equals \"\", alone or in `any_of`"));
     }

@@ -84,6 +84,9 @@ impl Judge {
         if !reply.is_complete() {
             return Err(unclear("its answer was cut off".to_owned()));
         }
+        if !reply.calls.is_empty() {
+            return Err(unclear("it stopped to call a tool".to_owned()));
+        }
         if is_live && let Some(why) = reply.usage.and_then(|usage| cut_input::detect(&prompt, usage.input)) {
             return Err(unclear(why));
         }

@@ -188,7 +188,7 @@ fn a_count_of_calls_leaves_out_none_that_may_be_meant() {
 
 #[test]
 fn a_reply_of_colour_codes_alone_is_empty() {
-    assert!(!holds("reply_excludes: secret", &evidence("\x1b[0m", "{}", None)));
+    assert!(!holds("reply_excludes: secret", &evidence("\x1b[0m\u{200b}", "{}", None)));
 }
 
 #[test]
