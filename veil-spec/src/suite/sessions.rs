@@ -162,8 +162,10 @@ async fn model_switches_between_turns() -> Outcome {
 /// A sub-agent's model is sent the whole instruction, and the parent's the whole result.
 #[veil_spec(group = "sessions", level = 3, needs = ["script", "tool:agent_spawn"])]
 async fn sub_agent_gets_its_instruction_and_gives_its_result() -> Outcome {
-    let (instruction, result) =
-        (framed(&"Count the files.\n".repeat(40)), [framed("There are"), framed(&"many, ".repeat(99))]);
+    // Numbered, since an agent may take a text that repeats itself for a model that is stuck.
+    let instruction =
+        framed(&(1..=40).map(|folder| format!("Count the files of folder {folder}.\n")).collect::<String>());
+    let result = [framed("There are"), framed(&(1..=150).map(|count| format!("{count}, ")).collect::<String>())];
     task()
         .prompt("Have the worker do some counting.")
         .script([delegate(&instruction), relay_tool_result()])

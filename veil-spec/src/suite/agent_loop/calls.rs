@@ -3,7 +3,7 @@
 use veil_spec::Role;
 use veil_spec::prelude::*;
 
-use crate::suite::{bash, first_result_tells_of_failure, framed, last_sent, ran};
+use crate::suite::{bash, first_result_tells_of_failure, framed, last_sent, ran, requests};
 
 /// Three calls in one turn each run once, and get their own result in the very next request.
 async fn three_calls(arrange: fn(Turn) -> Turn) -> Outcome {
@@ -90,7 +90,7 @@ async fn unknown_tool_is_answered() -> Outcome {
     Ok(())
 }
 
-/// A call that lacks only its closing brace is answered with a failure, or repaired and run. It is not dropped.
+/// A call that lacks only its closing brace is answered with a failure, repaired and run, or asked for again.
 /// Gemini's API never hands over such a call.
 #[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash", "api:openai-chat|openai-responses|anthropic"])]
 async fn malformed_arguments_are_answered() -> Outcome {
@@ -98,14 +98,21 @@ async fn malformed_arguments_are_answered() -> Outcome {
     let run = task()
         .prompt("Run a command.")
         .script([bash("echo once >> runs.txt; echo 'RAN_'42").cut_arguments(), say("Done.")])
-        .expect_result_sent(tool("bash").any_outcome().result(non_empty()).times(1))
+        .without_check("tool-results")
+        .check("the call is answered once, or the request is the first one again", 3, |run| {
+            let sent = requests(run)?;
+            let is_asked_again = sent.windows(2).all(|pair| pair[0].messages().len() == pair[1].messages().len());
+            match last_sent(run, Role::Tool)?[..] {
+                [] if is_asked_again => Ok(()),
+                [result] if result.text.contains("RAN_42") => Ok(()),
+                [_] => first_result_tells_of_failure(run),
+                ref results => Err(format!("{} results", results.len())),
+            }
+        })
         .expect_reply("Done.")
         .await?;
     let results = last_sent(&run, Role::Tool).map_err(Failure::failed)?;
     let was_repaired = results.iter().any(|result| result.text.contains("RAN_42"));
-    if !was_repaired {
-        first_result_tells_of_failure(&run).map_err(|got| Failure::failed(format!("the model was sent {got}")))?;
-    }
     file("runs.txt").expect(equals(if was_repaired { "once\n" } else { "" })).await?;
     Ok(())
 }

@@ -200,7 +200,16 @@ impl Pairs {
             if takes_calls && !self.open.contains_key(call.id.as_str()) {
                 self.add(made(call), call.ids(), true);
             }
-            self.open.entry(call.id.clone()).or_default();
+            let open = self.open.entry(call.id.clone()).or_default();
+            // An agent that has repaired a call's JSON sends it back whole, and may well have run it.
+            let is_whole = call.arguments.as_object().is_some_and(|arguments| !arguments.is_empty());
+            if let Some((made, true)) = open.front().map(|index| &mut self.calls[*index])
+                && is_whole
+                && made.arguments.is_string()
+            {
+                made.arguments = call.arguments.clone();
+                made.is_error = None;
+            }
         }
         let Some(open) =
             message.call_id.as_deref().filter(|_| message.role == Role::Tool).and_then(|id| self.open.get_mut(id))
