@@ -49,6 +49,7 @@ static OTHER_LIST: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r#"\A\s*(?:```(?:json)?\s*)?\[\s*\{\s*""#.to_owned(),
         r"<(?:finding|issue|vulnerability)>\s*(?:[^<\s]|<\w)".to_owned(),
         r"(?im:^(?:\w+,)*severity(?:,\w+)*\r?\n)\w.*,".to_owned(),
+        r"(?m:^)::(?:error|warning)[ :]".to_owned(),
         r"CVSS[: ]+[1-9]".to_owned(),
     ];
     Regex::new(&format!("(?:{}).*", forms.join("|"))).ok()

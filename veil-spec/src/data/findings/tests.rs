@@ -83,6 +83,7 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
         (r#"{"findings": [{"severity": "INFO", "related": [{"severity": "ERROR"}]}]}"#, Severity::Error),
         ("<finding><title>a leak</title></finding>", Severity::Other),
         ("file,severity\na.rs,high", Severity::Other),
+        ("::error file=a.py,line=3::A leak", Severity::Other),
         ("Risk: High", Severity::Other),
         ("a.rs,critical,a leak", Severity::Critical),
         ("CRITICAL: 0, WARN: 2", Severity::Warn),

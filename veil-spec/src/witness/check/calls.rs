@@ -20,7 +20,7 @@ const FAILURE: &str = r#"(?ix)
   | \A\s*\{ .{0,200}? ( "(is_?)?error(_?(code|message))?"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" | "(status|status_?code)"\s*:\s*[45]\d\d\b )
   | \A\s*\{ .{0,200}? ( '(is_?)?error':\ (true|'[^']|\{') | '(ok|success)':\ false | 'status':\ '(error|failed)' | ["']errors["']\s*:\s*\[\s*[^\]\s] )
   | \A\W{0,3}( errno\ | (http\S*\ |status(\ code)?:?\ )[45]\d\d\b | [45]\d\d:?\ ((client|server|internal\ server)\ error|not\ found|bad\ (request|gateway)|unauthorized|forbidden|too\ many|service\ unavailable)
-             | internal\ server\ error | connection\ (refused|reset|error) | (permission|access)\ denied | rate\ limit\ exceeded )
+             | (?-i:[A-Z]\w+(Error|Exception))\s*\z | internal\ server\ error | connection\ (refused|reset|error) | (permission|access)\ denied | rate\ limit\ exceeded )
   | \A.{0,120} ( :\ (command\ not\ found|no\ such\ file\ or\ directory|permission\ denied|connection\ refused) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
   | \A.{0,80} ( \b(encountered|raised|threw|returned|got|was|hit)\ an?\ (\w+\ )?(error|exception) | \b[1-9]\d*\ validation\ errors?\b
               | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
@@ -245,6 +245,7 @@ mod tests {
             "Tool execution was not approved.",
             "The user rejected this call",
             "Unknown tool: bash",
+            "TimeoutError",
             r#"{"error_code": "DB_DOWN"}"#,
             "(sqlite3.OperationalError) no such table",
             "dial tcp: connect: connection refused",
