@@ -90,7 +90,7 @@ pub(super) fn of_job(site: &Site, job: &Job, session_id: &str) -> [(&'static str
         ("denied_tools", denied.map(|tools| tools.join(",")).into()),
         ("mcp_url", job.mcp_url().into()),
         ("session", session_id.into()),
-        ("new_session", resumed.is_none().then_some(session_id).into()),
+        ("new_session", (job.session == Session::New).then_some(session_id).into()),
         ("resume", resumed.into()),
         ("fork", forked.into()),
     ]

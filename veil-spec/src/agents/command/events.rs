@@ -16,6 +16,7 @@ pub(super) fn capabilities(rules: &[EventRule]) -> impl Iterator<Item = Capabili
         (Capability::Denials, any(|rule| rule.denied.is_some())),
         (Capability::Usage, any(|rule| rule.usage.is_some())),
         (Capability::CachedUsage, any(|rule| rule.usage.as_ref().is_some_and(|usage| usage.cached.is_some()))),
+        (Capability::TotalUsage, any(|rule| rule.usage.as_ref().is_some_and(|usage| usage.with_sub_agents))),
         (Capability::Cost, any(|rule| rule.cost.is_some())),
     ];
     shown.into_iter().filter_map(|(capability, is_shown)| is_shown.then_some(capability))

@@ -104,6 +104,9 @@ pub(crate) struct UsagePaths {
     /// The figures cover the earlier turns of the conversation too.
     #[serde(default)]
     pub(crate) session_total: bool,
+    /// They cover its sub-agents too.
+    #[serde(default)]
+    pub(crate) with_sub_agents: bool,
 }
 
 /// Field paths, and the value that each must have.

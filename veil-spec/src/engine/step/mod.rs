@@ -20,7 +20,7 @@ use serde_json::Value;
 pub(crate) use self::acted::Acted;
 pub(crate) use self::execute::execute;
 pub use self::page::Page;
-pub(crate) use self::run::{Followed, follow};
+pub(crate) use self::run::{Followed, follow, halted};
 use super::context::Context;
 use crate::base::failure::Outcome;
 use crate::base::place::Place;

@@ -221,7 +221,7 @@ fn attach(context: &Context, name: &str, bytes: &[u8]) -> Outcome<Attachment> {
 }
 
 /// An agent that is refused may go on retrying for minutes.
-async fn halted(tap: Option<&TapServer>) -> Failure {
+pub(crate) async fn halted(tap: Option<&TapServer>) -> Failure {
     let Some(tap) = tap else { return std::future::pending().await };
     tap.halted().await;
     tokio::time::sleep(HALT_GRACE).await;

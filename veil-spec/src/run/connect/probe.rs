@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::engine::step;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
 use crate::data::model::{Api, Exchange, ModelRequest, Usage};
@@ -79,7 +80,7 @@ impl Probe {
             });
             let mut trace = tokio::select! {
                 trace = context.target().adapter.run(site, &job) => trace,
-                () = tap.halted() => Err(Failure::error("the tap stopped")),
+                failure = step::halted(Some(&tap)) => Err(failure),
             };
             if let Some(problem) = tap.problem() {
                 trace = Err(problem);
