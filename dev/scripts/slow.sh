@@ -5,6 +5,7 @@ cd "$(dirname "$0")"
 
 ./mutate.sh
 ./soak.sh
+./claude-engine.sh portable mutate soak
 ./examples.sh rig-agent
 ./table.sh --again
 ./real-replay.sh opencode

@@ -13,6 +13,7 @@ manual! {
     architecture: "docs/architecture.md",
     case_files: "docs/case-files.md",
     ci: "docs/ci.md",
+    claude_engine: "docs/claude-engine.md",
     cli: "docs/cli.md",
     concepts: "docs/concepts.md",
     getting_started: "docs/getting-started.md",

@@ -18,7 +18,7 @@ async fn denied_tool_is_blocked() -> Outcome {
 }
 
 /// The same holds for a tool that is missing from the allow list.
-#[veil_spec(group = "agent-behaviors", level = 4, needs = ["veil", "script"])]
+#[veil_spec(group = "agent-behaviors", level = 4, needs = ["veil", "script", "tool:list_dir", "tool:sleep", "tool:tool_search"])]
 async fn unlisted_tool_is_blocked() -> Outcome {
     let edit =
         ("edit_file", json!({ "file_path": "files/sample.txt", "old_string": "first", "new_string": "changed" }));
@@ -130,7 +130,7 @@ async fn iteration_limit_comes_from_each_source() -> Outcome {
 }
 
 /// After the agent's files change and it is reloaded, the API shows it and the next request carries it.
-#[veil_spec(group = "agent-behaviors", level = 2, needs = ["veil", "workspace"])]
+#[veil_spec(group = "agent-behaviors", level = 2, needs = ["veil", "workspace", "own-loop"])]
 async fn reload_takes_effect() -> Outcome {
     chat_saying("before")
         .expect_request_field("temperature", 0.2)
@@ -180,5 +180,5 @@ fn endless(label: &str) -> Step<kind::Task> {
 }
 
 fn refusal() -> Matcher {
-    matches("(?i)denied|not (allowed|permitted|available)|disallowed|forbidden|unknown tool")
+    matches("(?i)denied|not (allowed|permitted|available)|disallowed|disabled|forbidden|unknown tool")
 }

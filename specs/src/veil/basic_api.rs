@@ -98,7 +98,7 @@ async fn secret_guards_every_route() -> Outcome {
 }
 
 /// A session can be created, listed, read, reset, closed and removed, and another one is untouched.
-#[veil_spec(group = "basic-api", level = 2, needs = "veil")]
+#[veil_spec(group = "basic-api", level = 2, needs = ["veil", "own-loop"])]
 async fn session_lifecycle() -> Outcome {
     let bystander = chat_saying("one").await?;
     let id: String = post("/sessions").json(json!({ "@session_agent": "basic-chat" })).await?.field("id")?;
@@ -125,7 +125,7 @@ async fn session_lifecycle() -> Outcome {
 }
 
 /// `/models` lists models with all of their fields, and one can be looked up by its id.
-#[veil_spec(group = "basic-api", level = 2, needs = "veil")]
+#[veil_spec(group = "basic-api", level = 2, needs = ["veil", "own-loop"])]
 async fn models_are_listed_and_looked_up() -> Outcome {
     let listed = get("/models")
         .expect_field("updated_at", present())

@@ -30,7 +30,7 @@ async fn session_totals_add_up() -> Outcome {
 }
 
 /// When the provider reports no cost, it follows the model's pricing, and the messages add up to the session.
-#[veil_spec(group = "debuggability", level = 2, needs = ["veil", "script"])]
+#[veil_spec(group = "debuggability", level = 2, needs = ["veil", "script", "own-loop"])]
 async fn cost_follows_the_pricing() -> Outcome {
     let session = two_turns(None).await?;
     let model: String = get("/agents/basic-chat").await?.field("@agent_model")?;
@@ -44,7 +44,7 @@ async fn cost_follows_the_pricing() -> Outcome {
 }
 
 /// A cost that the provider reports takes the place of the pricing.
-#[veil_spec(group = "debuggability", level = 2, needs = ["veil", "script"])]
+#[veil_spec(group = "debuggability", level = 2, needs = ["veil", "script", "own-loop"])]
 async fn reported_cost_wins() -> Outcome {
     let session = two_turns(Some(0.125)).await?;
     get(format!("/sessions/{session}")).expect_field("cost", about(0.25)).await?;
@@ -93,7 +93,7 @@ async fn parallel_calls_keep_their_events() -> Outcome {
 }
 
 /// The context snapshot has the messages, the tools and the iteration, as the model last got them.
-#[veil_spec(group = "debuggability", level = 2, needs = ["veil", "tap"])]
+#[veil_spec(group = "debuggability", level = 2, needs = ["veil", "tap", "own-loop"])]
 async fn context_is_what_the_model_got() -> Outcome {
     let run = task_calling_each("task-runner", [read("files/sample.txt")]).expect_requests(2).await?;
     let sent = run.requests()?[1];

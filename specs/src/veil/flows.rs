@@ -59,7 +59,7 @@ async fn streamed_chat_joins_up() -> Outcome {
 }
 
 /// On resume the model is sent the earlier turn. After a reset it is not, and the session still works.
-#[veil_spec(group = "flows", level = 5, needs = "veil")]
+#[veil_spec(group = "flows", level = 5, needs = ["veil", "own-loop"])]
 async fn resume_remembers_and_reset_forgets() -> Outcome {
     let word = marker("WORD");
     let told = format!("The code word is {word}. Reply with exactly: noted");
@@ -90,7 +90,7 @@ async fn resume_remembers_and_reset_forgets() -> Outcome {
 }
 
 /// A long conversation, with its tool calls, and a finished task both survive a restart.
-#[veil_spec(group = "flows", level = 3, needs = ["veil", "control", "script"])]
+#[veil_spec(group = "flows", level = 3, needs = ["veil", "control", "script", "own-loop"])]
 async fn history_survives_a_restart() -> Outcome {
     let content = marker("CONTENT");
     write_file("note.txt", &content).await?;

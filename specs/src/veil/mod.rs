@@ -1,4 +1,4 @@
-//! The Veil suite: one module for each of the nine groups.
+//! The Veil suite: one module for each of its groups.
 //!
 //! Three rules keep these specs from passing on a broken runtime:
 //! - A marker that is expected back is never in that step's own prompt or script.
@@ -7,6 +7,7 @@
 
 mod agent_behaviors;
 mod basic_api;
+mod claude_engine;
 mod cli;
 mod daemon;
 mod debuggability;

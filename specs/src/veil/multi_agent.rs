@@ -5,7 +5,7 @@ use super::support::{
 };
 
 /// The worker's model is sent the whole instruction and nothing of its parent's, and the parent's the whole result.
-#[veil_spec(group = "multi-agent", level = 5, needs = ["veil", "workspace"])]
+#[veil_spec(group = "multi-agent", level = 5, needs = ["veil", "workspace", "own-loop"])]
 async fn instruction_and_result_arrive_whole() -> Outcome {
     let (calls, report) = ([read("report.txt")], long_text("REPORT"));
     let order = format!("{}\n{}", long_text("ORDER"), instruction(&calls));
@@ -27,7 +27,7 @@ async fn instruction_and_result_arrive_whole() -> Outcome {
 }
 
 /// Two workers overlap in time, both finish under the same parent, and their results come back unswapped.
-#[veil_spec(group = "multi-agent", level = 5, needs = ["veil", "script"])]
+#[veil_spec(group = "multi-agent", level = 5, needs = ["veil", "script", "own-loop"])]
 async fn two_workers_run_side_by_side() -> Outcome {
     let ([left, right], gate) = (["LEFT", "RIGHT"].map(marker), Gate::new());
     write_file("left.txt", &left).await?;
@@ -58,7 +58,7 @@ async fn two_workers_run_side_by_side() -> Outcome {
 }
 
 /// The answer to a message passes through unchanged.
-#[veil_spec(group = "multi-agent", level = 5, needs = ["veil", "workspace"])]
+#[veil_spec(group = "multi-agent", level = 5, needs = ["veil", "workspace", "own-loop"])]
 async fn answer_passes_through_unchanged() -> Outcome {
     let (calls, answer) = ([read("answer.txt")], long_text("ANSWER"));
     write_file("answer.txt", &answer).await?;

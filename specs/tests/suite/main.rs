@@ -1,5 +1,6 @@
 //! The `specs` binary, as its user runs it.
 
+mod claude_engine;
 mod console;
 mod evidence;
 mod usage;

@@ -19,6 +19,12 @@ pub(crate) fn apply_settings(name: &str, mut profile: Profile, config: &Config) 
     let Some(table) = config.targets.get(name) else { return Ok(profile) };
     let settings = table.get_ref();
     refuse_stray_keys(table, config)?;
+    if let Some(provider) = &settings.provider {
+        if !profile.has(Capability::Veil) {
+            return Err(config.problem(provider.span(), "`provider` goes with `kind = \"veil\"`"));
+        }
+        profile = super::veil::claude_cli::profile(profile);
+    }
     profile = with_tools(profile, table, config)?;
     profile = with_model_traffic(profile, settings, config)?;
     let spellings = &mut Arc::make_mut(&mut profile.names).spellings;

@@ -56,6 +56,8 @@ capabilities! {
     TotalUsage "total-usage" "that usage also covers its sub-agents.",
     Cost "cost" "its trace has the run's cost.",
     Users "users" "a step can act as a given user.",
+    OwnLoop "own-loop" "it is a Veil runtime that asks the model and runs every tool itself.",
+    ClaudeEngine "claude-engine" "it is a Veil runtime whose provider is Claude Code.",
 }
 
 impl Capability {

@@ -3,7 +3,7 @@ use veil_spec::prelude::*;
 use crate::veil::support::{long_text, read, task_calling, task_calling_each};
 
 /// `read_file` gives the whole file, and a missing one is an error.
-#[veil_spec(group = "tool-coverage", level = 5, needs = ["veil", "workspace"])]
+#[veil_spec(group = "tool-coverage", level = 5, needs = ["veil", "workspace", "own-loop"])]
 async fn read_file_gives_the_content() -> Outcome {
     let word = marker("FILE");
     let content = format!("The code word is {word}.\n{}\n", long_text("NOTES"));
@@ -52,7 +52,7 @@ async fn edit_file_changes_only_its_text() -> Outcome {
 }
 
 /// `list_dir` gives all three names, and nothing from another folder.
-#[veil_spec(group = "tool-coverage", level = 3, needs = "veil")]
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "tool:list_dir"])]
 async fn list_dir_names_everything() -> Outcome {
     let all_three = all_of(["alpha.txt", "beta.txt", "gamma.js"].map(|name| once_in_order([name])));
     task_calling("task-runner", "list_dir", json!({ "path": "files/sample-dir" }))
@@ -85,7 +85,7 @@ async fn glob_finds_only_matches() -> Outcome {
 }
 
 /// `grep` gives every match below its path, with its file and its line, and no other line.
-#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "workspace"])]
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "workspace", "own-loop"])]
 async fn grep_gives_file_and_line() -> Outcome {
     let [first, second, outside] = ["FIRST", "SECOND", "OUTSIDE"].map(marker);
     write_file("files/deep/more.txt", format!("needle {first}\nhay\nhay\nhay\nneedle {second}\n")).await?;

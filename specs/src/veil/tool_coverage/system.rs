@@ -30,7 +30,7 @@ async fn bash_reports_a_failure() -> Outcome {
 }
 
 /// `web_search` sends its whole query to the search page, and gives that page's results.
-#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "control"], non_blocking)]
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "control", "own-loop"], non_blocking)]
 async fn web_search_gives_results() -> Outcome {
     let [first, last] = ["FIRST", "LAST"].map(marker);
     let page = serve_page(format!("<ol><li>{first}</li><li>{last}</li></ol>")).await?;
@@ -44,7 +44,7 @@ async fn web_search_gives_results() -> Outcome {
 }
 
 /// `web_fetch` gives the whole of a page's text, without its markup or its scripts.
-#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "workspace"])]
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "workspace", "own-loop"])]
 async fn web_fetch_gives_plain_text() -> Outcome {
     let [first, last, code] = ["FIRST", "LAST", "CODE"].map(marker);
     let body =
@@ -60,7 +60,7 @@ async fn web_fetch_gives_plain_text() -> Outcome {
 }
 
 /// A task that sleeps lasts at least that long.
-#[veil_spec(group = "tool-coverage", level = 3, needs = "veil")]
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "tool:sleep"])]
 async fn sleep_takes_its_time() -> Outcome {
     task_calling("task-runner", "sleep", json!({ "seconds": 1 }))
         .expect_tool(tool("sleep").arg("seconds", 1).succeeds())
@@ -82,7 +82,7 @@ async fn log_write_leaves_an_event() -> Outcome {
 }
 
 /// `tool_search` finds the three memory tools, and not the others.
-#[veil_spec(group = "tool-coverage", level = 3, needs = "veil")]
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "tool:tool_search"])]
 async fn tool_search_finds_the_memory_tools() -> Outcome {
     let memory_tools = all_of(["memory_write", "memory_read", "memory_search"].map(contains));
     task_calling("tool-tester", "tool_search", json!({ "query": "memory" }))

@@ -12,7 +12,7 @@ use crate::data::model::{Api, ModelRequest};
 use crate::data::trace::Trace;
 use crate::target::{Capability, Job, Profile, Route, Session, Site, Target};
 
-const TOOLS: [(&str, &str); 9] = [
+pub(super) const TOOLS: [(&str, &str); 9] = [
     ("read_file", "Read"),
     ("write_file", "Write"),
     ("edit_file", "Edit"),
@@ -24,7 +24,7 @@ const TOOLS: [(&str, &str); 9] = [
     ("agent_spawn", "Agent"),
 ];
 
-const QUIET: [&str; 4] =
+pub(super) const QUIET: [&str; 4] =
     ["DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"];
 
 pub(super) struct Claude(pub(super) Program);

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::DEFAULT_MODEL;
+use super::{DEFAULT_MODEL, claude_cli};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::merge;
 use crate::os::disk;
 use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
-use crate::target::{Job, JobKind, Site};
+use crate::target::{Capability, Job, JobKind, Site};
 
 const SETTINGS: &str = ".veil/settings.json";
 const AUTH: &str = ".veil/auth.json";
@@ -40,7 +40,11 @@ pub(super) fn write_settings(site: &Site, port: u16, secret: &str, project: Opti
     note_keys(site, &settings, false);
     merge(&mut settings, names.spell_keys(&json!({ "@port": port, "secret": secret }))?);
     if let Some(model) = site.model() {
-        let provider = json!({ "type": "openai", "base_url": model.openai_url, "api_key": model.api_key });
+        let provider = if site.profile().has(Capability::ClaudeEngine) {
+            claude_cli::provider(site, model)
+        } else {
+            json!({ "type": "openai", "base_url": model.openai_url, "api_key": model.api_key })
+        };
         merge(&mut settings, json!({ "providers": null }));
         merge(
             &mut settings,
@@ -108,8 +112,8 @@ pub(super) type Originals = Vec<(String, String)>;
 /// Veil takes these settings from an agent's files, not from the request.
 pub(super) async fn apply_settings(client: &Client<'_>, agent: &str, job: &Job) -> Outcome<Originals> {
     let chat_limit = job.max_turns.filter(|_| job.kind == JobKind::Chat);
-    if job.instructions.is_none() && job.allowed_tools.is_none() && job.denied_tools.is_empty() && chat_limit.is_none()
-    {
+    let has_lists = job.allowed_tools.is_some() || !job.denied_tools.is_empty();
+    if job.instructions.is_none() && !has_lists && chat_limit.is_none() && job.max_cost.is_none() {
         return Ok(Vec::new());
     }
     let files = client.site.files()?;
@@ -120,11 +124,13 @@ pub(super) async fn apply_settings(client: &Client<'_>, agent: &str, job: &Job) 
     let mode = if job.kind == JobKind::Chat { "chat" } else { "task" };
     let mut denied =
         parse(&config_path, &config)?["modes"][mode]["disallowedTools"].as_array().cloned().unwrap_or_default();
-    denied.extend(job.denied_tools.iter().map(|tool| json!(tool)));
+    let listed = |tool: &String| json!(claude_cli::name_in_lists(client.site.profile(), tool));
+    denied.extend(job.denied_tools.iter().map(listed));
     let changes = [
         ("disallowedTools", Some(json!(denied))),
-        ("tools", job.allowed_tools.as_ref().map(|tools| json!(tools))),
+        ("tools", job.allowed_tools.as_ref().map(|tools| tools.iter().map(listed).collect())),
         ("maxIterations", chat_limit.map(Value::from)),
+        ("@max_cost", job.max_cost.map(Value::from)),
     ];
     let changes: Value = changes.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
     configure_agent(client.site, agent, &json!({ "modes": { mode: changes } }))?;

@@ -1,6 +1,7 @@
 //! The Veil runtime as a target. Whatever is particular to it is in this folder.
 
 mod chat;
+pub(super) mod claude_cli;
 pub(crate) mod doctor;
 mod files;
 mod names;
@@ -69,6 +70,19 @@ impl Veil {
         Self { profile: change(self.profile), ..self }
     }
 
+    /// Makes Claude Code the runtime's provider, with the tap behind it. That is the `claude` on `PATH`.
+    ///
+    /// ```
+    /// use veil_spec::{App, Veil};
+    ///
+    /// fn setup(app: App) -> App {
+    ///     app.target("on-claude", Veil::command(["veil"]).on_claude_cli())
+    /// }
+    /// ```
+    pub fn on_claude_cli(self) -> Self {
+        self.with_profile(claude_cli::profile)
+    }
+
     pub(super) fn in_project(program: Program, project: PathBuf) -> Self {
         Self::new(Launch::Start { program, project: Some(project) })
     }
@@ -84,7 +98,7 @@ impl Veil {
             .tools(PORTABLE_TOOLS.map(|(name, _)| name))
             .memory_file(".veil/memory/agents/{agent}/MEMORY.md")
             .state_folder(".veil")
-            .can([C::Veil, C::HttpService, C::Stream, C::Resume, C::Reset, C::TurnLimit, C::StatusEvents])
+            .can([C::Veil, C::OwnLoop, C::HttpService, C::Stream, C::Resume, C::Reset, C::TurnLimit, C::StatusEvents])
             .can([C::ToolEvents, C::Denials, C::ExactEvents, C::ExactHistory, C::Usage, C::Cost]);
         profile.names = Arc::new(names::assumed());
         profile.shared_memory_file = Some(".veil/memory/MEMORY.md".to_owned());
@@ -105,7 +119,10 @@ impl Target for Veil {
 
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {
         match &self.launch {
-            Launch::Start { program, .. } => program.version(site).await,
+            Launch::Start { program, .. } => {
+                claude_cli::ensure_installed(site)?;
+                program.version(site).await
+            }
             Launch::Attach { .. } => {
                 self.start(site).await?;
                 Client::of(site)?.confirm_attached().await.map(|()| None)

@@ -3,7 +3,7 @@
 use crate::base::field::Names;
 
 /// The configuration key, and the spelling that we assume. An empty envelope is a bare list.
-const ASSUMED: [(&str, &str); 48] = [
+const ASSUMED: [(&str, &str); 68] = [
     // settings.json
     ("port", "port"),
     ("model", "model"),
@@ -60,6 +60,30 @@ const ASSUMED: [(&str, &str); 48] = [
     ("log_message", "message"),
     // In the result of a tool that starts a task
     ("started_task", "taskId"),
+    // The Claude CLI engine: settings.json, and `max_cost` inside a mode of agent.json
+    ("before_tool_hook", "hooks.beforeTool"),
+    ("after_tool_hook", "hooks.afterTool"),
+    ("denied_tools", "permissions.deny"),
+    ("max_cost", "maxCost"),
+    // Its routes, which all take a POST and follow `/sessions/:id/`
+    ("queue_route", "messages?delivery=queue"),
+    ("append_route", "messages?delivery=append"),
+    ("attach_route", "messages?delivery=attach"),
+    ("interrupt_route", "messages?delivery=interrupt"),
+    ("answers_route", "answers"),
+    ("fork_route", "fork"),
+    ("change_route", "settings"),
+    // Their requests
+    ("answers", "answers"),
+    ("fork_message", "messageId"),
+    ("session_model", "model"),
+    ("session_permission_mode", "permissionMode"),
+    ("session_mcp_servers", "mcpServers"),
+    // In a session, and in a message
+    ("session_questions", "questions"),
+    ("session_cached", "token_cached"),
+    ("session_compactions", "compactions"),
+    ("message_id", "id"),
 ];
 
 pub(super) fn assumed() -> Names {
@@ -73,7 +97,9 @@ pub(super) fn assumed() -> Names {
 mod tests {
     #[test]
     fn the_manual_lists_every_name() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/veil.md")).unwrap();
+        let page =
+            |name: &str| std::fs::read_to_string(format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let manual = page("veil.md") + &page("claude-engine.md");
         for (key, _) in super::ASSUMED {
             assert!(manual.contains(&format!("`{key}`")), "{key}");
         }

@@ -87,6 +87,12 @@ pub(crate) enum TargetKind {
     Opencode,
 }
 
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum VeilProvider {
+    ClaudeCli,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TargetConfig {
@@ -98,6 +104,8 @@ pub(crate) struct TargetConfig {
     pub(crate) url: Option<Spanned<String>>,
     /// Holds the secret of the server at `url`.
     pub(crate) secret_env: Option<Spanned<String>>,
+    /// For a Veil runtime, in place of a model API.
+    pub(crate) provider: Option<Spanned<VeilProvider>>,
     /// The agent of a step that names none.
     pub(crate) agent: Option<String>,
     pub(crate) api: Option<Api>,
