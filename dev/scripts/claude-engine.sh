@@ -19,7 +19,7 @@ if [ -z "${SPECS:-}" ]; then
     cargo build --quiet -p specs
     export SPECS=${CARGO_TARGET_DIR:-target}/debug/specs
 fi
-target=(--target reference-claude --mode scripted)
+target=(--target reference-claude --mode scripted --timeout 180)
 # Each line has a fault and its spec. Every spec under every fault would start Claude Code two thousand times.
 catches=dev/scripts/claude-engine-faults.txt
 
