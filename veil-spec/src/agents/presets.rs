@@ -30,7 +30,7 @@ mod tests {
         assert!(PRESETS.len() >= 6);
         for (name, file) in PRESETS {
             let config = Config::default().with_layers(name, file, "").unwrap();
-            apply_settings(name, build(name, &config).unwrap().profile(), &config).unwrap();
+            assert!(apply_settings(name, build(name, &config).unwrap().profile(), &config).unwrap().api.is_some());
             assert_eq!(slips(name, &config), [""; 0]);
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
     let mut is_in_legend = false;
     for (index, line) in lines.iter().enumerate() {
         // A legend says what each severity would mean, and ends with its list.
-        is_in_legend &= !matches!(line.kind, Kind::Heading(_)) && !(line.follows_blank && line.kind == Kind::Text);
+        is_in_legend &= !(matches!(line.kind, Kind::Heading(_)) || (line.follows_blank && line.kind == Kind::Text));
         is_in_legend &= !(line.text.is_empty() && lines[..index].last().is_some_and(|above| above.kind == Kind::Item));
         is_in_legend |= is_legend(line);
         if is_in_legend {

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::json::{includes, same};
+use super::compare::{same, within};
 use super::{Stance, Subject, Test, Wanted};
 use crate::base::failure::Failure;
 use crate::base::text::{quote, without_colour};
@@ -24,7 +24,7 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
     match wanted? {
         Wanted::Bare(text) => near_plain_text(text, &subject.value()),
         Wanted::Item(text) => near_plain_item(text, subject.text()?),
-        Wanted::BareRecord(fields) => includes(fields.clone()).holds(subject).then(|| {
+        Wanted::BareRecord(fields) => within(fields, &subject.value()).then(|| {
             Failure::error("only that exact record is forbidden, and this one has its fields and more")
                 .with("hint", "say which is meant, with `includes` or `equals`")
         }),

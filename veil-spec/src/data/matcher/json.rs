@@ -1,7 +1,8 @@
 //! Matchers on values, numbers, lists and records.
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
+use super::compare::{fits_64_bits, same, within};
 use super::{Answer, Matcher, Stance, Subject, Wanted, all_of, both, disguise, either, missing};
 use crate::base::failure::Failure;
 use crate::base::field::{self, Segment};
@@ -130,14 +131,6 @@ fn at_path(path: String, segments: Vec<Segment>, value: Matcher) -> Matcher {
 
 /// A record that has these fields with these values, at any depth, and perhaps others.
 pub fn includes(wanted: Value) -> Matcher {
-    fn within(wanted: &Value, found: &Value) -> bool {
-        match (wanted, found) {
-            (Value::Object(wanted), Value::Object(found)) => {
-                wanted.iter().all(|(key, wanted)| found.get(key).is_some_and(|found| within(wanted, found)))
-            }
-            _ => same(wanted, found),
-        }
-    }
     if wanted.as_object().is_none_or(|fields| fields.is_empty()) {
         return Matcher::flawed("`includes` needs a record with at least one field");
     }
@@ -209,16 +202,6 @@ fn can_be_ordered(number: f64, bound: f64) -> bool {
     number != bound || bound.abs() < FLOATS_SKIP_FROM
 }
 
-/// The number, if it is whole and within 64 bits.
-fn whole(number: &Number) -> Option<i128> {
-    let float = || number.as_f64().filter(|float| float.fract() == 0.0 && fits_64_bits(*float));
-    number.as_i128().or_else(|| float().map(|float| float as i128))
-}
-
-fn fits_64_bits(float: f64) -> bool {
-    (i64::MIN as f64) < float && float < u64::MAX as f64
-}
-
 fn has_rounded_number(value: &Value) -> bool {
     match value {
         Value::Number(number) => number.is_f64() && !number.as_f64().is_some_and(fits_64_bits),
@@ -230,18 +213,6 @@ fn has_rounded_number(value: &Value) -> bool {
 
 fn shown(value: &Value) -> String {
     value.as_str().map_or_else(|| text::clip(&value.to_string(), 160).into_owned(), text::quote)
-}
-
-/// Equality in which `1` and `1.0` are one number.
-pub(crate) fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) => a == b || whole(a).is_some_and(|a| Some(a) == whole(b)),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
-        _ => a == b,
-    }
 }
 
 macro_rules! means_equals {

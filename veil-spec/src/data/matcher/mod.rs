@@ -1,6 +1,7 @@
 //! Matchers: conditions on a text or a JSON value that can say what they want.
 
 mod answer;
+mod compare;
 mod disguise;
 mod json;
 mod missing;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use self::answer::{Answer, Stance, both, either};
+pub(crate) use self::compare::same;
 pub use self::json::*;
 pub use self::text::*;
 use crate::base::failure::{Failure, Outcome};

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::engine::step;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
 use crate::data::model::{Api, Exchange, ModelRequest, Usage};
 use crate::data::script::{Turn, say_with};
 use crate::data::trace::{Ending, Trace};
 use crate::engine::context::RunSetup;
+use crate::engine::step;
 use crate::run::runner::preflight;
 use crate::target::{Capability, ConfiguredTarget, Job};
 use crate::witness::tap::{Claim, Script};
