@@ -68,6 +68,14 @@ fn a_mismatch_stops_the_suite_and_not_a_single_spec() {
 
 #[test]
 #[ignore = "needs python3"]
+fn a_corrupted_reply_is_not_described_away() {
+    let project = project();
+    project.run(&["init", "--", "python3", "odd.py", "corrupt"]).exits(0).says("looks like a bug");
+    project.run(&["prompt_and_reply_pass_unchanged"]).exits(1);
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn a_call_that_does_not_fit_is_an_error_that_says_what_to_map() {
     let project = project().config(config("tools") + "tools.bash = 'RunCommands'");
     project.run(&["--cases=own.yaml"]).exits(2).says("does not fit the tool RunCommands").says("`templates.bash`");

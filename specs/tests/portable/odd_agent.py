@@ -24,7 +24,7 @@ if "tools" in ODDITIES:
         "read_file": record(files={"type": "array", "items": record(absolutePath=TEXT)}),
     }
 if "final" in ODDITIES:
-    TOOLS["submit"] = record(result=TEXT)
+    TOOLS["submit"] = record(is_sure={"type": "boolean"}, result=TEXT)
 
 
 def ask(messages: list[Json], tools: Json) -> Json:
@@ -64,7 +64,7 @@ def run(prompt: str) -> tuple[str, list[Json]]:
         for call in calls:
             given = json.loads(call["function"]["arguments"])
             if call["function"]["name"] == "submit":
-                return given["result"], usages
+                return given["result"] if "is_sure" in given else "", usages
             result = use(call["function"]["name"], given)
             if "text-results" in ODDITIES:
                 messages.append({"role": "user", "content": f"Observation: {result}"})
@@ -84,5 +84,7 @@ if "json" in ODDITIES:
         print(json.dumps({"type": "usage", "in": usage["prompt_tokens"], "out": usage["completion_tokens"]}))
 elif "banner" in ODDITIES:
     print(f"Odd agent, process {os.getpid()}\n\n{text}\n\nUsed {len(spent)} requests.")
+elif "corrupt" in ODDITIES:
+    print(f"{text}undefined")
 else:
     print(text)

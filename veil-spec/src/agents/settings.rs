@@ -99,6 +99,10 @@ fn with_tools(mut profile: Profile, table: &Spanned<TargetConfig>, config: &Conf
         if let Some((portable, _)) = settings.tools.iter().find(|(portable, own)| *own == tool && *portable != tool) {
             return refuse(format!("`templates` goes by the portable name: write `templates.{portable}`"));
         }
+        let meant = text::nearest(tool, PORTABLE_TOOLS.map(|(name, _)| name));
+        if let Some(meant) = meant.filter(|meant| strsim::damerau_levenshtein(meant, tool) == 1) {
+            return refuse(format!("there is no portable tool `{tool}`; did you mean `{meant}`?"));
+        }
         let alias = profile.tool_map.alias(tool);
         template.iter().for_each(|(own, value)| alias.set(own, value.clone()));
         let Some(known) = portable_arguments(tool) else { continue };
@@ -120,6 +124,9 @@ fn with_model_traffic(mut profile: Profile, settings: &TargetConfig, config: &Co
         profile.asides.push(aside.get_ref().clone());
     }
     let Some(tool) = &settings.final_tool else { return Ok(profile) };
+    if tool.get_ref().name.is_empty() || tool.get_ref().argument.is_empty() {
+        return Err(config.problem(tool.span(), "`final_tool` needs a `name` and an `argument`"));
+    }
     match &tool.get_ref().command {
         Some(command) if !command.contains("{reply}") => {
             return Err(config.problem(tool.span(), "the `command` of `final_tool` needs `{reply}` in it"));

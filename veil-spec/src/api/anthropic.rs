@@ -6,6 +6,7 @@ use reqwest::Method;
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
+use super::Restored;
 use super::blocks::{self, any_of, error_in, is_reasoning, items, kind_of, offered, string, text_of};
 use super::past::Past;
 use super::rules::{Checked, Rule, each_schema, first_repeat, has_type, is_name};
@@ -49,8 +50,23 @@ impl Codec for Anthropic {
         }
     }
 
+    /// A request that continues a thread has only the new turn's messages.
+    fn restore(&self, body: &Value, past: &Past) -> Restored {
+        let id = &body["thread"]["previous_message_id"];
+        let Some(served) = past.get(id) else {
+            let unseen = id.is_string().then(|| format!("what the server holds as {id}"));
+            return Restored { unseen: Vec::from_iter(unseen), ..Restored::default() };
+        };
+        let mut entries = served.earlier_entries();
+        entries.push(json!({ "role": "assistant", "content": served.whole["content"] }));
+        let held = entries.len();
+        entries.extend_from_slice(items(&body["messages"]));
+        Restored { entries: Some(entries), held, unseen: Vec::new() }
+    }
+
     fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
-        let entries = asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
+        asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
+        let entries = asked.entries("messages");
         let system = Some(&asked.body["system"]).filter(|system| !system.is_null());
         let mut parsed = Parsed::default();
         parsed.messages.extend(system.map(|system| Message::new(Role::System, text_of(system))));
@@ -68,6 +84,10 @@ impl Codec for Anthropic {
         check_tools(asked.body)?;
         let messages = asked.entries("messages");
         check_filled(&asked.body["system"], messages)?;
+        // The calls may be in the part that the server holds.
+        if !asked.restored.unseen.is_empty() {
+            return Ok(());
+        }
         let turns = turns(messages);
         check_pairing(&turns)?;
         check_thinking(&turns, past)
@@ -300,7 +320,7 @@ impl Codec for Anthropic {
         let keys = items(&whole["content"])
             .iter()
             .flat_map(|block| ["id", "signature", "thinking", "data"].map(|key| &block[key]));
-        keys.map(string).collect()
+        keys.chain([&whole["id"]]).map(string).collect()
     }
 }
 

@@ -17,6 +17,13 @@ pub(crate) struct Served {
     pub(crate) is_scripted: bool,
 }
 
+impl Served {
+    /// The conversation that it answered, in the API's own form.
+    pub(super) fn earlier_entries(&self) -> Vec<Value> {
+        self.context.oldest_first().into_iter().filter_map(|entry| serde_json::from_str(entry).ok()).collect()
+    }
+}
+
 /// Each reply, under every key that its codec gives it.
 #[derive(Default)]
 pub(crate) struct Past(HashMap<String, Arc<Served>>);

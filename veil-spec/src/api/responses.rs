@@ -53,8 +53,7 @@ impl Codec for Responses {
         if let Some(id) = previous.or(conversation_of(body)) {
             match past.get(id) {
                 Some(served) => {
-                    let context = served.context.oldest_first().into_iter();
-                    entries.extend(context.filter_map(|entry| serde_json::from_str(entry).ok()));
+                    entries = served.earlier_entries();
                     entries.extend_from_slice(items(&served.whole["output"]));
                 }
                 None => restored.unseen.push(format!("what the server holds as {id}")),

@@ -155,7 +155,11 @@ fn refuse_mismatch(draft: &Draft<'_>, target: &ConfiguredTarget, hello: &Probe) 
     let has_known_failures = draft.config.known_failures.keys().any(|name| *name.get_ref() == target.name);
     let is_the_suite = draft.specs.iter().filter(|spec| spec.is_portable).count() >= 10;
     let mismatches = connect::mismatches(hello, target);
-    if mismatches.is_empty() || !is_the_suite || has_known_failures || target.fault.is_some() {
+    if mismatches.iter().all(|setting| setting.line.is_empty())
+        || !is_the_suite
+        || has_known_failures
+        || target.fault.is_some()
+    {
         return Ok(());
     }
     Err(format!(

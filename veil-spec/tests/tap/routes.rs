@@ -28,3 +28,23 @@ async fn tokens_are_counted_and_an_unknown_route_is_named() -> Outcome {
     assert!(tap.finish().unwrap_err().to_string().contains("does not serve POST /v1/moderations"));
     Ok(())
 }
+
+#[tokio::test]
+async fn a_thread_that_the_server_holds_is_part_of_the_request() -> Outcome {
+    let tap = Tap::start([call("refund", json!({})), relay_tool_result()]).await?;
+    let ask = async |thread: Value, content: Value| {
+        let tools = json!([{ "name": "refund", "input_schema": { "type": "object" } }]);
+        let messages = json!([{ "role": "user", "content": content }]);
+        let body = json!({ "model": "m", "max_tokens": 99, "tools": tools, "thread": thread, "messages": messages });
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let request =
+            client.post(format!("{}/v1/messages", tap.anthropic_url())).header("anthropic-version", "2023-06-01");
+        request.json(&body).send().await.unwrap().json::<Value>().await.unwrap()
+    };
+    let first = ask(json!({ "type": "create" }), json!("Refund A1")).await;
+    let result = json!([{ "type": "tool_result", "tool_use_id": first["content"][0]["id"], "content": "RF-77" }]);
+    let second = ask(json!({ "type": "continue", "previous_message_id": first["id"] }), result).await;
+    assert_eq!(second["content"][0]["text"], "RF-77", "{second}");
+    tap.expect_tool("refund").expect_history(once_in_order(["Refund A1", "RF-77"])).await?;
+    Ok(())
+}

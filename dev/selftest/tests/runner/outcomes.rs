@@ -82,7 +82,7 @@ fn a_request_for_a_title_uses_no_turn_and_is_never_the_conversation() {
     let run = |prompts: &str| project().env("SYSTEM_PROMPTS", prompts).run(&["shell::one_turn", "--target", "titler"]);
     run("Generate a short title for this chat.|You help.").exits(0);
     run("You write blog posts. Give each post a title.").exits(0);
-    run("Write a title.").exits(2).says("was taken for one that asks for a title");
+    run("Write a title.").exits(2).says("was taken for a side request");
 }
 
 #[test]

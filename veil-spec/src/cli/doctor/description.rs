@@ -21,11 +21,12 @@ pub(super) async fn fits(app: &App, config: &Config, run: &RunSetup, target: &Co
         return Err(Broken {
             cause: "it lacks settings that this agent needs",
             evidence: table,
-            fix: "add the lines above to the target's table in veil-spec.toml, in place of any with the same key",
+            fix: "add the lines above to the target's table in veil-spec.toml, in place of any with the same key. A comment with no line under it needs a look of your own",
         });
     }
     Ok(match &settings[..] {
         [] => Health::Sound("it fits the agent".to_owned()),
+        _ if settings.iter().all(|setting| setting.line.is_empty()) => Health::Improvable { seen: "it fits", table },
         _ => Health::Improvable { seen: "it fits, and these lines would let more specs run", table },
     })
 }

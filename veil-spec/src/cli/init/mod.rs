@@ -35,6 +35,9 @@ pub(super) struct InitArgs {
     /// scripted model, to find the configuration that it needs
     #[arg(last = true, value_name = "COMMAND", conflicts_with = "rust")]
     command: Vec<String>,
+    /// How long that agent may take over each prompt [default: 120]
+    #[arg(long, value_name = "SECS", value_parser = super::args::seconds, requires = "command")]
+    timeout: Option<std::time::Duration>,
 }
 
 pub(super) fn init(app: &App, args: &InitArgs) -> Result<u8, String> {
@@ -57,7 +60,7 @@ pub(super) fn init(app: &App, args: &InitArgs) -> Result<u8, String> {
         ));
     }
     if let Some((_, config)) = files.iter_mut().find(|(path, _)| has_own_agent && path.ends_with(FILE_NAME)) {
-        let described = own_agent::describe(app, &args.command, &args.folder)?;
+        let described = own_agent::describe(app, &args.command, &args.folder, args.timeout)?;
         *config = described.table + starter::MODELS;
         notes.extend(described.notes);
     }

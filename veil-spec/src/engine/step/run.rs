@@ -73,10 +73,11 @@ pub(super) async fn run(context: &Context, run: &Prompting, step: &StepData) -> 
         exchanges.into_iter().partition::<Vec<_>, _>(|exchange| exchange.owner == claim)
     });
     if trace.ending == Ending::Finished && has_only_asides {
-        return Err(Failure::error(
-            "the agent's only request was taken for one that asks for a title, so no script answered it",
-        )
-        .with("cause", "it offers no tools, and its instructions begin by asking for a title"));
+        return Err(Failure::error("the agent's only request was taken for a side request, so no script answered it")
+            .with(
+                "cause",
+                "it fits one of the target's `asides`, or it offers no tools and begins by asking for a title",
+            ));
     }
     Ok(conclude(context, seen, trace, exchanges, claim))
 }

@@ -8,6 +8,7 @@ use toml::{Table, toml};
 use super::Setting;
 use super::probe::{Probe, USAGE};
 use crate::agents::json_in;
+use crate::base::text::{quote, without_colour};
 use crate::target::{Capability, ConfiguredTarget};
 
 /// The fields by which a line of JSON usually says what kind it is.
@@ -33,8 +34,18 @@ pub(super) fn reply(hello: &Probe, target: &ConfiguredTarget) -> Option<Setting>
         _ => {
             // The last line break was taken off, and a pattern sees it.
             let (before, after) = printed.rsplit_once(answer)?;
+            let why = format!("It prints {} before its reply, and {} after it.", quote(before), quote(after));
+            // A pattern would describe a corrupted reply away, and no spec could then find the bug.
+            let is_joined = without_colour(before).ends_with(char::is_alphanumeric)
+                || without_colour(after).starts_with(char::is_alphanumeric);
+            if is_joined || before.contains(answer) {
+                return Some(Setting::remark(
+                    format!("{why} That looks like a bug. If it is meant, set `reply`."),
+                    true,
+                ));
+            }
             let pattern = format!("(?s){}(.*?){}", lead_in(before), lead_out(after));
-            Some(Setting::needed("reply", toml! { pattern = pattern }, WHY))
+            Some(Setting::needed("reply", toml! { pattern = pattern }, why))
         }
     }
 }
@@ -47,6 +58,11 @@ fn lead_in(before: &str) -> String {
     let fixed = fixed_start(last_line);
     match before.matches(fixed).count() {
         _ if words.is_empty() => format!("^{gap}"),
+        // On the reply's own line, a wildcard would take a part of the reply.
+        _ if !before[words.len()..].contains('\n') && fixed != last_line => {
+            let digits_vary: Vec<_> = last_line.split(|c: char| c.is_ascii_digit()).map(literal).collect();
+            format!("^.*?{}{gap}", digits_vary.join(r"\d*"))
+        }
         _ if fixed.is_empty() => format!(r"^(?:[^\n]*\n){{{}}}[^\n]*?{gap}", words.matches('\n').count()),
         count => {
             let rest = if fixed == last_line { "" } else { r"[^\n]*" };
@@ -88,7 +104,9 @@ fn reply_rule(lines: &[Value], answer: &str) -> Option<Table> {
             let when = kind_of(line);
             let so_far = pieces.entry((when.to_string(), path.clone())).or_default();
             so_far.push_str(text);
-            if text == answer {
+            // A greeting can fit in one piece.
+            let is_piece = ["delta", "chunk", "piece"].iter().any(|word| format!("{when}{path}").contains(word));
+            if text == answer && !is_piece {
                 whole = Some(toml! { when = when reply = path });
             } else if so_far == answer {
                 in_pieces = Some(toml! { when = when reply_piece = path });
@@ -171,7 +189,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_pattern_finds_another_reply_between_other_figures(
-            before in prop::sample::select(&["", "\n", "Answer: ", "Agent v#\n\n", "#\n", "> Agent\nIn /tmp/#\n", "\x1b[2mok\x1b[0m\n"][..]),
+            before in prop::sample::select(&["", "\n", "Answer: ", "Agent v#\n\n", "#\n", "> Agent\nIn /tmp/#\n", "\x1b[2mok\x1b[0m\n", "\x1b[32mAgent #:\x1b[0m "][..]),
             after in prop::sample::select(&["", "\n", " <<", "\n\nTokens: # sent\nBye", "\n# tokens"][..]),
             reply in r"[a-z][a-z\n .*]{0,12}[a-z]",
         ) {

@@ -6,7 +6,7 @@ use crate::data::model::{OfferedTool, ToolKind, portable_arguments};
 
 /// The tools that are harmless to try, with the words by which each is known, the likeliest first.
 const NAMES: [(&str, &[&str]); 4] = [
-    ("bash", &["bash", "shell", "terminal", "command", "commands", "cmd", "sh", "exec", "execute"]),
+    ("bash", &["bash", "shell", "terminal", "command", "commands", "cmd", "sh", "exec", "execute", "run"]),
     ("read_file", &["read", "view", "cat", "open", "load", "get", "show"]),
     ("write_file", &["write", "create", "save", "put"]),
     ("edit_file", &["edit", "replace", "editor", "patch", "modify", "update"]),
@@ -92,13 +92,26 @@ fn place(schema: &Value, name: &str, unplaced: &mut Vec<&str>) -> Option<Value> 
         return place(&schema["items"], name, unplaced).map(|item| json!([item]));
     }
     let words = words_of(name);
-    let is_text = ["", "string"].contains(&type_of(schema).as_str()) && schema["enum"].is_null();
     let fits = |(argument, known): &(&str, &[&str])| {
         unplaced.contains(argument) && words.iter().any(|word| known.contains(&word.as_str()))
     };
-    let (argument, _) = ARGUMENTS.into_iter().find(fits).filter(|_| is_text)?;
+    let (argument, _) = ARGUMENTS.into_iter().find(fits).filter(|_| takes_any_text(schema))?;
     unplaced.retain(|other| *other != argument);
     Some(format!("{{{argument}}}").into())
+}
+
+/// The argument of a tool that takes a text, and a value for each other one that it requires.
+pub(super) fn text_argument(schema: &Value) -> Option<(String, Map<String, Value>)> {
+    let properties = schema["properties"].as_object()?;
+    let required = Vec::from_iter(schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str));
+    let mut names = required.iter().copied().chain(properties.keys().map(String::as_str));
+    let text = names.find(|name| takes_any_text(&schema["properties"][name]))?;
+    let others = required.iter().filter(|name| **name != text);
+    Some((text.to_owned(), others.map(|name| (name.to_string(), constant(&schema["properties"][name]))).collect()))
+}
+
+fn takes_any_text(schema: &Value) -> bool {
+    ["", "string"].contains(&type_of(schema).as_str()) && schema["enum"].is_null()
 }
 
 /// A value for a required argument that no script gives.

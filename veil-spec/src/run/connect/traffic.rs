@@ -5,7 +5,7 @@ use toml::{Value, toml};
 
 use super::Setting;
 use super::probe::{PROMPT, Probe};
-use super::tools::words_of;
+use super::tools::{text_argument, words_of};
 use crate::base::text::quote_up_to;
 use crate::data::model::{Exchange, ModelRequest, Role};
 use crate::target::ConfiguredTarget;
@@ -20,8 +20,8 @@ pub(super) fn mismatches(hello: &Probe, target: &ConfiguredTarget) -> Vec<Settin
     };
     let going_on = Vec::from_iter(others.iter().filter(is_going_on));
     if !going_on.is_empty() && target.profile.final_tool.is_none() {
-        if let Some(tool) = final_tool(&main.request) {
-            return vec![Setting::needed("final_tool", tool, "It takes the model's answer only through a tool.")];
+        if let Some(settings) = final_tool(&main.request) {
+            return settings;
         }
         if going_on.len() > 2 {
             let why = "It asks its model again after each plain text. If it takes its answer through a tool, set `final_tool`.";
@@ -49,28 +49,28 @@ pub(super) fn mismatches(hello: &Probe, target: &ConfiguredTarget) -> Vec<Settin
     vec![Setting::needed("asides", asides, why)]
 }
 
-fn final_tool(request: &ModelRequest) -> Option<Value> {
+fn final_tool(request: &ModelRequest) -> Option<Vec<Setting>> {
+    const WHY: &str = "It takes the model's answer only through a tool.";
     const ENDINGS: [&str; 9] =
         ["final", "finish", "submit", "complete", "completion", "done", "answer", "respond", "terminate"];
-    let only_argument = |schema: &serde_json::Value| {
-        let required = schema["required"].as_array().filter(|required| required.len() == 1);
-        let first = || schema["properties"].as_object()?.keys().next().cloned();
-        required.and_then(|required| required[0].as_str().map(str::to_owned)).or_else(first)
-    };
     let ending = |word: &str| request.tools.iter().find(|tool| words_of(&tool.own_name).iter().any(|own| own == word));
     if let Some(tool) = ENDINGS.into_iter().find_map(ending) {
         let name = tool.own_name.clone();
-        let argument = only_argument(&tool.parameters)?;
-        return Some(toml! { name = name argument = argument }.into());
+        let (argument, constants) = text_argument(&tool.parameters)?;
+        let others = toml::Table::try_from(constants).ok().filter(|constants| !constants.is_empty());
+        let others =
+            others.map(|constants| Setting::needed(&format!("templates.{}", Value::from(&*name)), constants, ""));
+        let setting = Setting::needed("final_tool", toml! { name = name argument = argument }, WHY);
+        return Some([setting].into_iter().chain(others).collect());
     }
     // An agent with nothing but a shell tells its model which command ends the run.
     let [shell] = &request.tools[..] else { return None };
     let signal = Regex::new(r"echo [A-Z_]{8,}").ok()?;
     let signal = request.messages().into_iter().find_map(|message| signal.find(&message.text))?;
     let name = shell.own_name.clone();
-    let argument = only_argument(&shell.parameters)?;
+    let (argument, _) = text_argument(&shell.parameters)?;
     let command = format!("{}; printf %s {{reply}}", signal.as_str());
-    Some(toml! { name = name argument = argument command = command }.into())
+    Some(vec![Setting::needed("final_tool", toml! { name = name argument = argument command = command }, WHY)])
 }
 
 /// The first words of a request's instructions, or else of its latest message, that the main request lacks.

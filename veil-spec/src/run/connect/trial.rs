@@ -16,8 +16,8 @@ use crate::engine::context::RunSetup;
 use crate::target::ConfiguredTarget;
 
 const MEMORY_FILES: [&str; 5] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md", "MEMORY.md"];
-/// Of several lines, so that a pattern which cuts a reply shows.
-const ANSWER: &str = "All done.\n\n  Goodbye.";
+/// Long and of several lines, so that a reply which is cut, wrapped or printed in pieces shows.
+const ANSWER: &str = "All done.\n\n  Each of the tools that I was asked to try has now been tried once, and nothing else is left to do. Goodbye.";
 
 /// Adds the settings for the tools and the memory. `with` gives the target with these settings.
 pub(super) async fn try_out(
@@ -57,9 +57,19 @@ pub(super) async fn try_out(
         Setting::remark(format!("{} looks like {}, and a call of it did not work.", guess.own, guess.portable), false)
     };
     settings.extend(failing.into_iter().map(remark));
-    let mut messages = probe.requests().flat_map(|request| request.messages());
-    if messages.any(|message| message.role == Role::User && message.text.contains("TANGERINE")) {
+    let sent = || probe.requests().flat_map(|request| request.messages());
+    let made = Vec::from_iter(
+        probe.exchanges.iter().filter_map(|exchange| exchange.reply.as_ref()).flat_map(|reply| &reply.calls),
+    );
+    if !target.profile.has_results_as_text
+        && sent().any(|message| message.role == Role::User && message.text.contains("TANGERINE"))
+        && sent().any(|message| made.iter().any(|call| message.text.contains(&call.id)))
+    {
         settings.push(Setting::needed("results_as_text", true, "It sends a tool's result back as a user's message."));
+    }
+    if !offered.is_empty() && guesses.iter().all(|guess| guess.portable != "bash") {
+        settings
+            .push(Setting::remark("No tool was recognised as a shell. If it has one, name it in `tools.bash`.", false));
     }
     let is_read = |file: &&str| {
         probe
@@ -76,6 +86,7 @@ pub(super) async fn try_out(
             "Its model answered {ANSWER:?}, and its reply is {}. Set or correct `reply`.",
             quote_up_to(probe.reply(), 200)
         );
+        settings.retain(|setting| !setting.line.starts_with("reply = "));
         settings.push(Setting::remark(why, true));
     }
     Ok(settings)
