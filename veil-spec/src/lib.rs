@@ -92,11 +92,12 @@ pub use veil_spec_macros::veil_spec;
 
 pub use crate::agents::HttpTarget;
 pub use crate::agents::veil::{TaskInfo, Veil};
-pub use crate::author::dsl::{Run, ServerInfo, Step};
+pub use crate::author::dsl::{Conversation, Run, ServerInfo, Step};
 pub use crate::base::failure::{Failure, Outcome};
 pub use crate::base::foreign_error::OrError;
 pub use crate::data::matcher::Matcher;
 pub use crate::data::model::{Api, Attachment, Finish, Message, ModelCall, ModelRequest, Role, Usage};
+pub use crate::data::pending::Pending;
 pub use crate::data::response::Response;
 pub use crate::data::script::{Asker, Gate, Turn};
 pub use crate::data::trace::{CallState, Ending, ToolCall, Trace};
@@ -107,6 +108,7 @@ pub use crate::run::tap::{Tap, TapStart};
 pub use crate::target::Program;
 pub use crate::target::service::Service;
 pub use crate::target::{Capability, Job, ModelAccess, Profile, Route, Session, Site, SuppliedTool, Target};
+pub use crate::target::{Steer, Steering};
 pub use crate::witness::check::Rubric;
 pub use crate::witness::check::ToolMatch;
 
@@ -128,7 +130,7 @@ pub mod prelude {
         model_requests_of, post, put, reset_session, restart_server, seed_default_memory, seed_memory, serve_page,
         server, skip, start_server, supplied_tool, task, verify, write_file,
     };
-    pub use crate::author::dsl::{patch, set_env, stub, stub_requests, workspace};
+    pub use crate::author::dsl::{conversation, patch, set_env, stub, stub_requests, workspace};
     pub use crate::data::matcher::{
         about, above, all_of, any_of, at_least, at_most, contains, contains_ignoring_case, each, ends_with, equals,
         has_field, has_item, has_len, includes, matcher, matches, non_empty, not, once_in_order, present, starts_with,

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod checks;
+mod conversations;
 mod formats;
 mod ignored;
 mod input;

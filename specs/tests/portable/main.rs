@@ -10,8 +10,14 @@ mod described;
 
 use testkit::Project;
 
-const GROUPS: [&str; 5] =
-    ["--group=loop", "--group=permissions", "--group=sessions", "--group=accounting", "--group=resilience"];
+const GROUPS: [&str; 6] = [
+    "--group=loop",
+    "--group=permissions",
+    "--group=sessions",
+    "--group=accounting",
+    "--group=resilience",
+    "--group=steering",
+];
 
 /// Runs the suite on a shell command that stands in for an agent, and gives how many specs failed.
 fn fails_every_spec(kind: &str, script: &str) -> usize {

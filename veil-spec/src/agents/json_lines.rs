@@ -11,7 +11,7 @@ use crate::base::text;
 use crate::data::model::Usage;
 use crate::data::trace::{Ending, Trace};
 use crate::os::process::Output;
-use crate::target::{Job, Session, Site};
+use crate::target::{Capability, Job, Session, Site};
 
 /// Makes a trace of the events. Its ending is `Running` when no event says how the run ended.
 pub(super) type Reader = fn(&[Value]) -> Trace;
@@ -69,17 +69,32 @@ pub(super) fn parse(stdout: &str) -> (Vec<Value>, Option<String>) {
 
 /// What each conversation has spent so far. These agents report running totals.
 #[derive(Default)]
-pub(super) struct Totals(Shared<HashMap<String, (Usage, f64)>>);
+pub(super) struct Totals(Shared<HashMap<String, Spent>>);
+
+#[derive(Clone, Copy, Default)]
+struct Spent {
+    usage: Usage,
+    cost: f64,
+    /// A run since then reported nothing, as an interrupted one may, so the next total has its share too.
+    has_a_gap: bool,
+}
 
 impl Totals {
     pub(super) fn leave_out_the_past(&self, session: &Session, trace: &mut Trace) {
         let mut totals = self.0.lock();
-        let (past, past_cost) = match session {
+        let Spent { usage: past, cost: past_cost, has_a_gap } = match session {
             Session::Resume(id) | Session::Fork(id) => totals.get(id).copied().unwrap_or_default(),
             Session::New => Default::default(),
         };
-        if let Some((id, usage)) = trace.session_id.clone().zip(trace.usage) {
-            totals.insert(id, (usage, trace.cost.unwrap_or_default()));
+        if let Some(id) = trace.session_id.clone() {
+            let spent = match trace.usage {
+                Some(usage) => Spent { usage, cost: trace.cost.unwrap_or_default(), has_a_gap: false },
+                None => Spent { usage: past, cost: past_cost, has_a_gap: true },
+            };
+            totals.insert(id, spent);
+        }
+        if has_a_gap {
+            trace.lacks.extend([Capability::Usage, Capability::Cost].map(Capability::name));
         }
         trace.usage = trace.usage.map(|total| {
             Usage::new(total.input.saturating_sub(past.input), total.output.saturating_sub(past.output))
@@ -134,6 +149,18 @@ mod tests {
         assert_eq!(spent(Session::New, 100, 1.0), (100, 1.0));
         assert_eq!(spent(Session::Resume(id()), 250, 3.0), (150, 2.0));
         assert_eq!(spent(Session::Fork(id()), 260, 3.5), (10, 0.5));
+    }
+
+    #[test]
+    fn the_run_after_one_that_reported_nothing_has_no_usage_of_its_own() {
+        let totals = Totals::default();
+        let lacks_usage = |usage| {
+            let mut trace = Trace { session_id: Some("a".into()), usage, ..Trace::default() };
+            totals.leave_out_the_past(&Session::Resume("a".into()), &mut trace);
+            trace.lacks.contains(&"usage")
+        };
+        let some = Some(Usage::new(9, 0));
+        assert_eq!([some, None, some, some].map(lacks_usage), [false, false, true, false]);
     }
 
     proptest! {

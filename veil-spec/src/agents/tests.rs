@@ -231,5 +231,5 @@ async fn a_supplied_tool_answers_in_order_and_its_panic_fails_the_step() {
     assert_eq!(call(json!("c")).await, (json!("c"), false));
     assert!(call(json!(1)).await.1);
     assert_eq!(tool.calls().len(), 4);
-    assert!(supply.finish().unwrap_err().message.contains("a word"));
+    assert!(supply.verify().unwrap_err().message.contains("a word"));
 }

@@ -6,6 +6,7 @@ pub(crate) mod event;
 pub(crate) mod findings;
 pub(crate) mod matcher;
 pub(crate) mod model;
+pub(crate) mod pending;
 pub(crate) mod response;
 pub(crate) mod results;
 pub(crate) mod script;

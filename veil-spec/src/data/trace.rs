@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::base::failure::Failure;
 use crate::data::model::Usage;
+use crate::data::pending::Pending;
 use crate::data::response::Response;
 use crate::os::process::Output;
 
@@ -37,6 +38,10 @@ pub struct Trace {
     pub(crate) whole_error: Option<Result<String, String>>,
     /// The id by which this conversation can be resumed.
     pub session_id: Option<String>,
+    /// The id of the run's last message, on a target that can [fork](crate::Step::fork_after) from there.
+    pub message_id: Option<String>,
+    /// What the run waits for.
+    pub(crate) pending: Option<Pending>,
     /// The task's id, on a runtime that has tasks.
     pub task_id: Option<String>,
     /// What happened, in order.
@@ -194,6 +199,28 @@ impl Trace {
         self.ending = Ending::Failed;
         self.error = Some(output.summary());
         self.whole_error = Some(output.whole_error());
+    }
+
+    /// This turn and those before it, as one run. No later turn hides a failure.
+    pub(crate) fn after(self, earlier: Option<Self>) -> Self {
+        let Some(earlier) = earlier else { return self };
+        let both = Self {
+            events: [earlier.events, self.events].concat(),
+            usage: earlier.usage.into_iter().chain(self.usage).reduce(|mut sum, more| {
+                sum += more;
+                sum
+            }),
+            cost: earlier.cost.into_iter().chain(self.cost).reduce(|sum, more| sum + more),
+            lacks: [earlier.lacks, self.lacks].concat(),
+            cut: earlier.cut.or(self.cut),
+            ..self
+        };
+        match earlier.ending {
+            Ending::Failed => {
+                Self { ending: Ending::Failed, error: earlier.error, whole_error: earlier.whole_error, ..both }
+            }
+            _ => both,
+        }
     }
 
     /// Records that a tool began to run. Use the target's own names; they are made portable later.

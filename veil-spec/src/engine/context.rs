@@ -22,7 +22,7 @@ use crate::engine::stubs::Stubs;
 use crate::os::loopback::Listener;
 use crate::target::Capability;
 use crate::target::service::Client;
-use crate::target::{ConfiguredTarget, Site, SiteParts};
+use crate::target::{ConfiguredTarget, Conversations, Site, SiteParts};
 use crate::witness::judge::{self, Judge};
 use crate::witness::recording::{Ignored, Player, Recording, Volatile};
 use crate::witness::tap::Script;
@@ -260,6 +260,8 @@ impl Context {
             .and_then(|tap| tap.violation().or_else(|| tap.problem()))
             .or_else(|| self.overflow.lock().take())
             .or_else(|| Stubs::of(&self.site).problem())
+            .or_else(|| Conversations::of(&self.site).problem())
+            .or_else(|| Conversations::of(&self.site).unchecked())
             .or_else(|| self.site.confirm_all_delivered().err())
             .or_else(|| self.meter.verify().err())
             .or_else(|| self.player.as_ref()?.finish().err());
@@ -275,6 +277,7 @@ impl Context {
     /// Stops the target and everything else that the spec started. The workspace stays.
     pub(crate) async fn shut_down(self: &Arc<Self>) {
         self.tap_if_started().inspect(|tap| tap.close());
+        Conversations::of(&self.site).end();
         if self.is_starting.load(Ordering::Relaxed) {
             let context = self.clone();
             let stop = self.on_runtime(async move {

@@ -32,8 +32,8 @@ impl Supply {
         job.supply_command = self.bridge.as_ref().map(|bridge| bridge.command.clone());
     }
 
-    pub(crate) fn finish(self) -> Outcome {
-        self.problem.lock().take().map_or(Ok(()), Err)
+    pub(crate) fn verify(&self) -> Outcome {
+        self.problem.lock().clone().map_or(Ok(()), Err)
     }
 }
 

@@ -8,11 +8,12 @@ mod agent_loop;
 mod permissions;
 mod resilience;
 mod sessions;
+mod steering;
 
 use veil_spec::prelude::*;
 use veil_spec::{Message, ModelRequest, Role};
 
-veil_spec::side_by_side!("accounting", "loop", "permissions", "resilience", "sessions");
+veil_spec::side_by_side!("accounting", "loop", "permissions", "resilience", "sessions", "steering");
 
 /// The model runs this in the shell.
 fn bash(command: &str) -> Turn {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-use super::{Job, Profile, Route, Site, Target};
+use super::{Job, Profile, Route, Site, Steering, Target};
 use crate::base::failure::Outcome;
 use crate::data::model::ModelRequest;
 use crate::data::trace::Trace;
@@ -12,6 +12,7 @@ use crate::data::trace::Trace;
 pub(crate) trait AnyTarget: Send + Sync {
     fn profile(&self) -> Profile;
     fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>>;
+    fn converse<'a>(&'a self, site: &'a Site, job: &'a Job, steering: &'a mut Steering) -> BoxFuture<'a, Outcome>;
     fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>>;
     fn start<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome>;
     fn stop<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, ()>;
@@ -54,6 +55,10 @@ impl<T: Target> AnyTarget for Erased<T> {
 
     fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>> {
         self.boxed(async move { self.target.run(site, job).await })
+    }
+
+    fn converse<'a>(&'a self, site: &'a Site, job: &'a Job, steering: &'a mut Steering) -> BoxFuture<'a, Outcome> {
+        self.boxed(async move { self.target.converse(site, job, steering).await })
     }
 
     fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>> {

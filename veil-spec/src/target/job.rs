@@ -1,6 +1,7 @@
 //! One prompt for an agent, with the settings of its step.
 
-use super::{Capability, SuppliedTool};
+use super::{Capability, Site, SuppliedTool};
+use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Signal;
 use crate::data::model::Attachment;
 
@@ -18,6 +19,12 @@ pub struct Job {
     pub user: Option<String>,
     /// The conversation that it belongs to.
     pub session: Session,
+    /// With [`Session::Fork`]: the [last message](crate::Trace::message_id) that the fork has.
+    pub fork_point: Option<String>,
+    /// In a live conversation: nothing is approved in advance, and the agent's requests go to the spec.
+    pub with_approvals: bool,
+    /// In a live conversation: the agent waits for the spec before and after each tool.
+    pub with_hooks: bool,
     /// Text to append to the agent's instructions.
     pub instructions: Option<String>,
     /// The only tools that it may use, by the target's own names.
@@ -103,6 +110,18 @@ impl Job {
         self.kind == JobKind::Task
     }
 
+    pub(crate) fn fork_after(&mut self, run: &crate::data::trace::Trace) {
+        self.session = Session::Fork(run.session_id.clone().unwrap_or_default());
+        self.fork_point = Some(run.message_id.clone().unwrap_or_default());
+    }
+
+    /// The same settings, for the next message of a conversation.
+    pub(crate) fn continued(&self, site: &Site, session_id: Option<String>, prompt: String) -> Outcome<Self> {
+        site.require(Capability::Resume)?;
+        let id = session_id.ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
+        Ok(Self { prompt, session: Session::Resume(id), fork_point: None, attachments: Vec::new(), ..self.clone() })
+    }
+
     pub(crate) fn supplies(&self, tool: &str) -> bool {
         self.supplied.iter().any(|supplied| supplied.name == tool)
     }
@@ -112,6 +131,9 @@ impl Job {
         let wanted = [
             (matches!(self.session, Session::Resume(_)), Capability::Resume),
             (matches!(self.session, Session::Fork(_)), Capability::Fork),
+            (self.fork_point.is_some(), Capability::ForkPoint),
+            (self.with_approvals, Capability::Approvals),
+            (self.with_hooks, Capability::ToolHooks),
             (self.instructions.is_some(), Capability::Instructions),
             (self.allowed_tools.is_some(), Capability::AllowList),
             (!self.denied_tools.is_empty(), Capability::DenyList),

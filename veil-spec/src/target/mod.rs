@@ -1,5 +1,6 @@
 //! The [`Target`] trait: how a spec reaches an agent.
 
+mod by_turns;
 mod capability;
 mod erased;
 mod job;
@@ -7,6 +8,7 @@ mod profile;
 mod program;
 pub(crate) mod service;
 mod site;
+mod steering;
 mod supplied;
 pub(crate) mod values;
 mod variables;
@@ -19,6 +21,8 @@ pub use self::profile::Profile;
 pub use self::program::Program;
 pub use self::site::{ModelAccess, Site};
 pub(crate) use self::site::{SiteParts, bypasses_tap};
+pub(crate) use self::steering::{Conversations, Progress};
+pub use self::steering::{Steer, Steering};
 pub use self::supplied::SuppliedTool;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::config::Mode;
@@ -54,6 +58,15 @@ pub trait Target: Send + Sync + 'static {
     /// An agent that goes wrong is [`Trace::failed`]. `Err` is for when it could not be asked.
     /// It may block its thread: the tap and the other specs go on.
     fn run(&self, site: &Site, job: &Job) -> impl Future<Output = Outcome<Trace>> + Send;
+
+    /// Holds a live conversation: gives the agent the job's prompt, then does what [`Steering::next`] says and
+    /// reports back, until that gives `None` or the agent is gone. At a kill it is dropped.
+    ///
+    /// By default each turn is one [`run`](Self::run), which is enough to send, interrupt, change settings between
+    /// turns, kill and resume. Implement it for `queue`, `add-message`, `approvals`, `questions` or `tool-hooks`.
+    fn converse(&self, site: &Site, job: &Job, steering: &mut Steering) -> impl Future<Output = Outcome> + Send {
+        by_turns::converse(self, site, job, steering)
+    }
 
     /// Called once, before any spec: fails if the agent is not installed, and gives its version.
     fn version(&self, site: &Site) -> impl Future<Output = Outcome<Option<String>>> + Send {

@@ -4,24 +4,55 @@ use std::io;
 use std::time::Duration;
 
 use agent_client_protocol::v1::ConnectionTo;
+use agent_client_protocol::v1::schema::StopReason;
 use agent_client_protocol::{Agent, Client, Error, Lines, UntypedMessage};
 use futures::{SinkExt, TryStreamExt};
 use tokio::process::Command;
+use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
 
-use super::permission::{self, Verdict};
+use super::conversation::Conversation;
+use super::permission::{self, Request, Verdict};
 use super::session::{self, Choices, OpenSession, Unanswered};
 use super::updates::Updates;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::base::shared::{Shared, Signal};
 use crate::data::trace::Trace;
-use crate::target::{Job, Site};
+use crate::target::{Job, Site, Steering};
 
 /// How long an agent has to go once its input has ended.
 const PARTING: Duration = Duration::from_secs(3);
 
-pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choices) -> Outcome<Trace> {
+/// What a job's settings mean for a session of this agent.
+pub(super) type Choose<'a> = &'a (dyn Fn(&Job) -> Choices + Sync);
+
+pub(super) async fn run(site: &Site, job: &Job, command: Command, choose: Choose<'_>) -> Outcome<Trace> {
+    connect(site, job, command, choose, None).await
+}
+
+pub(super) async fn converse(
+    site: &Site,
+    job: &Job,
+    command: Command,
+    choose: Choose<'_>,
+    steering: &mut Steering,
+) -> Outcome {
+    let unreported = connect(site, job, command, choose, Some(steering)).await?;
+    if unreported.error.is_some() {
+        steering.turn_ended(unreported);
+    }
+    Ok(())
+}
+
+/// With `steering` each turn is reported there, and the trace says only whether the connection failed.
+async fn connect(
+    site: &Site,
+    job: &Job,
+    command: Command,
+    choose: Choose<'_>,
+    steering: Option<&mut Steering>,
+) -> Outcome<Trace> {
     let mut process = site.spawn_piped(command)?;
     let (stdin, stdout) =
         process.take_pipes().ok_or_else(|| Failure::error("the agent has no standard input or output"))?;
@@ -32,7 +63,7 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
     let outgoing = SinkExt::<String>::sink_map_err(FramedWrite::new(stdin, LinesCodec::new()), io::Error::other);
     let updates = Shared::<Updates>::default();
     let noted = updates.clone();
-    let cancel = job.cancel.clone();
+    let (asked, mut requests) = mpsc::unbounded_channel();
     let greeted = Signal::default();
     // What runs before the first prompt is the agent itself, such as the child of a launcher.
     let mut itself = None;
@@ -49,10 +80,8 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         .on_receive_request(
             async move |request: UntypedMessage, responder, _| match request.method.as_str() {
                 permission::METHOD => {
-                    // Nobody is there to ask, so each call is approved once.
-                    let is_canceled = cancel.as_ref().is_some_and(Signal::is_raised);
-                    let verdict = if is_canceled { Verdict::Canceled } else { Verdict::Approved };
-                    responder.respond(permission::response(&request.params, verdict))
+                    let _ = asked.send(Request { params: request.params, responder });
+                    Ok(())
                 }
                 _ => responder.respond_with_error(Error::method_not_found()),
             },
@@ -60,10 +89,14 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         )
         .connect_with(Lines::new(outgoing, incoming), async |agent: ConnectionTo<Agent>| {
             let work = async {
-                let session = OpenSession::open(agent, site, job, choices, &greeted).await?;
+                let session = OpenSession::open(agent, site, job, &choose(job), &greeted).await?;
                 itself = Some(process.with_descendants());
-                updates.lock().begin(session.id.to_string());
-                session.prompt(job).await
+                let requests = &mut requests;
+                let Some(steering) = steering else { return one_prompt(&session, job, &updates, requests).await };
+                Conversation { site, session, updates: &updates, requests, steering, job: job.clone(), choose }
+                    .hold()
+                    .await?;
+                Ok(StopReason::EndTurn)
             };
             Ok(work.await)
         });
@@ -82,4 +115,27 @@ pub(super) async fn run(site: &Site, job: &Job, command: Command, choices: &Choi
         ended => session::conclude(trace, ended),
     }
     .map_err(|failure| if failure.is_skipped() { failure } else { failure.with("its last output", output.summary()) })
+}
+
+/// Nobody is there to ask, so each call is approved once.
+async fn one_prompt(
+    session: &OpenSession,
+    job: &Job,
+    updates: &Shared<Updates>,
+    requests: &mut UnboundedReceiver<Request>,
+) -> Result<StopReason, Unanswered> {
+    updates.lock().begin(session.id.to_string());
+    let mut answer = std::pin::pin!(session.send_prompt(job));
+    let mut is_canceled = false;
+    loop {
+        tokio::select! {
+            biased;
+            ended = &mut answer => return ended,
+            () = job.canceled(), if !is_canceled => {
+                is_canceled = true;
+                session.cancel()?;
+            }
+            Some(request) = requests.recv() => request.answer(if is_canceled { Verdict::Canceled } else { Verdict::Approved }),
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Any agent that speaks the Agent Client Protocol on its standard input and output.
 
 mod client;
+mod conversation;
 mod opencode;
 mod permission;
 mod session;
@@ -10,7 +11,7 @@ pub(super) use self::opencode::Opencode;
 use super::Program;
 use crate::base::failure::Outcome;
 use crate::data::trace::Trace;
-use crate::target::{Capability, Job, Profile, Site, Target};
+use crate::target::{Capability, Job, Profile, Site, Steering, Target};
 
 pub(super) struct Acp(pub(super) Program);
 
@@ -19,11 +20,8 @@ impl Target for Acp {
     /// A call need not have a name, so tool calls are rebuilt from the tap.
     fn profile(&self) -> Profile {
         use Capability as C;
-        Profile::new().can([C::Attachments, C::Resume, C::Fork, C::Cancel, C::SuppliedTools]).can([
-            C::Instructions,
-            C::PermissionMode,
-            C::ModelSwitch,
-        ])
+        let of_a_session = [C::Resume, C::Fork, C::Instructions, C::PermissionMode, C::ModelSwitch, C::SuppliedTools];
+        Profile::new().can(of_a_session).can([C::Attachments, C::Cancel, C::Approvals])
     }
 
     async fn version(&self, _: &Site) -> Outcome<Option<String>> {
@@ -31,9 +29,19 @@ impl Target for Acp {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
+        client::run(site, job, self.command(site, job)?, &session::Choices::of).await
+    }
+
+    async fn converse(&self, site: &Site, job: &Job, steering: &mut Steering) -> Outcome {
+        client::converse(site, job, self.command(site, job)?, &session::Choices::of, steering).await
+    }
+}
+
+impl Acp {
+    fn command(&self, site: &Site, job: &Job) -> Outcome<tokio::process::Command> {
         super::refuse_agent(job, "an ACP agent")?;
         let mut command = self.0.command(site, None::<&str>)?;
         site.point_to_tap(&mut command);
-        client::run(site, job, command, &session::Choices::of(job)).await
+        Ok(command)
     }
 }

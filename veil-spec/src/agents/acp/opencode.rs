@@ -8,7 +8,7 @@ use crate::agents::{Program, SUPPLY_SERVER, WORKER, is_scripted};
 use crate::base::failure::{Doing, Outcome};
 use crate::data::model::{Api, ModelRequest};
 use crate::data::trace::Trace;
-use crate::target::{Capability, Job, Profile, Route, Site, Target};
+use crate::target::{Capability, Job, ModelAccess, Profile, Route, Site, Steering, Target};
 
 const TOOLS: [(&str, &str); 8] = [
     ("read_file", "read"),
@@ -54,7 +54,7 @@ impl Target for Opencode {
             .default_argument("agent_spawn", "description", "Delegated work")
             .memory_file("AGENTS.md")
             .can([C::Attachments, C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
-            .can([C::AllowList, C::DenyList, C::TurnLimit, C::ToolEvents])
+            .can([C::AllowList, C::DenyList, C::TurnLimit, C::ToolEvents, C::Approvals])
             .mcp_prefix(format!("{SUPPLY_SERVER}_"))
             .conversation_header("x-opencode-session-id");
         ARGUMENTS.into_iter().fold(profile, |profile, (tool, portable, own)| profile.argument(tool, portable, own))
@@ -65,16 +65,29 @@ impl Target for Opencode {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
+        client::run(site, job, self.command(site, job)?, &|job| choices(site, job)).await
+    }
+
+    async fn converse(&self, site: &Site, job: &Job, steering: &mut Steering) -> Outcome {
+        client::converse(site, job, self.command(site, job)?, &|job| choices(site, job), steering).await
+    }
+
+    fn route(&self, request: &ModelRequest) -> Route {
+        if request.header("x-opencode-parent-session-id").is_some() { Route::SubAgent } else { Route::Main }
+    }
+}
+
+impl Opencode {
+    fn command(&self, site: &Site, job: &Job) -> Outcome<tokio::process::Command> {
         let mut command = self.0.command(site, ["acp"])?;
         let mut config = json!({ "autoupdate": false, "share": "disabled", "permission": permissions(job) });
-        let mut model = job.model.clone();
         if let Some(tap) = site.model() {
-            let name = model.as_deref().or(tap.name.as_deref()).unwrap_or("scripted").to_owned();
+            let name = model_name(job, tap);
             let options = json!({ "baseURL": tap.openai_url, "apiKey": tap.api_key });
             config["provider"]["tap"] =
-                json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": { &name: {} } });
+                json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": { name: {} } });
             config["enabled_providers"] = json!(["tap"]);
-            config["model"] = model.insert(format!("tap/{name}")).as_str().into();
+            config["model"] = format!("tap/{name}").into();
             site.default_variables(&mut command, OFFLINE);
         }
         if is_scripted(site) {
@@ -89,13 +102,18 @@ impl Target for Opencode {
             config["instructions"] = json!([path.to_string_lossy()]);
         }
         command.env("OPENCODE_CONFIG_CONTENT", config.to_string());
-        // Its agents are the session's modes.
-        client::run(site, job, command, &Choices { mode: job.agent.clone(), model, instructions: None }).await
+        Ok(command)
     }
+}
 
-    fn route(&self, request: &ModelRequest) -> Route {
-        if request.header("x-opencode-parent-session-id").is_some() { Route::SubAgent } else { Route::Main }
-    }
+fn model_name<'a>(job: &'a Job, tap: &'a ModelAccess) -> &'a str {
+    job.model.as_deref().or(tap.name.as_deref()).unwrap_or("scripted")
+}
+
+/// Its agents are the session's modes.
+fn choices(site: &Site, job: &Job) -> Choices {
+    let model = site.model().map(|tap| format!("tap/{}", model_name(job, tap))).or_else(|| job.model.clone());
+    Choices { mode: job.agent.clone(), model, instructions: None }
 }
 
 /// The last rule that fits a tool counts. One rule, `edit`, covers writing and editing.
@@ -108,7 +126,9 @@ fn permissions(job: &Job) -> Map<String, Value> {
         };
         (key, action.into())
     };
-    let the_rest = job.allowed_tools.as_ref().map(|_| ("*".to_owned(), "deny".into()));
-    let allowed = job.allowed_tools.iter().flatten().map(|tool| rule(tool, "allow"));
+    let usual = if job.with_approvals { "ask" } else { "allow" };
+    let the_rest = if job.allowed_tools.is_some() { Some("deny") } else { job.with_approvals.then_some(usual) };
+    let the_rest = the_rest.map(|action| ("*".to_owned(), action.into()));
+    let allowed = job.allowed_tools.iter().flatten().map(|tool| rule(tool, usual));
     the_rest.into_iter().chain(allowed).chain(job.denied_tools.iter().map(|tool| rule(tool, "deny"))).collect()
 }

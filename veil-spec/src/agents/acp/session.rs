@@ -59,6 +59,7 @@ pub(super) struct OpenSession {
     pub(super) id: SessionId,
     /// The agent's answer when the session was opened, which lists its modes and its options.
     offers: Value,
+    can: AgentCapabilities,
 }
 
 impl OpenSession {
@@ -92,13 +93,24 @@ impl OpenSession {
                 opened => break opened?,
             }
         };
-        if let Some(mode) = &choices.mode {
-            session.choose_mode(mode).await?;
-        }
-        if let Some(model) = &choices.model {
-            session.choose_model(site, model).await?;
-        }
+        session.choose(site, choices).await?;
         Ok(session)
+    }
+
+    /// Opens the same session again, with this job's supplied tools.
+    pub(super) async fn reopen(&mut self, site: &Site, job: &Job, choices: &Choices) -> Result<(), Unanswered> {
+        *self = Self::set_up(&self.agent, site, job, choices, &self.can).await?;
+        Ok(self.choose(site, choices).await?)
+    }
+
+    pub(super) async fn choose(&self, site: &Site, choices: &Choices) -> Outcome {
+        if let Some(mode) = &choices.mode {
+            self.choose_mode(mode).await?;
+        }
+        match &choices.model {
+            Some(model) => self.choose_model(site, model).await,
+            None => Ok(()),
+        }
     }
 
     async fn set_up(
@@ -134,7 +146,7 @@ impl OpenSession {
             }
         };
         let id = if let Session::Resume(id) = &job.session { id.clone() } else { string(&offers["sessionId"]) };
-        Ok(Self { agent: agent.clone(), id: id.into(), offers })
+        Ok(Self { agent: agent.clone(), id: id.into(), offers, can: can.clone() })
     }
 
     /// Its modes are an option of the session, or else a list of their own.
@@ -175,16 +187,16 @@ impl OpenSession {
         self.agent.send_request(request).block_task().await.map(drop).map_err(|error| not_set(value, &error))
     }
 
-    pub(super) async fn prompt(&self, job: &Job) -> Result<StopReason, Unanswered> {
+    /// It is sent at once, and the future gives the answer.
+    pub(super) fn send_prompt(&self, job: &Job) -> impl Future<Output = Result<StopReason, Unanswered>> + use<> {
         let mut prompt = vec![text_block(job.prompt.clone())];
         prompt.extend(job.attachments.iter().map(block_of));
-        let answer = self.agent.send_request(PromptRequest::new(self.id.clone(), prompt)).block_task();
-        let mut answer = std::pin::pin!(answer);
-        tokio::select! {
-            answer = &mut answer => return Ok(answer?.stop_reason),
-            () = job.canceled() => self.agent.send_notification(CancelNotification::new(self.id.clone()))?,
-        }
-        Ok(answer.await?.stop_reason)
+        let sent = self.agent.send_request(PromptRequest::new(self.id.clone(), prompt));
+        async { Ok(sent.block_task().await?.stop_reason) }
+    }
+
+    pub(super) fn cancel(&self) -> Result<(), Error> {
+        self.agent.send_notification(CancelNotification::new(self.id.clone()))
     }
 }
 

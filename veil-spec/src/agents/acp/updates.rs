@@ -83,6 +83,10 @@ impl Updates {
         }
     }
 
+    pub(super) fn so_far(&self) -> Trace {
+        self.trace.clone()
+    }
+
     pub(in crate::agents) fn into_trace(self) -> Trace {
         self.trace
     }

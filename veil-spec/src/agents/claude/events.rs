@@ -19,6 +19,12 @@ pub(in crate::agents) fn read(events: &[Value]) -> Trace {
         if event["type"] == "result" {
             read_result(event, &mut trace);
         }
+        if event["type"] == "assistant" {
+            trace.message_id = event["uuid"].as_str().map(str::to_owned);
+        }
+        if event["type"] == "stream_event" {
+            read_piece(&event["event"], &mut trace);
+        }
         for block in items(&event["message"]["content"]) {
             let id = block["id"].as_str().or(block["tool_use_id"].as_str()).unwrap_or_default();
             match (block["type"].as_str(), refused.contains(id)) {
@@ -32,6 +38,16 @@ pub(in crate::agents) fn read(events: &[Value]) -> Trace {
         }
     }
     trace
+}
+
+/// The reply is the last block of text.
+fn read_piece(event: &Value, trace: &mut Trace) {
+    if event["content_block"]["type"] == "text" {
+        trace.chunks = Some(Vec::new());
+    }
+    if let Some(text) = event["delta"]["text"].as_str() {
+        trace.chunk_received(text);
+    }
 }
 
 /// The ids of the calls that were rejected, or whose tool had been taken away.

@@ -1,16 +1,20 @@
 //! Claude Code, run as `claude -p` with its stream of JSON events.
 
+mod conversation;
 pub(super) mod events;
 mod hook;
+mod requests;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::process::Command;
 
 use super::{Program, SUPPLY_SERVER, WORKER, is_scripted, json_lines};
 use crate::base::failure::Outcome;
 use crate::data::model::{Api, ModelRequest};
 use crate::data::trace::Trace;
-use crate::target::{Capability, Job, Profile, Route, Session, Site, Target};
+use crate::os::loopback::Listener;
+use crate::target::{Capability, Job, Profile, Route, Session, Site, Steering, Target};
 
 pub(super) const TOOLS: [(&str, &str); 9] = [
     ("read_file", "Read"),
@@ -24,6 +28,9 @@ pub(super) const TOOLS: [(&str, &str); 9] = [
     ("agent_spawn", "Agent"),
 ];
 
+/// The portable name of the tool by which the model asks the user.
+const QUESTION: &str = "user_question";
+
 pub(super) const QUIET: [&str; 4] =
     ["DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"];
 
@@ -32,7 +39,7 @@ pub(super) struct Claude(pub(super) Program);
 impl Target for Claude {
     fn profile(&self) -> Profile {
         use Capability as C;
-        Profile::new()
+        let mut profile = Profile::new()
             .api(Api::Anthropic)
             .own_tools(&TOOLS)
             .argument("agent_spawn", "agent", "subagent_type")
@@ -45,11 +52,19 @@ impl Target for Claude {
             .can([C::Attachments, C::Resume, C::Fork, C::Cancel, C::Instructions, C::ModelSwitch, C::SuppliedTools])
             .can([C::AllowList, C::DenyList, C::Hook, C::PermissionMode, C::TurnLimit, C::CostLimit])
             .can([C::ToolEvents, C::Denials, C::Usage, C::CachedUsage, C::TotalUsage, C::Cost])
+            .can([C::Stream, C::ForkPoint, C::Queue, C::AddMessage])
+            .can([C::Approvals, C::ChangedCalls, C::Questions, C::ToolHooks])
+            .tool(QUESTION, requests::QUESTION_TOOL)
             .conversation_header("x-claude-code-agent-id")
             .conversation_header("x-claude-code-session-id")
             .volatile(r"x-anthropic-billing-header:.*")
             .volatile(r"OS Version: .*")
-            .volatile(r"duration_ms: \d+")
+            .volatile(r"duration_ms: \d+");
+        let options = ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));
+        let asked = json!({ "question": "{question}", "header": "Question", "options": options, "multiSelect": false });
+        profile.tool_map.alias(QUESTION).set("questions", json!([asked]));
+        profile.tools.get_or_insert_default().insert(QUESTION.to_owned());
+        profile
     }
 
     async fn version(&self, site: &Site) -> Outcome<Option<String>> {
@@ -57,6 +72,36 @@ impl Target for Claude {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
+        let (mut command, _hook) = self.command(site, job)?;
+        command.args(job.mcp_url().map(|_| format!("--mcp-config={}", json!({ "mcpServers": servers(job) }))));
+        if job.attachments.is_empty() {
+            return json_lines::run(site, job, command, &job.prompt, events::read).await;
+        }
+        command.arg("--input-format=stream-json");
+        json_lines::run(site, job, command, &format!("{}\n", message(job)), events::read).await
+    }
+
+    async fn converse(&self, site: &Site, job: &Job, steering: &mut Steering) -> Outcome {
+        let (mut command, _hook) = self.command(site, job)?;
+        command.arg("--input-format=stream-json").env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
+        command.args(job.with_approvals.then_some("--permission-prompt-tool=stdio"));
+        // The tools that are supplied later are approved as the first ones are.
+        command.args(approves_all(job).then(|| format!("--allowedTools=mcp__{SUPPLY_SERVER}")));
+        conversation::converse(site, job, command, steering).await
+    }
+
+    fn route(&self, request: &ModelRequest) -> Route {
+        // It tries a model with one token before it switches to it.
+        if request.settings["max_tokens"] == 1 {
+            return Route::Aside;
+        }
+        if request.header("x-claude-code-agent-id").is_some() { Route::SubAgent } else { Route::Main }
+    }
+}
+
+impl Claude {
+    /// With the server of the job's hook, which must outlive the run.
+    fn command(&self, site: &Site, job: &Job) -> Outcome<(Command, Option<Listener>)> {
         let mut command = self.0.command(site, ["-p", "--output-format=stream-json", "--verbose"])?;
         command.args(flags(job));
         let hook = job.blocked_command.clone().map(hook::serve).transpose()?;
@@ -77,19 +122,21 @@ impl Target for Claude {
             }
         }
         site.default_variables(&mut command, defaults);
-        if job.attachments.is_empty() {
-            return json_lines::run(site, job, command, &job.prompt, events::read).await;
-        }
-        command.arg("--input-format=stream-json");
-        json_lines::run(site, job, command, &message_with_attachments(job), events::read).await
-    }
-
-    fn route(&self, request: &ModelRequest) -> Route {
-        if request.header("x-claude-code-agent-id").is_some() { Route::SubAgent } else { Route::Main }
+        Ok((command, hook.map(|(_, server)| server)))
     }
 }
 
-fn message_with_attachments(job: &Job) -> String {
+/// Nobody is there to approve a call, so all is approved unless the step tests just that.
+fn approves_all(job: &Job) -> bool {
+    job.allowed_tools.is_none() && job.permission_mode.is_none() && !job.with_approvals
+}
+
+fn servers(job: &Job) -> Value {
+    let server = job.mcp_url().map(|url| (SUPPLY_SERVER, json!({ "type": "http", "url": url, "alwaysLoad": true })));
+    server.into_iter().collect()
+}
+
+fn message(job: &Job) -> Value {
     let blocks = job.attachments.iter().map(|file| {
         let encoded =
             json!({ "type": "base64", "media_type": file.media_type, "data": BASE64_STANDARD.encode(&file.bytes) });
@@ -102,7 +149,7 @@ fn message_with_attachments(job: &Job) -> String {
         }
     });
     let content: Vec<_> = blocks.chain([json!({ "type": "text", "text": job.prompt })]).collect();
-    format!("{}\n", json!({ "type": "user", "message": { "role": "user", "content": content } }))
+    json!({ "type": "user", "message": { "role": "user", "content": content } })
 }
 
 /// Each is one word, `--flag=value`, so that no value can be taken for a flag.
@@ -111,11 +158,10 @@ fn flags(job: &Job) -> Vec<String> {
     let spelled = |name: &String| if job.supplies(name) { supplied(name) } else { name.clone() };
     let listed = |names: Vec<String>| Some(names.join(",")).filter(|list| !list.is_empty());
     let supplied_names = || job.supplied_tools().map(str::to_owned);
-    // Nobody is there to approve a call, so all is approved unless the step tests just that.
-    let approved = match (&job.allowed_tools, &job.permission_mode) {
-        (Some(allowed), _) => allowed.clone(),
-        (None, Some(_)) => Vec::new(),
-        (None, None) => TOOLS.iter().map(|(_, own)| (*own).to_owned()).chain(supplied_names()).collect(),
+    let approved = if approves_all(job) {
+        TOOLS.iter().map(|(_, own)| (*own).to_owned()).chain(supplied_names()).collect()
+    } else {
+        job.allowed_tools.clone().filter(|_| !job.with_approvals).unwrap_or_default()
     };
     // `--allowedTools` alone leaves the tools that only read, and `--tools` covers no MCP tool.
     let built_in = job.allowed_tools.as_ref().map(|allowed| {
@@ -123,7 +169,6 @@ fn flags(job: &Job) -> Vec<String> {
     });
     let unlisted = supplied_names().filter(|name| job.allowed_tools.as_ref().is_some_and(|list| !list.contains(name)));
     let denied: Vec<_> = job.denied_tools.iter().cloned().chain(unlisted).collect();
-    let server = job.mcp_url().map(|url| json!({ "type": "http", "url": url, "alwaysLoad": true }));
     let values = [
         ("agent", job.agent.clone()),
         ("append-system-prompt", job.instructions.clone()),
@@ -134,10 +179,11 @@ fn flags(job: &Job) -> Vec<String> {
         ("max-turns", job.max_turns.map(|turns| turns.to_string())),
         ("max-budget-usd", job.max_cost.map(|dollars| dollars.to_string())),
         ("model", job.model.clone()),
-        ("mcp-config", server.map(|server| json!({ "mcpServers": { SUPPLY_SERVER: server } }).to_string())),
+        ("resume-session-at", job.fork_point.clone()),
     ];
     let mut flags: Vec<_> =
         values.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))).collect();
+    flags.extend(job.streamed.then(|| "--include-partial-messages".to_owned()));
     match &job.session {
         Session::New => {}
         Session::Resume(id) => flags.push(format!("--resume={id}")),

@@ -6,12 +6,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::reply::Reader;
+use super::reply::{Reader, filled_field};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field;
 use crate::base::placeholders::Placeholders;
 use crate::base::shared::Shared;
-use crate::data::config::ChatConfig;
+use crate::data::config::{ChatConfig, RouteConfig, RouteName};
 use crate::data::trace::{Ending, Trace};
 use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
@@ -22,10 +22,11 @@ pub(super) const PLACEHOLDERS: [&str; 8] =
     ["{prompt}", "{messages}", "{session}", "{stream}", "{agent}", "{instructions}", "{max_turns}", "{model}"];
 
 /// A template that has the placeholder declares the capability.
-const DECLARED: [(&str, Capability); 7] = [
+const DECLARED: [(&str, Capability); 8] = [
     ("{session}", Capability::Resume),
     ("{messages}", Capability::Resume),
     ("{messages}", Capability::Fork),
+    ("{messages}", Capability::ForkPoint),
     ("{user}", Capability::Users),
     ("{instructions}", Capability::Instructions),
     ("{max_turns}", Capability::TurnLimit),
@@ -44,6 +45,7 @@ pub(super) struct Template<'a> {
     body: Value,
     headers: &'a BTreeMap<String, String>,
     is_openai: bool,
+    routes: &'a BTreeMap<RouteName, RouteConfig>,
     reader: Reader<'a>,
 }
 
@@ -60,11 +62,14 @@ impl<'a> Template<'a> {
             body: config.body.clone().unwrap_or_else(openai_body),
             headers,
             is_openai,
+            routes: &config.routes,
             reader: Reader {
                 reply: reply.or(is_openai.then_some("choices[0].message.content")),
                 piece: reply.or(is_openai.then_some("choices[0].delta.content")),
                 event: config.event.as_deref(),
                 session: config.session.as_deref(),
+                waiting: config.waiting.as_deref(),
+                question: config.question.as_deref(),
             },
         }
     }
@@ -77,7 +82,20 @@ impl<'a> Template<'a> {
 
     pub(super) fn capabilities(&self) -> impl Iterator<Item = Capability> {
         let declared = DECLARED.into_iter().filter(|(placeholder, _)| self.uses(placeholder));
-        declared.map(|(_, capability)| capability).chain([Capability::Stream])
+        let of_route = |(name, route): (&RouteName, &RouteConfig)| match name {
+            RouteName::Queue => Some(Capability::Queue),
+            RouteName::Add => Some(Capability::AddMessage),
+            RouteName::Interrupt => Some(Capability::Cancel),
+            RouteName::Refuse => Some(Capability::Approvals),
+            RouteName::Answer => Some(Capability::Questions),
+            RouteName::Approve => {
+                json!(route.body).to_string().contains("{arguments}").then_some(Capability::ChangedCalls)
+            }
+        };
+        declared
+            .map(|(_, capability)| capability)
+            .chain(self.routes.iter().filter_map(of_route))
+            .chain([Capability::Stream])
     }
 
     pub(super) fn flaw(&self) -> Option<String> {
@@ -87,10 +105,35 @@ impl<'a> Template<'a> {
         if !self.uses("{prompt}") && !self.uses("{messages}") {
             return Some("the chat's `body` has no `{prompt}`, so the service would never get one".to_owned());
         }
-        [self.reader.reply, self.reader.session].into_iter().flatten().find_map(|path| field::parse(path).err())
+        if let Some((name, _)) = self.routes.iter().find(|(_, route)| !route.path.starts_with('/')) {
+            return Some(format!("the `path` of the route `{name}` must start with `/`"));
+        }
+        let has = |name| self.routes.contains_key(&name);
+        let Reader { reply, session, waiting, question, .. } = self.reader;
+        if has(RouteName::Approve) != has(RouteName::Refuse) || (has(RouteName::Approve) && waiting.is_none()) {
+            return Some("the routes `approve` and `refuse` go together, and with the chat's `waiting`".to_owned());
+        }
+        if has(RouteName::Answer) && question.is_none() {
+            return Some("the route `answer` goes with the chat's `question`".to_owned());
+        }
+        [reply, session, waiting, question].into_iter().flatten().find_map(|path| field::parse(path).err())
     }
 
-    pub(super) async fn chat(&self, client: &Client<'_>, job: &Job) -> Outcome<Trace> {
+    /// The session that a job's request names, unless it is for the service to name.
+    pub(super) fn session_of(&self, job: &Job) -> Option<String> {
+        match &job.session {
+            Session::Resume(id) => Some(id.clone()),
+            _ if self.reader.session.is_some() => None,
+            _ => Some(Uuid::new_v4().to_string()),
+        }
+    }
+
+    /// What the service's answer has in the field by which it says that it waits.
+    pub(super) fn waiting_value(&self, trace: &Trace) -> Value {
+        trace.response.as_ref().and_then(|response| filled_field(response, self.reader.waiting)).into()
+    }
+
+    pub(super) async fn chat(&self, client: &Client<'_>, job: &Job, session: Option<String>) -> Outcome<Trace> {
         if job.through_cli {
             return Err(Failure::error("a target of the kind `http` cannot chat through a command line"));
         }
@@ -102,32 +145,66 @@ impl<'a> Template<'a> {
             }
             _ => Vec::new(),
         };
+        messages.truncate(job.fork_point.as_ref().and_then(|count| count.parse().ok()).unwrap_or(usize::MAX));
         messages.push(json!({ "role": "user", "content": job.prompt }));
-        let session = match &job.session {
-            Session::Resume(id) => Some(id.clone()),
-            _ if self.reader.session.is_some() => None,
-            _ => Some(Uuid::new_v4().to_string()),
-        };
-        let response = client.send(&self.request(job, session.as_deref(), &messages)?).await?;
-        let mut trace = self.reader.read(response, job.streamed, session)?;
-        if trace.ending == Ending::Failed {
-            tokio::time::sleep(LOG_LAG).await;
-            // Shown with the error. No check sees it, since checks read the whole error.
-            let output = client.last_output();
-            trace.error = trace.error.map(|error| format!("{error}\n{output}").trim_end().to_owned());
-        } else {
+        let more = [("messages", messages.clone().into())];
+        let request = self.request(self.path, Some(&self.body), job, session.as_deref(), more)?;
+        let mut trace = self.turn(client, &request, job.streamed, session).await?;
+        if trace.ending != Ending::Failed {
             messages.push(json!({ "role": "assistant", "content": trace.reply }));
         }
+        trace.message_id = Some(messages.len().to_string());
         if let Some(id) = &trace.session_id {
             conversations.0.lock().insert(id.clone(), messages);
         }
         Ok(trace)
     }
 
-    fn request(&self, job: &Job, session: Option<&str>, messages: &[Value]) -> Outcome<HttpRequest> {
-        let values: [(&str, Value); 9] = [
+    /// Sends a request that the service answers as it does a chat.
+    pub(super) async fn turn(
+        &self,
+        client: &Client<'_>,
+        request: &HttpRequest,
+        is_streamed: bool,
+        session: Option<String>,
+    ) -> Outcome<Trace> {
+        let mut trace = self.reader.read(client.send(request).await?, is_streamed, session)?;
+        if trace.ending == Ending::Failed {
+            tokio::time::sleep(LOG_LAG).await;
+            // Shown with the error. No check sees it, since checks read the whole error.
+            let output = client.last_output();
+            trace.error = trace.error.map(|error| format!("{error}\n{output}").trim_end().to_owned());
+        }
+        Ok(trace)
+    }
+
+    pub(super) fn request_to(
+        &self,
+        name: RouteName,
+        job: &Job,
+        session: Option<&str>,
+        more: impl IntoIterator<Item = (&'static str, Value)>,
+    ) -> Outcome<HttpRequest> {
+        let missing = || Failure::error(format!("the target's `chat` names no route `{name}`"));
+        let route = self.routes.get(&name).ok_or_else(missing)?;
+        if session.is_none() && self.uses("{session}") {
+            return Err(Failure::error(format!("the service has named no session yet, and `{name}` needs one"))
+                .with("hint", "let one turn end first"));
+        }
+        self.request(&route.path, route.body.as_ref(), job, session, more)
+    }
+
+    /// `more` has the placeholders that only this route has.
+    fn request(
+        &self,
+        path: &str,
+        body: Option<&Value>,
+        job: &Job,
+        session: Option<&str>,
+        more: impl IntoIterator<Item = (&'static str, Value)>,
+    ) -> Outcome<HttpRequest> {
+        let values: [(&str, Value); 8] = [
             ("prompt", job.prompt.as_str().into()),
-            ("messages", messages.into()),
             ("session", session.into()),
             ("stream", job.streamed.into()),
             ("user", job.user.as_deref().into()),
@@ -136,10 +213,9 @@ impl<'a> Template<'a> {
             ("max_turns", job.max_turns.into()),
             ("model", job.model.as_deref().into()),
         ];
-        let placeholders = Placeholders(values.into());
-        let path = placeholders.escaped_text(self.path, segment);
-        let path = path.ok_or_else(|| {
-            Failure::error(format!("this step has no value for a placeholder in the chat's path, `{}`", self.path))
+        let placeholders = Placeholders(values.into_iter().chain(more).collect());
+        let path = placeholders.escaped_text(path, segment).ok_or_else(|| {
+            Failure::error(format!("this step has no value for a placeholder in the chat's path, `{path}`"))
         })?;
         let mut headers: Vec<_> =
             self.headers.iter().filter_map(|(name, value)| Some((name.clone(), placeholders.text(value)?))).collect();
@@ -147,7 +223,7 @@ impl<'a> Template<'a> {
             headers.push(("accept".to_owned(), "text/event-stream".to_owned()));
         }
         Ok(HttpRequest {
-            body: placeholders.json(&self.body),
+            body: body.and_then(|body| placeholders.json(body)),
             headers,
             user: job.user.clone(),
             names_user: self.uses("{user}"),

@@ -2,6 +2,7 @@
 
 mod chat;
 mod configure;
+mod conversation;
 mod launch;
 mod reply;
 mod shared;
@@ -12,13 +13,14 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub(super) use self::configure::configured;
+use self::conversation::Conversation;
 use self::launch::{Launch, Launcher};
 use self::shared::SharedService;
 use crate::base::failure::{Failure, Outcome};
-use crate::data::config::ChatConfig;
+use crate::data::config::{ChatConfig, RouteConfig};
 use crate::data::trace::Trace;
 use crate::target::service::{Client, Headers};
-use crate::target::{Capability, Job, Profile, Program, Site, Target};
+use crate::target::{Capability, Job, Profile, Program, Site, Steering, Target};
 
 /// An HTTP service as a [`Target`]: in Rust, what `kind = "http"` is in `veil-spec.toml`.
 ///
@@ -46,6 +48,8 @@ pub struct HttpTarget {
     chat_headers: BTreeMap<String, String>,
     shared: Option<SharedService>,
     profile: Profile,
+    /// Why a route that was given in Rust cannot be used.
+    unknown_route: Option<String>,
 }
 
 impl HttpTarget {
@@ -66,6 +70,7 @@ impl HttpTarget {
             chat_headers: BTreeMap::new(),
             shared: None,
             profile: Profile::new(),
+            unknown_route: None,
         }
     }
 
@@ -147,6 +152,31 @@ impl HttpTarget {
         self
     }
 
+    /// The field that an answer has only while a call waits for approval. The run then ends as waiting.
+    pub fn waiting(mut self, field: impl Into<String>) -> Self {
+        self.chat.waiting = Some(field.into());
+        self
+    }
+
+    /// The field that has the service's question to its user, while it waits for the answer.
+    pub fn question(mut self, field: impl Into<String>) -> Self {
+        self.chat.question = Some(field.into());
+        self
+    }
+
+    /// Where a live conversation posts one of `queue`, `add`, `interrupt`, `approve`, `refuse` and `answer`.
+    pub fn chat_route(mut self, name: &str, path: impl Into<String>, body: Value) -> Self {
+        match serde_json::from_value(name.into()) {
+            Ok(name) => drop(self.chat.routes.insert(name, RouteConfig { path: path.into(), body: Some(body) })),
+            Err(error) => self.unknown_route = Some(error.to_string().replace("variant", "route")),
+        }
+        self
+    }
+
+    fn for_its_user(&self, job: &Job) -> Job {
+        Job { user: job.user.clone().or_else(|| self.launcher.headers.default_user.clone()), ..job.clone() }
+    }
+
     /// Changes what the target declares, such as its faults, which reach the service as `{fault}`.
     pub fn with_profile(self, change: impl FnOnce(Profile) -> Profile) -> Self {
         Self { profile: change(self.profile), ..self }
@@ -167,7 +197,7 @@ impl HttpTarget {
         if self.is_attached() && self.shared.is_some() {
             return Some("`shared` goes with `command`; a service at a `url` is shared already".to_owned());
         }
-        self.launcher.flaw().or_else(|| self.template().flaw())
+        self.unknown_route.clone().or_else(|| self.launcher.flaw()).or_else(|| self.template().flaw())
     }
 }
 
@@ -219,9 +249,23 @@ impl Target for HttpTarget {
     }
 
     async fn run(&self, site: &Site, job: &Job) -> Outcome<Trace> {
-        let mut job = job.clone();
-        job.user = job.user.or_else(|| self.launcher.headers.default_user.clone());
-        self.template().chat(&Client::of(site)?, &job).await
+        let template = self.template();
+        let client = Client::of(site)?;
+        let job = self.for_its_user(job);
+        let session = template.session_of(&job);
+        let mut chat = std::pin::pin!(template.chat(&client, &job, session.clone()));
+        tokio::select! {
+            trace = &mut chat => return trace,
+            () = job.canceled() => {}
+        }
+        conversation::interrupt(&template, &client, &job, session.as_deref(), chat).await
+    }
+
+    async fn converse(&self, site: &Site, job: &Job, steering: &mut Steering) -> Outcome {
+        let template = &self.template();
+        let session = template.session_of(job);
+        let job = self.for_its_user(job);
+        Conversation { template, client: &Client::of(site)?, job, session, waiting: None }.hold(steering).await
     }
 
     /// A service that is still at work for this spec must not go on into the next one's script.

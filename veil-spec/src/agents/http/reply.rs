@@ -1,10 +1,11 @@
 //! From a service's answer, whole or streamed, to a trace.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::failure::{Failure, Outcome};
+use crate::data::pending::Pending;
 use crate::data::response::{Response, StreamEvent};
-use crate::data::trace::Trace;
+use crate::data::trace::{Ending, Trace};
 
 /// Where the parts of an answer are. With no field for the reply, it is all of a body or of an event's data.
 pub(super) struct Reader<'a> {
@@ -12,6 +13,8 @@ pub(super) struct Reader<'a> {
     pub(super) piece: Option<&'a str>,
     pub(super) event: Option<&'a str>,
     pub(super) session: Option<&'a str>,
+    pub(super) waiting: Option<&'a str>,
+    pub(super) question: Option<&'a str>,
 }
 
 impl Reader<'_> {
@@ -27,6 +30,9 @@ impl Reader<'_> {
         } else {
             self.read_whole(&response)?
         };
+        if let Some(pending) = self.pending(&response).filter(|_| trace.error.is_none()) {
+            trace = Trace { ending: Ending::Waiting, pending: Some(pending), ..trace };
+        }
         trace.session_id = trace.session_id.or(sent_session);
         if let Some(field) = self.session.filter(|_| trace.session_id.is_none() && trace.error.is_none()) {
             return Err(lacks(&response, field, "session"));
@@ -34,10 +40,16 @@ impl Reader<'_> {
         Ok(Trace { response: Some(response), ..trace })
     }
 
+    fn pending(&self, response: &Response) -> Option<Pending> {
+        let question = filled_field(response, self.question).map(|text| Pending::question(as_text(text)));
+        question.or_else(|| filled_field(response, self.waiting).map(|id| Pending::approval_of(as_text(id))))
+    }
+
     fn read_whole(&self, response: &Response) -> Outcome<Trace> {
         let reply = match self.reply {
             None => response.body.clone(),
             Some(field) => match response.names.find(response.value()?, field)? {
+                None | Some(Value::Null) if self.pending(response).is_some() => String::new(),
                 None | Some(Value::Null) => return Err(lacks(response, field, "reply")),
                 Some(found) => as_text(found),
             },
@@ -53,7 +65,9 @@ impl Reader<'_> {
         let is_error = |event: &&StreamEvent| event.name == "error" || is_error_record(&event.data);
         let trace = match (events.iter().find(is_error), self.piece) {
             (Some(error), _) => Trace { whole_error: Some(Ok(error.text.clone())), ..Trace::failed(&error.text) },
-            (None, Some(field)) if chunks.is_empty() => return Err(lacks(response, field, "reply")),
+            (None, Some(field)) if chunks.is_empty() && self.pending(response).is_none() => {
+                return Err(lacks(response, field, "reply"));
+            }
             (None, _) => Trace::default(),
         };
         Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), session_id, ..trace })
@@ -72,6 +86,17 @@ impl Reader<'_> {
     fn session_in(&self, response: &Response, json: &Value) -> Option<String> {
         response.names.find(json, self.session?).ok()?.filter(|id| id.is_string() || id.is_number()).map(as_text)
     }
+}
+
+/// Its value in the body or in the last event that has it, unless that is null, false or empty.
+pub(super) fn filled_field(response: &Response, field: Option<&str>) -> Option<Value> {
+    let field = field?;
+    let find = |json: &Value| response.names.find(json, field).ok()?;
+    let found = match &response.json {
+        Some(json) => find(json),
+        None => response.events().ok()?.iter().rev().find_map(|event| find(&event.data)),
+    };
+    found.filter(|value| ![Value::Null, json!(false), json!(""), json!([]), json!({})].contains(value))
 }
 
 /// OpenAI's way to fail in mid-stream. An event of another kind, such as a tool's end, may have an `error` too.

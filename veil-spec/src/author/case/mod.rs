@@ -2,6 +2,7 @@
 
 mod agentboot;
 mod common;
+mod conversation;
 mod find;
 mod format;
 mod lightspeed;
@@ -65,6 +66,9 @@ impl Case {
         let is_only_judged = self.checks().all(|check| matches!(check.test, Test::Judge(_)));
         for step in &self.body.steps {
             match &step.action {
+                Action::Converse(made) => {
+                    self.needs.extend(made.what.needs().iter().chain(&step.needs).map(ToString::to_string));
+                }
                 Action::Prompt(run) => self.needs.extend(run.job.needs().iter().map(ToString::to_string)),
                 Action::WriteFile { .. } => self.needs.push("workspace".to_owned()),
                 Action::Http(_) => self.needs.push("http-service".to_owned()),

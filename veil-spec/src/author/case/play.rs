@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::CaseBody;
+use super::{CaseBody, conversation};
 use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::at_most;
+use crate::data::trace::Trace;
 use crate::engine::context::Context;
 use crate::engine::step::{Action, execute};
 use crate::os::http::segment;
@@ -15,8 +16,11 @@ pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome 
     let profile = context.site.profile();
     let steps = body.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&body.steps);
     let mut session: Option<String> = None;
+    let mut chats = Vec::new();
+    let mut attempt = conversation::Attempt::default();
     for step in steps {
         let mut step = step.clone();
+        attempt.bind(&mut step)?;
         let mut is_chat = false;
         if let Action::Http(request) = &mut step.action
             && request.path.contains("{session}")
@@ -29,6 +33,11 @@ pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome 
             is_chat = run.job.kind == JobKind::Chat;
             if let Session::Resume(id) = &mut run.job.session {
                 *id = session.take().ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
+            }
+            if let Some(earlier) =
+                run.job.fork_point.as_ref().and_then(|chat| chats.get(chat.parse::<usize>().ok()? - 1))
+            {
+                run.job.fork_after(earlier);
             }
             if profile.has(Capability::ModelSwitch) && run.job.model.is_none() {
                 run.job.model.clone_from(&body.preferred_model);
@@ -44,7 +53,9 @@ pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome 
         }
         let evidence = execute(&context, step, None).await?;
         if is_chat {
-            session = evidence.run.and_then(|run| run.trace.session_id);
+            let Trace { session_id, message_id, .. } = evidence.run.map(|run| run.trace).unwrap_or_default();
+            session.clone_from(&session_id);
+            chats.push(Trace { session_id, message_id, ..Trace::default() });
         }
     }
     Ok(())

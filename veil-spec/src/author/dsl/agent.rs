@@ -1,7 +1,7 @@
 //! Giving an agent a prompt: `chat()` and `task()`.
 
-use super::Step;
 use super::kind::{Chat, Plain, Prompted, Task};
+use super::{Run, Step};
 use crate::engine::step::{Action, Prompting};
 use crate::target::{Job, JobKind, Session};
 
@@ -62,7 +62,7 @@ pub fn reset_session(id: impl Into<String>) -> Step<Plain> {
 
 impl<K: Prompted> Step<K> {
     pub(super) fn set_run(mut self, change: impl FnOnce(&mut Prompting)) -> Self {
-        if let Action::Prompt(run) = &mut self.step.action {
+        if let Some(run) = self.step.action.prompting() {
             change(run);
         }
         self
@@ -153,6 +153,11 @@ impl Step<Chat> {
     /// Starts a new conversation with the past of this one. Needs `fork`.
     pub fn fork(self, session_id: impl Into<String>) -> Self {
         self.set(|job| job.session = Session::Fork(session_id.into()))
+    }
+
+    /// Starts a new conversation with the past of another, up to the end of this run. Needs `fork-point`.
+    pub fn fork_after(self, run: &Run) -> Self {
+        self.set(|job| job.fork_after(run.trace()))
     }
 
     /// Asks for the reply in pieces. Needs `stream`.

@@ -1,6 +1,7 @@
 //! The builders that specs are written with. Each only makes a step; awaiting it runs the step.
 
 mod agent;
+mod conversation;
 mod expect;
 mod files;
 mod findings;
@@ -25,6 +26,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 
 pub use self::agent::*;
+pub use self::conversation::{Conversation, conversation};
 pub use self::files::*;
 pub use self::http::*;
 use self::kind::{Kind, Observation, Seen};

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-pub(crate) use self::http::ChatConfig;
+pub(crate) use self::http::{ChatConfig, RouteConfig, RouteName};
 pub(crate) use self::known_failure::{FailingStep, KnownFailure};
 pub(crate) use self::load::{FILE_NAME, check_url};
 pub(crate) use self::program::{Aside, EventRule, FieldPath, FinalTool, ReplyPlace, Word};

@@ -5,30 +5,35 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::watch::{self, Start};
-use super::{Acted, Action, Memory, ServerAction, StepData, run};
+use super::{Acted, Action, Memory, ServerAction, StepData, conversation, run};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Backoff;
 use crate::base::text::count;
 use crate::engine::context::Context;
-use crate::target::Capability;
 use crate::target::service::Client;
+use crate::target::{Capability, Conversations};
 use crate::witness::check::Evidence;
 
 pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, start: Start) -> Outcome<Acted> {
-    let mut acted = perform(&context, &step).await?;
-    watch::gather(&context, &step, start, &mut acted.evidence);
+    step.needs.iter().try_for_each(|capability| context.site.require(*capability))?;
+    let mut acted = perform(&context, &step, start).await?;
+    // A conversation's wait looks further back than to its own start.
+    if !matches!(step.action, Action::Converse(_)) {
+        watch::gather(&context, &step, start, &mut acted.evidence);
+    }
     Ok(acted)
 }
 
-async fn perform(context: &Context, step: &StepData) -> Outcome<Acted> {
+async fn perform(context: &Arc<Context>, step: &StepData, start: Start) -> Outcome<Acted> {
     let site = &context.site;
-    step.needs.iter().try_for_each(|capability| site.require(*capability))?;
     if let Action::SeedMemory { of, content } | Action::PutMemory { of, content } = &step.action {
         context.seeded.lock().insert(owner(context, of).map(str::to_owned), content.clone());
     }
     let mut evidence = Evidence::default();
     match &step.action {
         Action::Prompt(run) => return run::run(context, run, step).await,
+        Action::Converse(made) => return conversation::perform(context, made, step, start).await,
+        Action::OpenGate(gate) => gate.open(),
         Action::Own(own) => return own.perform(context).await,
         Action::ResetSession(id) => {
             site.require(Capability::Reset)?;
@@ -59,7 +64,8 @@ async fn perform(context: &Context, step: &StepData) -> Outcome<Acted> {
             let began = std::time::Instant::now();
             let mut backoff = Backoff::new();
             while gate.holding() < *wanted {
-                if began.elapsed() > context.patience()
+                if (began.elapsed() > context.patience() && !Conversations::of(site).is_any_working())
+                    || Conversations::of(site).problem().is_some()
                     || context.tap_if_started().is_some_and(|tap| tap.problem().is_some())
                 {
                     return Err(Failure::received(format!(

@@ -13,6 +13,7 @@ use crate::data::results::{CheckResult, Status, StepResult};
 use crate::engine::context::Context;
 use crate::engine::prompt_snapshot;
 use crate::engine::stubs::Stubs;
+use crate::target::Conversations;
 use crate::witness::check::{Check, Evidence, Question, Test, standing};
 use crate::witness::judge::evidence_text;
 use crate::witness::tap::Unused;
@@ -40,7 +41,9 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
             context.tap_if_started().is_some_and(|tap| tap.problem().or_else(|| tap.violation()).is_some());
         match (&seen, patience) {
             (Err(failure), Some(patience)) if failure.kind == Kind::Failed && !is_lasting => {
-                if began.elapsed() >= patience {
+                // An agent may be slow to start, and the spec's own timeout bounds this.
+                let may_still_come = step.patience == Some(None) && Conversations::of(&context.site).is_any_working();
+                if began.elapsed() >= patience && !may_still_come {
                     result.name += &format!(", for {patience:?}");
                     break (result, seen);
                 }
@@ -98,6 +101,7 @@ async fn observe(
         return Err(failure);
     }
     let cause = context.tap_if_started().and_then(|tap| tap.problem()).or_else(|| context.meter.verify().err());
+    let cause = cause.or_else(|| Conversations::of(&context.site).problem());
     let stubs = Stubs::of(&context.site);
     result.stub_requests = stubs.record(began);
     let Acted { mut evidence, unused } = match (acted, stubs.problem().or(cause)) {

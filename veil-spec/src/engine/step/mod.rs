@@ -2,6 +2,7 @@
 
 mod act;
 mod acted;
+mod conversation;
 pub(crate) mod environment;
 mod execute;
 mod page;
@@ -18,6 +19,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 pub(crate) use self::acted::Acted;
+pub(crate) use self::conversation::{Live, Move, What};
 pub(crate) use self::execute::execute;
 pub use self::page::Page;
 pub(crate) use self::run::{Followed, follow, halted};
@@ -62,6 +64,7 @@ pub(crate) struct StepData {
 #[derive(Clone)]
 pub(crate) enum Action {
     Prompt(Box<Prompting>),
+    Converse(Box<Move>),
     ResetSession(String),
     Http(HttpRequest),
     Cli {
@@ -89,6 +92,7 @@ pub(crate) enum Action {
         gate: Gate,
         count: usize,
     },
+    OpenGate(Gate),
     ServePage(Page),
     Value {
         label: String,
@@ -176,7 +180,14 @@ impl StepData {
 
     /// Adds turns to the script of the step's own agent.
     pub(crate) fn add_turns(&mut self, more: Script) {
-        let script = if let Action::Prompt(run) = &mut self.action { &mut run.script } else { &mut self.script };
+        let script = match &mut self.action {
+            Action::Prompt(run) => &mut run.script,
+            Action::Converse(made) => match &mut made.what {
+                What::Open(run) => &mut run.script,
+                _ => &mut made.script,
+            },
+            _ => &mut self.script,
+        };
         script.get_or_insert(Script { turns: Vec::new(), place: more.place }).turns.extend(more.turns);
     }
 
@@ -188,6 +199,7 @@ impl StepData {
             Action::Prompt(run) if run.cancel_on_file.is_some() => check::run::ending(vec![Ending::Canceled]),
             Action::Own(own) => own.assumed()?,
             Action::Prompt(_) => check::run::ending(vec![Ending::Finished]),
+            Action::Converse(made) if matches!(made.what, What::Wait) => check::run::ending(vec![Ending::Finished]),
             Action::Http(_) => Check {
                 name: "the status is a success".to_owned(),
                 ..check::http::status(at_least(200).and(at_most(299)))
@@ -202,6 +214,21 @@ impl StepData {
 impl Action {
     pub(crate) fn own(action: impl OwnAction) -> Self {
         Self::Own(Arc::new(action))
+    }
+
+    /// The settings of a chat, a task or a conversation's first message.
+    pub(crate) fn prompting(&mut self) -> Option<&mut Prompting> {
+        match self {
+            Self::Prompt(run) => Some(run),
+            Self::Converse(made) => {
+                if let What::Open(run) = &mut made.what {
+                    Some(run)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        }
     }
 
     fn name(&self, target: &ConfiguredTarget) -> String {
@@ -223,6 +250,8 @@ impl Action {
                     _ => format!("chat with {agent}"),
                 }
             }
+            Self::Converse(made) => made.what.name(),
+            Self::OpenGate(_) => "release the held reply".to_owned(),
             Self::Own(own) => own.name(),
             Self::ResetSession(_) => "reset the session".to_owned(),
             Self::Http(request) => {

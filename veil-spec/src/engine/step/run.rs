@@ -28,58 +28,105 @@ pub(super) async fn run(context: &Context, run: &Prompting, step: &StepData) -> 
         .playable(run.script.clone().unwrap_or_else(|| Script { turns: Vec::new(), place: step.place.clone() }))?;
     context.start_target().await?;
     let tap = context.tap()?;
-    let agent = job.agent.clone().unwrap_or_default();
-    let first = tap.as_ref().map_or(0, |tap| tap.request_count());
     let claim = Claim {
-        agent: agent.clone(),
+        agent: job.agent.clone().unwrap_or_default(),
         script,
         max_reply_tokens: run.max_reply_tokens,
         max_requests: run.max_requests,
         ..watch::claim_of(step)
     };
-    let claim = tap.as_ref().map(|tap| tap.claim(claim));
-    let workspace = context.site.profile().has(Capability::Workspace).then(|| context.site.files()).transpose()?;
-    let before = workspace.as_deref().map(|files| Listing::of(files.root(), &context.site.profile().state_folders));
-    let began = Instant::now();
+    let watched = Watched { looks_for_processes: run.looks_for_processes, ..Watched::begin(context, claim)? };
     let trace = tokio::select! {
         trace = context.target().adapter.run(&context.site, &job) => trace?,
         failure = halted(tap.as_deref()) => return Err(failure),
         failure = cancel_on_cue(context, run, &job) => return Err(failure),
     };
-    supply.map_or(Ok(()), Supply::finish)?;
-    let mut seen = RunEvidence { agent, prompt: job.prompt, duration: began.elapsed(), ..RunEvidence::default() };
-    if let Some((workspace, before)) = workspace.as_deref().zip(before) {
-        let after = Listing::of(workspace.root(), &context.site.profile().state_folders);
-        seen.files_changed = after.changes_since(&before);
-        seen.unlisted = after.cut.or(before.cut);
+    supply.iter().try_for_each(Supply::verify)?;
+    watched.conclude(context, trace, false).await
+}
+
+/// Where the tap and the workspace stood when a run began.
+pub(super) struct Watched {
+    agent: String,
+    prompt: String,
+    first_request: usize,
+    claim: Option<usize>,
+    files: Option<Listing>,
+    pub(super) began: Instant,
+    looks_for_processes: bool,
+}
+
+impl Watched {
+    pub(super) fn begin(context: &Context, claim: Claim) -> Outcome<Self> {
+        let tap = context.tap()?;
+        let profile = context.site.profile();
+        let workspace = profile.has(Capability::Workspace).then(|| context.site.files()).transpose()?;
+        Ok(Self {
+            agent: claim.agent.clone(),
+            prompt: claim.prompt.clone().unwrap_or_default(),
+            first_request: tap.as_ref().map_or(0, |tap| tap.request_count()),
+            claim: tap.map(|tap| tap.claim(claim)),
+            files: workspace.map(|files| Listing::of(files.root(), &profile.state_folders)),
+            began: Instant::now(),
+            looks_for_processes: false,
+        })
     }
-    if run.looks_for_processes {
-        seen.left_running = left_running(context).await;
+
+    /// For a run that takes several messages. The first of them is its prompt.
+    pub(super) fn extend(&mut self, context: &Context, message: Option<&str>, script: Option<Script>) {
+        if self.prompt.is_empty() {
+            self.prompt = message.unwrap_or_default().to_owned();
+        }
+        if let (Some(tap), Some(claim), Some(script)) = (context.tap_if_started(), self.claim, script) {
+            tap.extend(claim, script);
+        }
     }
-    if tap.is_none() && trace.ending != Ending::Running {
-        context.meter.add(Spend::new(trace.usage, trace.cost));
+
+    /// Those of its own agent and of its sub-agents.
+    pub(super) fn exchanges(&self, context: &Context) -> Vec<Exchange> {
+        let mut all = context.tap_if_started().map(|tap| tap.exchanges_from(self.first_request)).unwrap_or_default();
+        all.retain(|exchange| !exchange.aside && (exchange.owner.is_none() || exchange.owner == self.claim));
+        all
     }
-    if let Some((tap, claim)) = tap.as_ref().zip(claim).filter(|_| trace.ending != Ending::Running) {
-        tap.settled(claim).await;
+
+    /// A run that `goes_on` keeps its script, and is concluded again later.
+    pub(super) async fn conclude(&self, context: &Context, trace: Trace, goes_on: bool) -> Outcome<Acted> {
+        let tap = context.tap()?;
+        let mut seen = RunEvidence {
+            agent: self.agent.clone(),
+            prompt: self.prompt.clone(),
+            duration: self.began.elapsed(),
+            ..RunEvidence::default()
+        };
+        if let Some(before) = &self.files {
+            let after = Listing::of(context.site.files()?.root(), &context.site.profile().state_folders);
+            seen.files_changed = after.changes_since(before);
+            seen.unlisted = after.cut.or_else(|| before.cut.clone());
+        }
+        if self.looks_for_processes {
+            seen.left_running = left_running(context).await;
+        }
+        let has_ended = trace.ending != Ending::Running && !goes_on;
+        if tap.is_none() && has_ended {
+            context.meter.add(Spend::new(trace.usage, trace.cost));
+        }
+        if let Some((tap, claim)) = tap.as_ref().zip(self.claim).filter(|_| has_ended) {
+            tap.settled(claim).await;
+        }
+        let during = tap.as_ref().map(|tap| tap.exchanges_from(self.first_request)).unwrap_or_default();
+        if let Some(failure) = trace.if_model_unasked.clone().filter(|_| during.is_empty()) {
+            return Err(failure);
+        }
+        let has_only_asides = !during.is_empty() && during.iter().all(|exchange| exchange.aside);
+        if trace.ending == Ending::Finished && has_only_asides && !self.prompt.is_empty() {
+            return Err(Failure::error(
+                "the agent's only request was taken for a side request, so no script answered it",
+            )
+            .with("cause", "it fits one of the target's `asides`, or it offers no tools and begins by asking for a title"));
+        }
+        let exchanges = tap.map(|_| self.exchanges(context).into_iter().partition(|it| it.owner == self.claim));
+        Ok(conclude(context, seen, trace, exchanges, self.claim.filter(|_| !goes_on)))
     }
-    let during = tap.as_ref().map(|tap| tap.exchanges_from(first));
-    if let Some(failure) = trace.if_model_unasked.clone().filter(|_| during.as_ref().is_none_or(Vec::is_empty)) {
-        return Err(failure);
-    }
-    let has_only_asides =
-        during.as_ref().is_some_and(|all| !all.is_empty() && all.iter().all(|exchange| exchange.aside));
-    let exchanges = during.map(|mut exchanges| {
-        exchanges.retain(|exchange| !exchange.aside && (exchange.owner.is_none() || exchange.owner == claim));
-        exchanges.into_iter().partition::<Vec<_>, _>(|exchange| exchange.owner == claim)
-    });
-    if trace.ending == Ending::Finished && has_only_asides {
-        return Err(Failure::error("the agent's only request was taken for a side request, so no script answered it")
-            .with(
-                "cause",
-                "it fits one of the target's `asides`, or it offers no tools and begins by asking for a title",
-            ));
-    }
-    Ok(conclude(context, seen, trace, exchanges, claim))
 }
 
 /// A task that has come to rest.
@@ -189,7 +236,7 @@ fn add_silent_calls(evidence: &mut Evidence) {
 }
 
 /// The step's job as the target gets it.
-fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
+pub(super) fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
     let profile = context.site.profile();
     let mut job = run.job.clone();
     if job.prompt.is_empty() {
@@ -207,6 +254,9 @@ fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
         *tool = profile.tool_map.own_name(tool).to_owned();
     }
     job.needs().into_iter().try_for_each(|capability| context.site.require(capability))?;
+    if job.fork_point.as_ref().is_some_and(String::is_empty) {
+        return Err(Failure::failed("the runtime gave no message id to fork from"));
+    }
     Ok(job)
 }
 

@@ -86,7 +86,14 @@ impl Family {
 
     /// Kills every member, and waits briefly until they are gone.
     pub(crate) async fn end(&self) {
-        let signs = std::mem::replace(&mut *self.0.lock(), Members { ended: true, ..Members::default() }).signs;
+        self.0.lock().ended = true;
+        self.crash().await;
+    }
+
+    /// Like [`end`](Self::end), for a spec that goes on and may start others.
+    pub(crate) async fn crash(&self) {
+        let signs = self.0.lock().signs.take();
+        let _readers = std::mem::take(&mut self.0.lock().readers);
         let Some(signs) = signs else { return };
         let mut backoff = Backoff::new();
         // Again and again, since a member can fork while the others are being killed.

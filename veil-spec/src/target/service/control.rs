@@ -126,6 +126,12 @@ impl Client<'_> {
         Ok(())
     }
 
+    /// Kills the service and every other process of the spec.
+    pub(crate) async fn crash(&self) {
+        self.owner().family.crash().await;
+        self.site.family.crash().await;
+    }
+
     /// The quickest polite end, for teardown. A service that was only lent goes on.
     pub(crate) async fn end(&self) -> Outcome {
         if self.slot.lender.get().is_some() { Ok(()) } else { self.end_process().await }

@@ -36,6 +36,8 @@ pub(crate) struct Evidence {
     pub(crate) known_tools: BTreeSet<String>,
     /// The tools, and the ids of single calls, that are declared to get no result.
     pub(crate) without_result: HashSet<String>,
+    /// The ids of the calls that were open when the user refused, interrupted or killed.
+    pub(crate) broken_off: HashSet<String>,
     /// The step saw all of its agent's work, though it is no chat or task.
     pub(crate) is_over: bool,
     /// A negation may pass over an attachment that is not text.

@@ -9,6 +9,7 @@ pub(crate) mod findings;
 pub(crate) mod http;
 pub(crate) mod model;
 mod pairing;
+pub(crate) mod pending;
 pub(crate) mod prefix;
 mod rubric;
 pub(crate) mod run;

@@ -27,6 +27,7 @@ pub(crate) fn ending(wanted: Vec<Ending>) -> Check {
         }
         let reply = if trace.reply.is_empty() { String::new() } else { text::quote_up_to(&trace.reply, 300) };
         Err(Failure::received(trace.ending.to_string())
+            .with("it waits for", trace.pending.as_ref().map(ToString::to_string).unwrap_or_default())
             .with("error", text::clip(trace.error.as_deref().unwrap_or_default(), 2000))
             .with("reply", reply))
     })

@@ -121,6 +121,10 @@ impl ToolMatch {
         matches!(self.outcome, Wanted::Asked | Wanted::Refused | Wanted::Waiting)
     }
 
+    pub(super) fn says_outcome(&self) -> bool {
+        self.outcome != Wanted::NoError || self.times.is_some()
+    }
+
     pub(super) fn sound(&self) -> Outcome {
         self.arguments.iter().try_for_each(|(path, wanted)| refuse_flawed(&has_field(path, wanted.clone())))?;
         self.result.iter().try_for_each(refuse_flawed)

@@ -117,6 +117,11 @@ impl TapServer {
         self.core.state.lock().claims.add(claim)
     }
 
+    /// Adds turns to the end of a claim's script.
+    pub(crate) fn extend(&self, claim: usize, more: Script) {
+        self.core.state.lock().claims.extend(claim, more);
+    }
+
     /// The step has ended: no later request belongs to it. Gives the turns that it left unused.
     pub(crate) fn release(&self, claim: usize) -> Option<Unused> {
         self.core.state.lock().claims.release(claim)

@@ -49,6 +49,7 @@ pub(in crate::author::case) static CASE: Table = Table {
             Key("max_tokens", Whole, "The budget of one attempt, the judge included."),
             Key("max_cost", Number, "The budget of one attempt in US dollars, the judge included."),
             Key("turns", Many(&Record(&TURN)), "Several prompts, each with its own checks."),
+            Key("conversation", Many(&Record(&MOVE)), "What the user does while the agent runs, from the top."),
         ],
         &SETTING,
         &ENVIRONMENT,
@@ -67,6 +68,7 @@ pub(super) static TURN: Table = Table {
         &SERVICE,
         &[
             Key("new_session", Flag, "This chat does not continue the one before."),
+            Key("fork_after", Whole, "This chat forks the conversation as it was after the chat of this number."),
             Key("restart_server", Flag, "Stops the service and starts it again, before this turn."),
         ],
     ],
@@ -79,7 +81,7 @@ static SETTING: [Key; 3] = [
     Key("memory", Text, "The whole of the agent's memory, written before the prompt."),
 ];
 
-pub(super) static PROMPT: [Key; 21] = [
+pub(super) static PROMPT: [Key; 22] = [
     Key("chat", Text, "A message to the agent."),
     Key("task", Text, "A job for the agent."),
     Key("script", Many(&Record(&SCRIPT_TURN)), "What the scripted model does; unused with a live model."),
@@ -94,6 +96,7 @@ pub(super) static PROMPT: [Key; 21] = [
     Key("allowed_tools", Many(&Text), "The only tools that the agent may use."),
     Key("denied_tools", Many(&Text), "Tools that the agent may not use."),
     Key("model", Text, "The model that the agent is told to ask for."),
+    Key("permission_mode", Text, "The agent's permission mode, by its own name for it."),
     Key("max_turns", Whole, "Tells the agent to stop after this many model turns."),
     Key("max_requests", Whole, "Fails the case when the agent makes more model requests."),
     Key("streamed", Flag, "Asks for a chat's reply in pieces."),
@@ -106,6 +109,74 @@ pub(super) static PROMPT: [Key; 21] = [
     Key("judge", Many(&Text), "What the judge must find true."),
     Key("rubric", Record(&RUBRIC), "What the judge scores."),
 ];
+
+pub(super) static MOVE: Table = Table {
+    name: "move",
+    required: &[],
+    groups: &[
+        &MOVES,
+        &FIRST_SEND,
+        &[
+            Key("script", Many(&Record(&SCRIPT_TURN)), "More turns for the scripted model."),
+            Key("waits_for", Record(&PENDING), "Waits until the agent asks for a decision, which must be this."),
+            Key("expect", Record(&EXPECT), "Waits for the agent; then this must hold."),
+            Key("judge", Many(&Text), "Waits for the agent; then the judge must find this true."),
+            Key("rubric", Record(&RUBRIC), "Waits for the agent; then the judge scores this."),
+        ],
+    ],
+};
+
+/// An entry of a conversation has at most one of these.
+pub(super) static MOVES: [Key; 15] = [
+    Key("send", Text, "A message. During a turn it is queued; after a kill or a close, the session is resumed."),
+    Key("add", Text, "A message that starts no turn."),
+    Key("interrupt", Flag, "Ends the running turn."),
+    Key("interrupt_with", Text, "Ends the running turn, and sends this message."),
+    Key("approve", Either(&Flag, &Named(&Anything)), "The pending call goes on: as it is, or with these arguments."),
+    Key("refuse", Text, "Turns down the pending call, for this reason."),
+    Key("answer", Text, "The answer to the agent's question, or what the hook after a tool adds."),
+    Key("set_model", Text, "Changes the model."),
+    Key("set_permission_mode", Text, "Changes the permission mode."),
+    Key("set_tools", Many(&Record(&SUPPLIED_TOOL)), "Supplies these tools in place of those before."),
+    Key("kill", Flag, "Kills the agent and every other process of the case."),
+    Key("close", Flag, "Lets an agent that is at rest end in its own way."),
+    Key("until_held", Flag, "Waits until the agent asks for the next `held` turn."),
+    Key("release", Flag, "Lets the model give the turn that was waited for."),
+    Key("until_file", Text, "Waits until this file is in the workspace."),
+];
+
+/// The settings of a whole conversation.
+pub(super) static FIRST_SEND: [Key; 18] = [
+    Key("approvals", Flag, "Nothing is approved in advance: the agent's requests and questions wait for the case."),
+    Key("hooks", Flag, "The agent waits for the case before and after each tool."),
+    Key("user", Text, "The user who asks."),
+    Key("supply", Many(&Record(&SUPPLIED_TOOL)), "Tools that the agent is handed over MCP."),
+    Key("script_for", Named(&SCRIPT), "The scripts of other agents, such as sub-agents, by name."),
+    Key("script_when", Many(&Record(&SCRIPT_WHEN)), "The scripts of agents that are known by what they send."),
+    Key("attach", Many(&Text), "Files that go with this message, by their paths from the case file."),
+    Key("context_window", Whole, "The tap refuses a request with more tokens."),
+    Key("without_result", Many(&Text), "Tools whose calls rightly get no result."),
+    Key("ignore_attachments", Flag, "A negation passes over attachments that are not text."),
+    Key("instructions", Text, "Appended to the agent's instructions."),
+    Key("allowed_tools", Many(&Text), "The only tools that the agent may use."),
+    Key("denied_tools", Many(&Text), "Tools that the agent may not use."),
+    Key("model", Text, "The model that the agent is told to ask for."),
+    Key("permission_mode", Text, "The agent's permission mode, by its own name for it."),
+    Key("max_turns", Whole, "Tells the agent to stop after this many model turns."),
+    Key("streamed", Flag, "Asks for each reply in pieces."),
+    Key("without_checks", Many(&Text), "Turns off checks that every run gets."),
+];
+
+pub(super) static PENDING: Table = Table {
+    name: "waits_for",
+    required: &[],
+    groups: &[&[
+        Key("approval", Either(&Text, &Record(&TOOL)), "Approval of this call."),
+        Key("before_tool", Either(&Text, &Record(&TOOL)), "The hook before this call."),
+        Key("after_tool", Either(&Text, &Record(&TOOL)), "The hook after this call."),
+        Key("question", Either(&Text, &Record(&MATCHER)), "The answer to such a question; a text is part of it."),
+    ]],
+};
 
 pub(super) static EXPECT: Table = Table {
     name: "expect",
@@ -275,6 +346,7 @@ pub(super) static SCRIPT_TURN: Table = Table {
         Key("finish", Choice(&FINISHES), "Why the reply ends."),
         Key("streamed", Flag, "Skips the case if the agent asks for no stream."),
         Key("and_call", Many(&Record(&EXTRA_CALL)), "More calls in the same turn."),
+        Key("held", Flag, "In a conversation: the answer waits for `until_held` and `release`."),
         Key("optional", Flag, "The case may end without this turn."),
         Key("repeating", Flag, "Answers every later request too."),
         Key("delay", Number, "Seconds before the answer."),

@@ -1,6 +1,7 @@
 //! veil-spec's own format.
 
 mod agents;
+mod conversation;
 mod environment;
 mod expect;
 mod keys;
@@ -41,16 +42,20 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
     let agent = case.read("agent", Item::name).or(shared.agent);
     let mut steps = shared.body.steps;
     steps.extend(preparations(&case, agent.as_ref()));
-    match case.get("turns") {
+    let lists = ["turns", "conversation"];
+    match lists.iter().any(|key| case.get(key).is_some()).then(|| case.one_of(&lists)) {
         Some(list) => {
+            let list = list?;
             for field in case
                 .fields
                 .iter()
                 .filter(|field| keys::PROMPT.iter().chain(&keys::SERVICE).any(|key| key.0 == field.key))
             {
-                field.refuse::<()>(format!("`{}` belongs in one of this case's `turns`", field.key));
+                let place = if list.key == "turns" { "one of this case's `turns`" } else { "the `conversation`" };
+                field.refuse::<()>(format!("`{}` belongs in {place}", field.key));
             }
-            steps.extend(turns(list, agent.as_ref()));
+            let read = if list.key == "turns" { turns } else { conversation::steps };
+            steps.extend(read(list, agent.as_ref()));
         }
         None => steps.extend(prompt(&case, agent.clone()).into_iter().chain(agents::requests_of(&case))),
     }
@@ -100,10 +105,26 @@ fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
         {
             run.job.session = Session::Resume(String::new());
         }
+        if let Some(number) = turn.get("fork_after") {
+            fork_after(number, &mut step, &steps);
+        }
         steps.push(step);
         steps.extend(agents::requests_of(&turn));
     }
     steps
+}
+
+/// Until the case is played, the fork point is the number of the chat.
+fn fork_after(number: Item<'_>, step: &mut StepData, earlier: &[StepData]) -> Option<()> {
+    let is_chat = |step: &&StepData| matches!(&step.action, Action::Prompt(run) if run.job.kind == JobKind::Chat);
+    let chats = earlier.iter().filter(is_chat).count() as u32;
+    if chats == 0 || !is_chat(&&*step) {
+        return number.refuse("`fork_after` goes with a `chat` that follows another");
+    }
+    let job = &mut step.action.prompting()?.job;
+    job.fork_point = Some(number.whole(1..=chats)?.to_string());
+    job.session = Session::Fork(String::new());
+    Some(())
 }
 
 fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<StepData> {
@@ -120,12 +141,35 @@ fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<StepData> {
 }
 
 fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
-    let names = |key| turn.get(key).map(|list| list.each(Item::name));
-    let mut expected = turn.read("expect", expect::read).unwrap_or_default();
+    let expected = expectations(turn);
     let words = turn.one_of(&[&["chat", "task"][..], &keys::METHODS].concat());
+    let mut step = asking(turn, words, agent)?;
+    if step.action.prompting()?.script.iter().flat_map(|script| &script.turns).any(|it| it.delivery.gate.is_some()) {
+        turn.get("script")?.refuse::<()>("a `held` turn needs a `conversation`, which can release it");
+    }
+    step.checks = expected.checks;
+    step.expects_ending = expected.says_ending;
+    step.action.prompting()?.looks_for_processes = expected.looks_for_processes;
+    if let Some(request) = request::read(turn, words?) {
+        if let Action::Prompt(run) = std::mem::replace(&mut step.action, Action::Http(request)) {
+            step.script = run.script;
+        }
+        step.expects_ending = expected.says_status;
+    }
+    Some(step)
+}
+
+fn expectations(turn: &Record<'_>) -> expect::Expected {
+    let mut expected = turn.read("expect", expect::read).unwrap_or_default();
     let criterion = |item: Item<'_>| Some(item.own(Check::judged(Question::Criterion(item.filled()?))));
     expected.checks.extend(turn.get("judge").into_iter().flat_map(|list| list.each(criterion)));
     expected.checks.extend(turn.read("rubric", rubric));
+    expected
+}
+
+/// A prompt with its settings, and no checks. With no `words` the rest is still read, for its own mistakes.
+fn asking(turn: &Record<'_>, words: Option<Item<'_>>, agent: Option<String>) -> Option<StepData> {
+    let names = |key| turn.get(key).map(|list| list.each(Item::name));
     let job = Job {
         kind: if turn.get("task").is_some() { JobKind::Task } else { JobKind::Chat },
         agent,
@@ -135,6 +179,7 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
         allowed_tools: names("allowed_tools"),
         denied_tools: names("denied_tools").unwrap_or_default(),
         model: turn.read("model", Item::name),
+        permission_mode: turn.read("permission_mode", Item::name),
         max_turns: turn.read("max_turns", common::limit),
         streamed: turn.read("streamed", Item::flag).unwrap_or(false),
         ..Job::default()
@@ -148,26 +193,17 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
             .into_iter()
             .filter_map(|file| Some((file.name()?, file.referred_bytes()?.into())))
             .collect(),
-        looks_for_processes: expected.looks_for_processes,
         ..Prompting::default()
     };
     let standing_check = |item: Item<'_>| item.choice(&standing::names()).map(str::to_owned);
-    let mut step = StepData {
-        expects_ending: expected.says_ending,
+    Some(StepData {
         other_scripts: agents::scripts(turn),
         context_window: turn.read("context_window", common::limit).map(u64::from),
         without_result: names("without_result").unwrap_or_default(),
         ignores_attachments: turn.read("ignore_attachments", Item::flag).unwrap_or(false),
         turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),
-        ..common::prompted(words?, run, expected.checks)
-    };
-    if let Some(request) = request::read(turn, words?) {
-        if let Action::Prompt(run) = std::mem::replace(&mut step.action, Action::Http(request)) {
-            step.script = run.script;
-        }
-        step.expects_ending = expected.says_status;
-    }
-    Some(step)
+        ..common::prompted(words?, run, Vec::new())
+    })
 }
 
 fn rubric(item: Item<'_>) -> Option<Check> {

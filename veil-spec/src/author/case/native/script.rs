@@ -67,6 +67,7 @@ fn changed(turn: Turn, field: Item<'_>, opening: &str, rename: Rename) -> Option
             "filter" => Finish::Filter,
             _ => Finish::Pause,
         }),
+        "held" if field.flag()? => turn.held_by(&turns::Gate::new()),
         "optional" if field.flag()? => turn.optional(),
         "repeating" if field.flag()? => turn.repeating(),
         "delay" => turn.delayed(seconds(field)?),

@@ -82,6 +82,14 @@ impl Claims {
         self.0.len() - 1
     }
 
+    pub(super) fn extend(&mut self, claim: usize, more: Script) {
+        let script = self.0[claim].claim.script.get_or_insert_default();
+        if !more.turns.is_empty() {
+            script.place = more.place;
+        }
+        script.turns.extend(more.turns);
+    }
+
     pub(super) fn release(&mut self, claim: usize) -> Option<Unused> {
         let open = self.0.get_mut(claim)?;
         open.released = true;

@@ -1,0 +1,59 @@
+//! What an agent waits for, and the user's decision on it.
+
+use super::{Live, State};
+use crate::base::failure::{Failure, Outcome};
+use crate::data::model::{ModelCall, ToolMap};
+use crate::data::pending::{Pending, PendingKind};
+use crate::engine::context::Context;
+use crate::target::Steer;
+use crate::witness::check::unanswered_calls;
+
+impl Live {
+    /// Waits until the agent asks, if it has not yet.
+    pub(super) async fn decide(&self, context: &Context, state: &mut State, decision: Steer) -> Outcome {
+        self.until(context, |progress| !progress.is_working).await?;
+        let pending = self.progress.borrow().waiting.as_ref().map(|(pending, _)| pending.clone());
+        let pending = pending.ok_or_else(|| Failure::failed("the agent's turn ended, and it asked for nothing"))?;
+        let pending = portable(context, state, pending);
+        let decision = match (decision, pending.kind) {
+            (Steer::Approve(Some(_)), PendingKind::Approval) if pending.tool.is_empty() => {
+                return Err(Failure::error("there is no telling which call the agent waits with"));
+            }
+            (Steer::Approve(Some(arguments)), PendingKind::Approval | PendingKind::BeforeTool) => {
+                let tools = tool_map(context);
+                let mut call = ModelCall { name: pending.tool, arguments, ..ModelCall::default() };
+                tools.complete(&mut call);
+                Steer::Approve(Some(tools.to_own(&call, &[]).arguments))
+            }
+            (decision @ Steer::Approve(None), kind) if kind != PendingKind::Question => decision,
+            (decision @ Steer::Answer(_), PendingKind::Question | PendingKind::AfterTool) => decision,
+            (decision @ Steer::Refuse(_), kind) if kind != PendingKind::AfterTool => {
+                state.excuse_open_calls(context);
+                decision
+            }
+            _ => return Err(Failure::failed(format!("this does not fit: the agent waits for {pending}"))),
+        };
+        self.deliver(context, state, decision).await
+    }
+}
+
+/// With portable names, and with the tap's account of a call that the agent does not name.
+pub(super) fn portable(context: &Context, state: &State, mut pending: Pending) -> Pending {
+    if pending.kind == PendingKind::Question {
+        return pending;
+    }
+    if !pending.tool.is_empty() {
+        tool_map(context).to_portable(&mut pending.tool, &mut pending.arguments);
+        return pending;
+    }
+    let open = unanswered_calls(&Vec::from_iter(&state.exchanges(context)));
+    let only = open.first().filter(|_| open.len() == 1);
+    match open.iter().find(|call| call.id == pending.id).or(only) {
+        Some(call) => Pending { tool: call.name.clone(), arguments: call.arguments.clone(), ..pending },
+        None => pending,
+    }
+}
+
+fn tool_map(context: &Context) -> ToolMap {
+    context.tap_if_started().map_or_else(|| context.site.profile().tool_map.clone(), |tap| tap.tool_map())
+}
