@@ -35,6 +35,7 @@ pub(super) async fn converse(site: &Site, job: &Job, command: Command, steering:
         added: HashSet::new(),
         requests: VecDeque::new(),
         is_idle: false,
+        has_more_to_say: true,
     };
     match link.talk().await {
         Ok(()) => link.close().await,
@@ -61,6 +62,8 @@ struct Link<'a> {
     /// Its control requests that wait for the spec, oldest first.
     requests: VecDeque<Value>,
     is_idle: bool,
+    /// A message follows the control request that is under way, so being idle is no rest.
+    has_more_to_say: bool,
 }
 
 /// The events since the last result.
@@ -106,6 +109,7 @@ impl Link<'_> {
             }
             // A message of the priority `now` waits for a tool or an approval, and Escape does not.
             Steer::InterruptWith(prompt) => {
+                self.has_more_to_say = true;
                 self.interrupt().await?;
                 self.say(plain(prompt)).await
             }
@@ -149,6 +153,7 @@ impl Link<'_> {
         let id = Uuid::new_v4().to_string();
         message["uuid"] = id.as_str().into();
         self.unfinished.insert(id.clone());
+        self.has_more_to_say = false;
         self.added.extend((message["shouldQuery"] == false).then(|| id.clone()));
         self.write_until_acknowledged(id, &message).await
     }
@@ -215,7 +220,7 @@ impl Link<'_> {
                 self.turn.keep(event, line.len());
             }
         }
-        if self.is_idle && self.unfinished.is_empty() && self.unacknowledged.is_empty() {
+        if self.is_idle && !self.has_more_to_say && self.unfinished.is_empty() && self.unacknowledged.is_empty() {
             self.steering.rests();
         }
         Ok(())
