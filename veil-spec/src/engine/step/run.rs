@@ -122,7 +122,10 @@ impl Watched {
             return Err(Failure::error(
                 "the agent's only request was taken for a side request, so no script answered it",
             )
-            .with("cause", "it fits one of the target's `asides`, or it offers no tools and begins by asking for a title"));
+            .with(
+                "cause",
+                "it fits one of the target's `asides`, or it offers no tools and begins by asking for a title",
+            ));
         }
         let exchanges = tap.map(|_| self.exchanges(context).into_iter().partition(|it| it.owner == self.claim));
         Ok(conclude(context, seen, trace, exchanges, self.claim.filter(|_| !goes_on)))

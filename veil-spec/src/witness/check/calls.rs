@@ -150,6 +150,13 @@ fn pair_up(exchanges: &[&Exchange], carried: &[ToolCall], is_meant: impl Fn(&Exc
     calls.filter(|(index, call)| *index >= carried.len() || call.result.is_some()).map(|(_, call)| call).collect()
 }
 
+/// The calls in these exchanges that have no result in them.
+pub(crate) fn unanswered_calls(exchanges: &[Exchange]) -> Vec<ToolCall> {
+    let mut pairs = Pairs::default();
+    exchanges.iter().for_each(|exchange| pairs.take(exchange, true));
+    pairs.unanswered()
+}
+
 /// Calls and their results, as they turn up in one exchange after another.
 #[derive(Default)]
 pub(super) struct Pairs {

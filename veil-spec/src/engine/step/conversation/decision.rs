@@ -46,7 +46,7 @@ pub(super) fn portable(context: &Context, state: &State, mut pending: Pending) -
         tool_map(context).to_portable(&mut pending.tool, &mut pending.arguments);
         return pending;
     }
-    let open = unanswered_calls(&Vec::from_iter(&state.exchanges(context)));
+    let open = unanswered_calls(&state.exchanges(context));
     let only = open.first().filter(|_| open.len() == 1);
     match open.iter().find(|call| call.id == pending.id).or(only) {
         Some(call) => Pending { tool: call.name.clone(), arguments: call.arguments.clone(), ..pending },

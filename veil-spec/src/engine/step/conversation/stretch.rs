@@ -65,7 +65,7 @@ impl State {
     }
 
     pub(super) fn excuse_open_calls(&mut self, context: &Context) {
-        let open = unanswered_calls(&Vec::from_iter(&self.exchanges(context)));
+        let open = unanswered_calls(&self.exchanges(context));
         if let Some(stretch) = &mut self.stretch {
             stretch.excused.extend(open.into_iter().map(|call| call.id));
         }
