@@ -27,6 +27,8 @@ class Agent:
     # Where its veil-spec.toml is.
     folder: str = "."
     is_extra: bool = False
+    # A group that is not run on it.
+    left_out: str = ""
 
     @property
     def version(self) -> str:

@@ -28,7 +28,8 @@ def stored(agent: Agent) -> dict[str, Any] | None:
 def run(agent: Agent, runner: str) -> None:
     stem = RESULTS / f"{agent.name}-{agent.version}"
     command = [runner, f"--target={agent.name}", "--mode=scripted", "--timeout=300", "--quiet"]
-    command += [f"--group={group}" for group in GROUPS] + [f"--json={stem}.json", f"--html={stem}.html"]
+    command += [f"--group={group}" for group in GROUPS if group != agent.left_out]
+    command += [f"--json={stem}.json", f"--html={stem}.html"]
     offline = ["bash", "-c", f'. "{ROOT}/dev/scripts/loopback.sh" && loopback_only "$@"', "bash"]
     environment = os.environ | {"PATH": install(agent), "VEIL_SPEC_EVIDENCE": str(WORK / "evidence" / agent.name)}
     subprocess.run(offline + command, cwd=ROOT / agent.folder, env=environment, check=False)

@@ -115,6 +115,7 @@ pub use crate::witness::check::ToolMatch;
 /// The kinds of [`Step`]. They keep `file(..).expect_tool(..)` from compiling.
 pub mod kind {
     pub use crate::agents::veil::steps::Tasks;
+    pub use crate::author::dsl::Opening;
     pub use crate::author::dsl::kind::*;
 }
 

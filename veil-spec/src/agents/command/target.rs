@@ -38,7 +38,7 @@ impl Target for AnyCommand {
             () = job.canceled() => true,
         };
         if was_canceled {
-            process.interrupt_group();
+            process.interrupt_group().await;
         }
         let output = process.finish().await?;
         let mut trace = Trace::of_program(&output, "");

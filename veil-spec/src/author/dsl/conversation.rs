@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Step;
-use super::kind::{Opening, Plain, Wait};
+use super::kind::{Kind, Plain, Prompted, Seen, Wait, WithRequests, WithResponse, WithRun};
 use crate::data::matcher::Matcher;
 use crate::data::pending::PendingKind;
 use crate::engine::step::{Action, Live, Move, What};
@@ -39,13 +39,26 @@ pub fn conversation() -> Step<Opening> {
 #[derive(Clone)]
 pub struct Conversation(Live);
 
-impl Conversation {
-    pub(super) fn of(action: Action) -> Self {
-        Self(if let Action::Converse(made) = action { made.conversation } else { Live::default() })
-    }
+/// From [`conversation`].
+#[derive(Debug)]
+pub enum Opening {}
 
+impl Kind for Opening {
+    type Output = Conversation;
+
+    fn output(seen: Seen) -> Conversation {
+        Conversation(if let Action::Converse(made) = seen.1 { made.conversation } else { Live::default() })
+    }
+}
+
+impl Prompted for Opening {}
+impl WithRun for Opening {}
+impl WithRequests for Opening {}
+impl WithResponse for Opening {}
+
+impl Conversation {
     #[track_caller]
-    fn step<K: super::kind::Kind>(&self, what: What) -> Step<K> {
+    fn step<K: Kind>(&self, what: What) -> Step<K> {
         Step::new(Action::Converse(Box::new(Move { conversation: self.0.clone(), what, script: None })))
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Conversation, Run, ServerInfo};
+use super::{Run, ServerInfo};
 use crate::data::model::ModelRequest;
 use crate::data::response::Response;
 use crate::engine::step::{Action, Page};
@@ -64,9 +64,7 @@ kinds! {
     Chat: [Prompted, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
     /// From [`task`](super::task).
     Task: [Prompted, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
-    /// From [`conversation`](super::conversation()).
-    Opening: [Prompted, WithRun, WithRequests, WithResponse] -> Conversation = |_, action| Conversation::of(action);
-    /// From [`Conversation::wait`].
+    /// From [`Conversation::wait`](super::Conversation::wait).
     Wait: [WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);
     /// From [`follow_task`](crate::prelude::follow_task).
     Follow: [Observation, WithRun, WithRequests, WithResponse] -> Run = |evidence, _| Run::new(evidence);

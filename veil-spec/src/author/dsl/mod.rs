@@ -26,7 +26,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 
 pub use self::agent::*;
-pub use self::conversation::{Conversation, conversation};
+pub use self::conversation::{Conversation, Opening, conversation};
 pub use self::files::*;
 pub use self::http::*;
 use self::kind::{Kind, Observation, Seen};

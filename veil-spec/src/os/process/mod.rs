@@ -9,7 +9,7 @@ mod stray;
 mod watchdog;
 
 use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -23,8 +23,11 @@ pub(crate) use self::stray::run_tag;
 pub(crate) use self::watchdog::{arm_watchdog, serve_as_watchdog};
 use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::shared::Background;
+use crate::base::shared::Backoff;
 use crate::base::{limits, text};
 
+/// How long the rest of an interrupted group may take to end.
+const GROUP_GRACE: Duration = Duration::from_secs(6);
 /// How long a pipe is still read after its process has gone. Only a leftover child keeps it open.
 const PIPE_GRACE: Duration = Duration::from_millis(500);
 
@@ -161,10 +164,18 @@ impl Process {
         }
     }
 
-    /// Sends the program and its process group what Ctrl-C would, as a terminal does.
-    pub fn interrupt_group(&mut self) {
-        if self.status().is_none() {
-            signal_group(self.id, Signal::Interrupt);
+    /// Sends the program and its process group what Ctrl-C would, as a terminal does, and gives them time to end.
+    /// A launcher can end well before the child that does its work.
+    pub async fn interrupt_group(&mut self) {
+        if self.status().is_some() {
+            return;
+        }
+        signal_group(self.id, Signal::Interrupt);
+        self.ended().await;
+        let began = Instant::now();
+        let mut backoff = Backoff::new();
+        while signal::group_exists(self.id) && began.elapsed() < GROUP_GRACE {
+            backoff.pause().await;
         }
     }
 

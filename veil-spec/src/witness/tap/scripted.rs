@@ -40,6 +40,8 @@ impl Core {
         let is_answer = reply.calls.is_empty() && taken.assigned.as_ref().is_some_and(|assigned| assigned.is_last);
         let final_tool = self.settings.target.profile.final_tool.as_ref().filter(|_| is_answer);
         let structured = turn.is_structured.then(|| structured_call(&taken.request, &reply.text)).flatten();
+        let ends_in_shell = structured.is_none() && final_tool.is_some_and(|tool| tool.command.is_some());
+        let answer = ends_in_shell.then(|| reply.text.clone());
         let structured = structured.or_else(|| final_call(final_tool?, &taken.request, &reply.text));
         if let Some(call) = structured.clone() {
             reply.text.clear();
@@ -62,7 +64,12 @@ impl Core {
         let input = if has_window { taken.tokens } else { (taken.size / 4).min(50_000) as u64 + 1 };
         let size = reply.text.len() + reply.calls.iter().map(|call| call.argument_text().len()).sum::<usize>();
         reply.usage.get_or_insert(Usage::new(input, (size / 4).min(4_000) as u64 + 3));
-        self.compose(&taken, reply, &turn.delivery)
+        let response = self.compose(&taken, reply, &turn.delivery)?;
+        // The command that ends a run is the model's answer, and no check may count it as a use of the shell.
+        if let (Some(text), Some(seen)) = (answer, &mut self.state.lock().exchanges[taken.index].reply) {
+            *seen = Arc::new(ModelReply { text, calls: Vec::new(), ..ModelReply::clone(seen) });
+        }
+        Ok(response)
     }
 
     pub(super) fn play_recording(&self, player: &Player, taken: &Taken) -> Outcome<Response> {
