@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 cargo build --quiet -p specs
-python3 specs/tests/steering/check.py "${CARGO_TARGET_DIR:-target}/debug/specs"
+python3 specs/tests/steering/switches.py "${CARGO_TARGET_DIR:-target}/debug/specs"
