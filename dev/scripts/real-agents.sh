@@ -22,7 +22,7 @@ done
 cargo build --quiet -p specs
 # opencode takes seconds to start, and some specs start it three times.
 loopback_only cargo run --quiet -p specs -- --mode scripted --timeout 180 \
-    --group={loop,permissions,sessions,accounting,resilience,steering} "${targets[@]/#/--target=}" "$@" | tee target/real-agents.log
+    --group={loop,permissions,sessions,accounting,resilience,context,steering} "${targets[@]/#/--target=}" "$@" | tee target/real-agents.log
 
 # Specs that came to be skipped would leave the exit code at 0, so a whole run's passes are counted.
 if [ $# -eq 0 ] && grep --extended-regexp '(^|: )([0-9]|1[0-7]) passed, ' target/real-agents.log; then

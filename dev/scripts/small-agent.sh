@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# The portable suite passes a small correct agent through `command`, and fails it for each bug.
+# The portable suite and `explore` pass a small correct agent through `command`, and fail it for each bug.
+# Arguments go to prove.py, as in: dev/run small-agent --with none explore
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-cargo build --quiet -p specs
-python3 specs/tests/portable/bugs.py check "${CARGO_TARGET_DIR:-target}/debug/specs"
+cargo build --quiet --workspace
+python3 -B specs/tests/portable/prove.py "${CARGO_TARGET_DIR:-target}/debug/specs" "$@"
 # `doctor` and `init` connect an agent with the oddities of real ones.
-cargo test --quiet --workspace --test portable -- --ignored
+[ $# -gt 0 ] || cargo test --quiet --workspace --test portable -- --ignored

@@ -13,7 +13,7 @@ from typing import Any
 import render
 from pinned import ROOT, WORK, Agent, agents, install
 
-GROUPS = ["loop", "permissions", "sessions", "accounting", "resilience"]
+GROUPS = ["loop", "permissions", "sessions", "accounting", "resilience", "context"]
 RESULTS = WORK / "results"
 # Specs that came to be skipped would leave the exit code at 0.
 FEWEST_SPECS = 40

@@ -99,7 +99,7 @@ pub use crate::data::matcher::Matcher;
 pub use crate::data::model::{Api, Attachment, Finish, Message, ModelCall, ModelRequest, Role, Usage};
 pub use crate::data::pending::Pending;
 pub use crate::data::response::Response;
-pub use crate::data::script::{Asker, Gate, Turn};
+pub use crate::data::script::{Asker, Gate, Quirk, Spot, Turn};
 pub use crate::data::trace::{CallState, Ending, ToolCall, Trace};
 pub use crate::engine::step::Page;
 pub use crate::os::process::{Output, Process};

@@ -10,12 +10,13 @@ mod described;
 
 use testkit::Project;
 
-const GROUPS: [&str; 6] = [
+const GROUPS: [&str; 7] = [
     "--group=loop",
     "--group=permissions",
     "--group=sessions",
     "--group=accounting",
     "--group=resilience",
+    "--group=context",
     "--group=steering",
 ];
 

@@ -1,4 +1,4 @@
-"""check.py RUNNER: `steering` passes the correct agent by each way in, and each of its specs catches a bug."""
+"""switches.py RUNNER: `steering` passes the correct agent by each way in, and each of its specs catches a bug."""
 
 import json
 import shutil

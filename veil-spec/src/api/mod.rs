@@ -8,6 +8,7 @@ mod embedding;
 mod gemini;
 mod openai;
 pub(crate) mod past;
+pub(crate) mod quirks;
 mod responses;
 pub(crate) mod rules;
 mod stream;

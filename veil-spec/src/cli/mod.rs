@@ -4,6 +4,7 @@ mod args;
 mod ask;
 mod ci;
 mod doctor;
+mod explore;
 mod init;
 pub(crate) mod libtest;
 mod list;
@@ -49,6 +50,8 @@ enum Command {
     Doctor(doctor::DoctorArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Make everything go wrong at every point, and hold the agent to rules that are always true
+    Explore(Box<explore::ExploreArgs>),
     /// Measure what the specs catch, with each of the target's faults, or each change to an agent's instructions
     Mutate(Box<mutate::MutateArgs>),
     /// Run, and compare the structure of each run with its snapshot
@@ -96,6 +99,7 @@ fn dispatch(app: &App, command: Command) -> Result<u8, String> {
         Command::Init(args) => init::init(app, &args),
         Command::Doctor(args) => doctor::doctor(app, &args),
         Command::Completions { shell } => Ok(completions(app, shell)),
+        Command::Explore(args) => explore::explore(app, &args),
         Command::Mutate(args) => mutate::mutate(app, &args),
         Command::Snapshot(args) => snapshot::snapshot(app, &args),
         Command::Review(args) => review::review(&args),

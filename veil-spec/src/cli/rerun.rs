@@ -1,13 +1,25 @@
 //! The command that runs one spec again.
 
+use std::path::Path;
+
 use crate::base::text::shell_word;
 use crate::data::config::Mode;
 use crate::run::app::Build;
 use crate::run::draft::Draft;
+use crate::run::settings::Settings;
 
 /// Has every flag that bears on the result, and none that only selects or reports.
 pub(super) fn command(draft: &Draft<'_>, id: &str, target: &str) -> String {
-    let settings = &draft.settings;
+    with_settings(draft, &draft.settings, Some(id), target)
+}
+
+/// The command that runs a case file on the same target.
+pub(super) fn of_case_file(draft: &Draft<'_>, path: &Path, target: &str) -> String {
+    let settings = Settings { case_paths: vec![path.to_owned()], no_judge: false, ..draft.settings.clone() };
+    with_settings(draft, &settings, None, target)
+}
+
+fn with_settings(draft: &Draft<'_>, settings: &Settings, id: Option<&str>, target: &str) -> String {
     let default_target =
         draft.config.default_target.as_ref().map(|name| name.get_ref()).or(draft.app.default_target.as_ref());
     let valued = [
@@ -30,13 +42,19 @@ pub(super) fn command(draft: &Draft<'_>, id: &str, target: &str) -> String {
     .into_iter()
     .filter(|(_, is_on)| *is_on)
     .map(|(flag, _)| flag.to_owned());
-    [launcher(draft.app.build), shell_word(id)].into_iter().chain(valued).chain(switches).collect::<Vec<_>>().join(" ")
+    [launcher(draft.app.build)]
+        .into_iter()
+        .chain(id.map(shell_word))
+        .chain(valued)
+        .chain(switches)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// How the user started this binary, up to its arguments.
 fn launcher(build: Build) -> String {
     let program = std::env::args_os().next().unwrap_or_default();
-    let path = std::path::Path::new(&program);
+    let path = Path::new(&program);
     let by_cargo =
         build.package.filter(|package| std::env::var("CARGO_PKG_NAME").is_ok_and(|running| running == *package));
     let Some(package) = by_cargo else { return shell_word(&program.to_string_lossy()) };

@@ -1,6 +1,7 @@
 //! Steps as data, their one executor, and the verdict on a spec.
 
 pub(crate) mod context;
+
 pub(crate) mod ledger;
 mod prompt_snapshot;
 pub(crate) mod shelf;

@@ -121,14 +121,19 @@ mod mcp {
 
         async fn list_tools(
             &self,
-            _: Option<PaginatedRequestParams>,
+            page: Option<PaginatedRequestParams>,
             _: RequestContext<RoleServer>,
         ) -> Result<ListToolsResult, ErrorData> {
             let describe = |tool: &SuppliedTool| {
                 let schema = tool.schema.as_object().cloned().unwrap_or_default();
                 Tool::new(tool.name.clone(), tool.description.clone(), schema)
             };
-            Ok(ListToolsResult::with_all_items(self.tools.iter().map(describe).collect()))
+            let is_second = page.is_some_and(|page| page.cursor.is_some());
+            let listed = self.tools.iter().filter(|tool| tool.is_listed_late == is_second);
+            let mut list = ListToolsResult::with_all_items(listed.map(describe).collect());
+            list.next_cursor =
+                (!is_second && self.tools.iter().any(|tool| tool.is_listed_late)).then(|| "second".into());
+            Ok(list)
         }
 
         async fn call_tool(
@@ -145,16 +150,25 @@ mod mcp {
             }
             let arguments = Value::Object(call.arguments.unwrap_or_default());
             // A spec's closure may block, and must not hold up the tap.
-            let answer = tokio::task::spawn_blocking(move || tool.answer(&arguments)).await.unwrap_or_else(|panic| {
-                let why = format!("the supplied tool {} broke: {panic}", call.name);
+            let answer = tokio::task::spawn_blocking(move || tool.answer(&arguments)).await;
+            if let Some(words) = answer.as_ref().ok().and_then(|answer| answer["error"].as_str()) {
+                return Err(ErrorData::internal_error(words.to_owned(), None));
+            }
+            let result = answer
+                .map_err(|panic| panic.to_string())
+                .and_then(|answer| as_result(answer).map_err(|cause| cause.to_string()));
+            Ok(CallToolResponse::Complete(result.unwrap_or_else(|cause| {
+                let why = format!("the supplied tool {} broke: {cause}", call.name);
                 self.problem.lock().get_or_insert(Failure::failed(&why));
-                Err(why)
-            });
-            Ok(CallToolResponse::Complete(match answer {
-                Ok(blocks) => CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect()),
-                Err(why) => CallToolResult::error(vec![ContentBlock::text(why)]),
-            }))
+                CallToolResult::error(vec![ContentBlock::text(why)])
+            })))
         }
+    }
+
+    fn as_result(answer: Value) -> serde_json::Result<CallToolResult> {
+        let mut result = serde_json::to_value(CallToolResult::success(Vec::new()))?;
+        crate::base::field::merge(&mut result, answer);
+        serde_json::from_value(result)
     }
 }
 

@@ -117,6 +117,14 @@ fn sibling(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().prefix(".veil-spec-").make_in(folder, |draft| File::create_new(draft))
 }
 
+/// Where the system has no such mark, any file is.
+pub(crate) fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::metadata(path).is_ok_and(|found| std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0);
+    #[cfg(not(unix))]
+    path.exists()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

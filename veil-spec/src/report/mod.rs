@@ -2,6 +2,7 @@
 
 pub(crate) mod baseline;
 pub(crate) mod console;
+pub(crate) mod explored;
 pub(crate) mod github;
 #[cfg(feature = "html")]
 pub(crate) mod html;

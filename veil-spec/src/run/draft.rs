@@ -63,6 +63,14 @@ impl<'a> Draft<'a> {
         Ok(Self { app, settings, config, specs, targets, warnings })
     }
 
+    /// A run of one spec that the user did not write.
+    pub(crate) fn of_spec(app: &'a App, settings: Settings, spec: Spec) -> Result<Self, String> {
+        let config = Config::load(settings.config_file.as_deref())?;
+        let targets = targets::choose(app, &settings, &config)?;
+        let warnings = targets.iter().flat_map(|target| target.slips.clone()).collect();
+        Ok(Self { app, settings, config, specs: vec![Arc::new(spec)], targets, warnings })
+    }
+
     /// Each selected spec on this target.
     pub(crate) fn entries(&self, target: &ConfiguredTarget) -> Vec<Entry> {
         let mode = self.settings.mode;

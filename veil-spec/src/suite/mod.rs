@@ -5,6 +5,7 @@
 
 mod accounting;
 mod agent_loop;
+mod context;
 mod permissions;
 mod resilience;
 mod sessions;
@@ -13,7 +14,7 @@ mod steering;
 use veil_spec::prelude::*;
 use veil_spec::{Message, ModelRequest, Role};
 
-veil_spec::side_by_side!("accounting", "loop", "permissions", "resilience", "sessions", "steering");
+veil_spec::side_by_side!("accounting", "context", "loop", "permissions", "resilience", "sessions", "steering");
 
 /// The model runs this in the shell.
 fn bash(command: &str) -> Turn {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::base::shared::Shared;
 
-/// The text blocks of a result, or the text of a failure.
-pub(crate) type Answer = Result<Vec<String>, String>;
+/// A call's result, as MCP has it, or else an `error` with the words of an error of the protocol.
+type Answer = Value;
 
 type Compute = Arc<dyn Fn(&Value) -> Answer + Send + Sync>;
 
@@ -24,13 +24,16 @@ pub struct SuppliedTool {
     pub(crate) description: String,
     pub(crate) schema: Value,
     pub(crate) answers: Vec<Compute>,
-    calls: Shared<Vec<Value>>,
+    /// The server lists it on a second page.
+    pub(crate) is_listed_late: bool,
+    /// The arguments of each call, and its answer once it has one.
+    calls: Shared<Vec<(Value, Answer)>>,
 }
 
 impl SuppliedTool {
     pub(crate) fn new(name: String, description: String) -> Self {
         let schema = json!({ "type": "object", "properties": {} });
-        Self { name, description, schema, answers: Vec::new(), calls: Shared::default() }
+        Self { name, description, schema, answers: Vec::new(), is_listed_late: false, calls: Shared::default() }
     }
 
     /// Adds a required argument, with its JSON Schema.
@@ -55,24 +58,30 @@ impl SuppliedTool {
 
     /// Adds an answer of several text blocks.
     pub fn returns_blocks(self, blocks: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let blocks: Vec<_> = blocks.into_iter().map(Into::into).collect();
-        self.then(move |_| Ok(blocks.clone()))
+        self.answers_with(in_blocks(blocks.into_iter().map(Into::into), false))
     }
 
     /// Adds a failure as the next answer.
     pub fn fails(self, why: impl Into<String>) -> Self {
-        let why = why.into();
-        self.then(move |_| Err(why.clone()))
+        self.answers_with(failure(why.into()))
     }
 
     /// Adds an answer that is computed from the call's arguments. `Err` is a failed call.
     pub fn computes(self, answer: impl Fn(&Value) -> Result<String, String> + Send + Sync + 'static) -> Self {
-        self.then(move |arguments| answer(arguments).map(|text| vec![text]))
+        self.then(move |arguments| answer(arguments).map_or_else(failure, |text| in_blocks([text], false)))
     }
 
     /// The arguments of each call that has reached the tool, whatever the agent reports.
     pub fn calls(&self) -> Vec<Value> {
-        self.calls.lock().clone()
+        self.calls.lock().iter().map(|(arguments, _)| arguments.clone()).collect()
+    }
+
+    pub(crate) fn answers_given(&self) -> Vec<Answer> {
+        self.calls.lock().iter().map(|(_, answer)| answer.clone()).collect()
+    }
+
+    pub(crate) fn answers_with(self, answer: Answer) -> Self {
+        self.then(move |_| answer.clone())
     }
 
     /// The same tool, with no call yet.
@@ -94,11 +103,23 @@ impl SuppliedTool {
     pub(crate) fn answer(&self, arguments: &Value) -> Answer {
         let earlier = {
             let mut calls = self.calls.lock();
-            calls.push(arguments.clone());
+            calls.push((arguments.clone(), Value::Null));
             calls.len() - 1
         };
-        self.answers.get(earlier).or(self.answers.last()).ok_or("the tool has no answer")?(arguments)
+        let compute = self.answers.get(earlier).or(self.answers.last());
+        let answer = compute.map_or_else(|| failure("the tool has no answer".into()), |compute| compute(arguments));
+        self.calls.lock()[earlier].1 = answer.clone();
+        answer
     }
+}
+
+fn failure(why: String) -> Answer {
+    in_blocks([why], true)
+}
+
+fn in_blocks(texts: impl IntoIterator<Item = String>, is_error: bool) -> Answer {
+    let blocks: Value = texts.into_iter().map(|text| json!({ "type": "text", "text": text })).collect();
+    json!({ "content": blocks, "isError": is_error })
 }
 
 impl fmt::Debug for SuppliedTool {

@@ -3,4 +3,5 @@
 pub(crate) mod check;
 pub(crate) mod judge;
 pub(crate) mod recording;
+pub(crate) mod rules;
 pub(crate) mod tap;

@@ -76,7 +76,7 @@ pub(super) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outc
     files.renew(&path, format!("{config:#}\n"))
 }
 
-fn agent_file(agent: &str, file: &str) -> String {
+pub(super) fn agent_file(agent: &str, file: &str) -> String {
     format!(".veil/agents/{agent}/{file}")
 }
 

@@ -16,7 +16,7 @@ pub(super) const MOST_ATTEMPTS: u32 = 10_000;
 pub(super) fn case<'a>(item: Item<'a>, read: impl FnOnce(Item<'a>) -> Option<Case>) -> Option<Case> {
     let before = item.file.problem_count();
     let case = Case { place: item.place(), ..read(item)? };
-    if item.file.problem_count() == before && case.checks().all(|check| check.level == 0) {
+    if item.file.problem_count() == before && case.body.rules.is_none() && case.checks().all(|check| check.level == 0) {
         item.refuse::<()>(format!("the case `{}` has nothing to check, so it could never fail", case.name));
     }
     Some(case)

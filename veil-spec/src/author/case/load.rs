@@ -1,13 +1,14 @@
 //! From the paths on the command line to specs, or to every problem in every file.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::find::{Role, find};
 use super::reader::{File, Notes};
 use super::yaml::Node;
 use super::{Case, format, scripts};
-use crate::base::text::{count, printable};
+use crate::base::place::Place;
+use crate::base::text::{clip, count, printable};
 use crate::engine::spec::Spec;
 use crate::os::disk;
 
@@ -66,6 +67,30 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
         [] => Ok(specs),
         [only] => Err(only.to_string()),
         _ => Err(format!("the case files have {}\n{}", count(lines.len(), "problem"), lines.join("\n"))),
+    }
+}
+
+/// The first case of a text that is in no file.
+pub(crate) fn from_text(text: &str) -> Result<Spec, String> {
+    in_memory(text, |file| {
+        let mut cases = format::documents(file, text).into_iter().flat_map(|node| format::read(file, &node));
+        cases.next().map(Case::into_spec)
+    })
+}
+
+/// Any YAML as plain data.
+pub(crate) fn as_json(text: &str) -> Result<serde_json::Value, String> {
+    in_memory(text, |file| Some(file.root(format::documents(file, text).first()?).json()))
+}
+
+fn in_memory<T>(text: &str, read: impl FnOnce(&File<'_>) -> Option<T>) -> Result<T, String> {
+    let notes = Notes::default();
+    let found = read(&File { name: "case", path: Path::new("case"), notes: &notes });
+    let line =
+        |place: &Place| clip(text.lines().nth(place.line as usize - 1).unwrap_or_default().trim(), 80).into_owned();
+    match notes.problems.take().first() {
+        Some((place, cause)) => Err(format!("{cause}, in `{}`", line(place))),
+        None => found.ok_or_else(|| "it has no case".to_owned()),
     }
 }
 

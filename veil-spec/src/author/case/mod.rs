@@ -12,18 +12,20 @@ mod play;
 mod reader;
 mod referred;
 mod scripts;
+mod write;
 mod yaml;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use self::lightspeed::without_root;
-pub(crate) use self::load::load;
+pub(crate) use self::load::{as_json, from_text, load};
 pub(crate) use self::native::schema;
+pub(crate) use self::write::as_yaml;
 use crate::base::place::Place;
 use crate::data::budget::Budget;
 use crate::engine::spec::{Body, CaseInfo, Repeat, Spec};
-use crate::engine::step::{Action, StepData};
+use crate::engine::step::{Action, Rules, StepData};
 use crate::witness::check::{Check, Test};
 
 #[derive(Clone, Default)]
@@ -54,6 +56,7 @@ struct CaseBody {
     steps_with_roots: Option<Vec<StepData>>,
     /// Asked for only on a target that can switch models.
     preferred_model: Option<String>,
+    rules: Option<Rules>,
 }
 
 impl Case {
@@ -62,8 +65,12 @@ impl Case {
     }
 
     fn into_spec(mut self) -> Spec {
-        let level = self.checks().map(|check| check.level).max().unwrap_or(1);
-        let is_only_judged = self.checks().all(|check| matches!(check.test, Test::Judge(_)));
+        let of_rules = self.body.rules.iter().flat_map(Rules::checks).map(|check| check.level);
+        let level = self.checks().map(|check| check.level).chain(of_rules).max().unwrap_or(1);
+        // An agent that hangs is for the rules to report.
+        self.timeout = self.timeout.or(self.body.rules.as_ref().map(|rules| rules.longest(self.body.steps.len())));
+        let is_only_judged =
+            self.body.rules.is_none() && self.checks().all(|check| matches!(check.test, Test::Judge(_)));
         for step in &self.body.steps {
             match &step.action {
                 Action::Converse(made) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{CaseBody, conversation};
 use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::at_most;
-use crate::data::trace::Trace;
+use crate::data::trace::{Ending, Trace};
 use crate::engine::context::Context;
 use crate::engine::step::{Action, execute};
 use crate::os::http::segment;
@@ -13,10 +13,18 @@ use crate::target::{Capability, JobKind, Session, SuppliedTool};
 use crate::witness::check::{Check, model};
 
 pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome {
+    match &body.rules {
+        Some(rules) => rules.hold(&context, play_steps(&body, &context)).await,
+        None => play_steps(&body, &context).await,
+    }
+}
+
+async fn play_steps(body: &CaseBody, context: &Arc<Context>) -> Outcome {
     let profile = context.site.profile();
     let steps = body.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&body.steps);
     let mut session: Option<String> = None;
     let mut chats = Vec::new();
+    let mut has_failed = false;
     let mut attempt = conversation::Attempt::default();
     for step in steps {
         let mut step = step.clone();
@@ -32,6 +40,11 @@ pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome 
             run.job.supplied = run.job.supplied.iter().map(SuppliedTool::anew).collect();
             is_chat = run.job.kind == JobKind::Chat;
             if let Session::Resume(id) = &mut run.job.session {
+                if session.is_none() && body.rules.is_some() && has_failed {
+                    // A run that fails owes nobody a session.
+                    return Ok(());
+                }
+
                 *id = session.take().ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
             }
             if let Some(earlier) =
@@ -51,10 +64,11 @@ pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome 
                 None => {}
             }
         }
-        let evidence = execute(&context, step, None).await?;
+        let evidence = execute(context, step, None).await?;
         if is_chat {
-            let Trace { session_id, message_id, .. } = evidence.run.map(|run| run.trace).unwrap_or_default();
+            let Trace { session_id, message_id, ending, .. } = evidence.run.map(|run| run.trace).unwrap_or_default();
             session.clone_from(&session_id);
+            has_failed = ending != Ending::Finished;
             chats.push(Trace { session_id, message_id, ..Trace::default() });
         }
     }

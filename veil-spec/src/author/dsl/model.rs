@@ -165,6 +165,24 @@ impl<K: WithRequests> Step<K> {
         self
     }
 
+    /// During this step's script, a request for a summary of the conversation gets this answer, and uses up no turn.
+    ///
+    /// ```no_run
+    /// # use veil_spec::prelude::*;
+    /// # async fn spec() -> Outcome {
+    /// task()
+    ///     .prompt("Work.")
+    ///     .script([context_overflow(), say("Done.")])
+    ///     .summary("The user asked for work.")
+    ///     .expect_history(contains("The user asked for work."))
+    ///     .await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn summary(mut self, summary: impl Into<String>) -> Self {
+        self.step.summary = Some(summary.into());
+        self
+    }
+
     /// Lets a negation pass over the images and documents that are not text.
     pub fn ignore_attachments(mut self) -> Self {
         self.step.ignores_attachments = true;

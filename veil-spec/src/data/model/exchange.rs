@@ -18,6 +18,8 @@ pub(crate) struct Exchange {
     pub(crate) is_branch: bool,
     /// Beside the conversation, such as a request for a title.
     pub(crate) aside: bool,
+    /// It is aside, and asks for a summary of the conversation.
+    pub(crate) is_summary: bool,
     pub(crate) request: ModelRequest,
     /// What a provider, a script or a recording answered; `None` until then, and when the tap itself refused.
     pub(crate) answer: Option<Arc<Answer>>,
@@ -37,6 +39,7 @@ impl Exchange {
             owner: None,
             is_branch: false,
             aside: false,
+            is_summary: false,
             request,
             answer: None,
             reply: None,

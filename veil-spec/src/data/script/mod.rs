@@ -2,6 +2,9 @@
 
 mod asker;
 mod gate;
+mod promise;
+mod quirk;
+mod spot;
 mod turns;
 
 use std::fmt;
@@ -12,6 +15,10 @@ use serde_json::Value;
 
 pub use self::asker::*;
 pub use self::gate::Gate;
+pub(crate) use self::promise::{FileState, Promise};
+pub use self::quirk::Quirk;
+pub(crate) use self::quirk::Scope;
+pub use self::spot::Spot;
 pub use self::turns::*;
 use crate::data::model::{Finish, ModelCall, ModelReply, ModelRequest, Usage};
 
@@ -44,6 +51,8 @@ pub struct Turn {
     pub(crate) optional: bool,
     pub(crate) repeating: bool,
     pub(crate) delivery: Delivery,
+    /// One for each of its calls.
+    pub(crate) promises: Vec<Option<Promise>>,
 }
 
 /// How a reply travels.
@@ -56,10 +65,33 @@ pub(crate) struct Delivery {
     /// Of an error.
     pub(crate) code: Option<String>,
     pub(crate) message: Option<String>,
-    pub(crate) split_characters: bool,
+    /// `None` is after all of the content.
+    pub(crate) spot: Option<Spot>,
+    pub(crate) quirks: Vec<Quirk>,
     pub(crate) cut_arguments: bool,
-    pub(crate) order: CallOrder,
+
     pub(crate) needs_stream: bool,
+}
+
+impl Delivery {
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.quirks.contains(&quirk)
+    }
+
+    pub(crate) fn order(&self) -> CallOrder {
+        if self.has(Quirk::SameIndex) {
+            CallOrder::SameIndex
+        } else if self.has(Quirk::Interleaved) {
+            CallOrder::Interleaved
+        } else {
+            CallOrder::OneByOne
+        }
+    }
+
+    pub(crate) fn is_about_streams(&self) -> bool {
+        let breaks_inside = self.spot.is_some() && self.breakage.is_some();
+        self.needs_stream || breaks_inside || self.quirks.iter().any(|quirk| quirk.needs_stream())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,6 +124,7 @@ impl Turn {
             optional: false,
             repeating: false,
             delivery: Delivery::default(),
+            promises: Vec::new(),
         }
     }
 
@@ -110,6 +143,17 @@ impl Turn {
     pub(crate) fn slip(&self) -> Option<&'static str> {
         let delivery = &self.delivery;
         let has_words = delivery.code.is_some() || delivery.message.is_some();
+        let breaks_off = matches!(
+            delivery.breakage,
+            Some(Breakage::Reset | Breakage::EndEarly | Breakage::ErrorInside | Breakage::Stall)
+        );
+        let cuts_a_string = delivery.cut_arguments && delivery.spot == Some(Spot::Argument);
+        if delivery.spot.is_some() && !breaks_off && !cuts_a_string {
+            return Some("`at` goes with a reply that breaks off, or as `argument` with `cut_arguments`");
+        }
+        if delivery.breakage.is_none() && delivery.quirks.iter().any(|quirk| quirk.scope() == Scope::Error) {
+            return Some("this quirk goes with an error");
+        }
         match delivery.breakage {
             Some(Breakage::Status(..400 | 600..)) => Some("the status of an `http_error` is from 400 to 599"),
             Some(Breakage::Status(_)) => None,
@@ -197,7 +241,7 @@ impl Turn {
         self
     }
 
-    /// Adds a `Retry-After` header, in whole seconds, to an [`http_error`].
+    /// Adds a `Retry-After` header, in whole seconds, to an [`http_error`]. Zero asks for the shortest wait.
     pub fn retry_after(mut self, wait: Duration) -> Self {
         self.delivery.retry_after = Some(wait);
         self
@@ -243,20 +287,45 @@ impl Turn {
     }
 
     /// Flushes the stream in the middle of multi-byte characters.
-    pub fn split_characters(mut self) -> Self {
-        self.delivery.split_characters = true;
-        self
+    pub fn split_characters(self) -> Self {
+        self.quirk(Quirk::SplitCharacters)
     }
 
     /// Streams the argument fragments of this turn's calls in alternation, where the API allows.
-    pub fn interleaved(mut self) -> Self {
-        self.delivery.order = CallOrder::Interleaved;
-        self
+    pub fn interleaved(self) -> Self {
+        self.quirk(Quirk::Interleaved)
     }
 
     /// Streams every call at index 0, as some Chat Completions servers do.
-    pub fn same_index(mut self) -> Self {
-        self.delivery.order = CallOrder::SameIndex;
+    pub fn same_index(self) -> Self {
+        self.quirk(Quirk::SameIndex)
+    }
+
+    /// Sends the reply as some providers do. The spec is skipped where its agent's API has no such thing, or
+    /// where it is about streams and the agent asks for none.
+    ///
+    /// ```
+    /// use veil_spec::Quirk;
+    /// use veil_spec::prelude::*;
+    ///
+    /// let turn = say("Hello.").quirk(Quirk::Crlf).quirk(Quirk::SingleCharacters);
+    /// ```
+    pub fn quirk(mut self, quirk: Quirk) -> Self {
+        self.delivery.quirks.push(quirk);
+        self
+    }
+
+    /// A stream breaks here, and not after its content. The spec is skipped where it has no such place.
+    /// With [`cut_arguments`](Self::cut_arguments), [`Spot::Argument`] cuts inside their longest text.
+    ///
+    /// ```
+    /// use veil_spec::Spot;
+    /// use veil_spec::prelude::*;
+    ///
+    /// let turn = call("bash", json!({ "command": "make install" })).connection_reset().at(Spot::Argument);
+    /// ```
+    pub fn at(mut self, spot: Spot) -> Self {
+        self.delivery.spot = Some(spot);
         self
     }
 

@@ -59,6 +59,11 @@ impl Ledger {
         }
     }
 
+    /// The steps that are still running were left on purpose, and are not to blame for that.
+    pub(crate) fn give_up(&mut self) {
+        self.started.iter_mut().for_each(|(_, has_ended)| *has_ended = true);
+    }
+
     /// Where a step was built that has not started.
     pub(crate) fn never_run(&self) -> Option<&Place> {
         self.built.iter().flatten().next()

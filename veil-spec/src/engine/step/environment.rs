@@ -1,9 +1,10 @@
-//! Steps on what the agent finds around it: its variables, and the stubs that they point to.
+//! Steps on what the agent finds around it: its variables, the stubs that they point to, and odd files.
 
 use futures::future::BoxFuture;
 
 use super::{Acted, OwnAction};
 use crate::base::failure::Outcome;
+use crate::data::script::FileState;
 use crate::engine::context::Context;
 use crate::engine::stubs::{Rule, Stubs};
 use crate::witness::check::stub;
@@ -18,6 +19,12 @@ pub(crate) struct SetVariable {
 pub(crate) struct ServeStub {
     pub(crate) variable: String,
     pub(crate) rules: Vec<Rule>,
+}
+
+/// Writes a file that is more than a text.
+pub(crate) struct PlaceFile {
+    pub(crate) path: String,
+    pub(crate) state: FileState,
 }
 
 /// Every request to the stub of this variable since the spec began.
@@ -35,6 +42,26 @@ impl OwnAction for SetVariable {
                 context.site.keep_secret(&self.value);
             }
             context.site.set_variable(&self.name, &self.value).map(|()| Acted::default())
+        })
+    }
+}
+
+impl OwnAction for PlaceFile {
+    fn name(&self) -> String {
+        format!("write {}", self.path)
+    }
+
+    fn perform<'a>(&'a self, context: &'a Context) -> BoxFuture<'a, Outcome<Acted>> {
+        Box::pin(async move {
+            let files = context.site.files()?;
+            match &self.state.links_to {
+                Some(target) => files.link(&self.path, target)?,
+                None => files.write(&self.path, self.state.bytes.as_deref().unwrap_or_default())?,
+            }
+            if self.state.is_executable {
+                files.make_executable(&self.path)?;
+            }
+            Ok(Acted::default())
         })
     }
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::journal::Journal;
 use super::watch::{self, Start};
 use super::{Acted, StepData, act, record};
 use crate::base::failure::{Failure, Kind, Outcome, panic_message};
@@ -24,6 +25,7 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
     // A judge costs money, so it is asked only once all else holds.
     step.checks.sort_by_key(|check| matches!(check.test, Test::Judge(_)));
     let step = Arc::new(step);
+    let noted = Journal::begin(context, &step);
     let began = Instant::now();
     let name = step.name.clone().unwrap_or_else(|| step.action.name(context.target()));
     let checks = step.checks.iter().map(|check| result_of(check, Status::NotReached, None)).collect();
@@ -61,6 +63,7 @@ pub(crate) async fn execute(context: &Arc<Context>, mut step: StepData, built: O
     if context.setup.is_in_a_test {
         seen = told_in_full(seen, &result);
     }
+    noted.inspect(|noted| Journal::end(context, *noted, &seen));
     result.status = Status::of(seen.as_ref().err());
     result.duration_ms = began.elapsed().as_millis() as u64;
     context.ledger.lock().update(entry, result, true);

@@ -5,9 +5,12 @@ mod acted;
 mod conversation;
 pub(crate) mod environment;
 mod execute;
+pub(crate) mod journal;
 mod page;
 mod record;
+mod rules;
 mod run;
+mod story;
 mod watch;
 
 use std::any::Any;
@@ -22,6 +25,7 @@ pub(crate) use self::acted::Acted;
 pub(crate) use self::conversation::{Live, Move, What};
 pub(crate) use self::execute::execute;
 pub use self::page::Page;
+pub(crate) use self::rules::Rules;
 pub(crate) use self::run::{Followed, follow, halted};
 use super::context::Context;
 use crate::base::failure::Outcome;
@@ -52,6 +56,8 @@ pub(crate) struct StepData {
     pub(crate) script: Option<Script>,
     /// The tap refuses a request with more tokens.
     pub(crate) context_window: Option<u64>,
+    /// What a scripted model answers when it is asked to sum the conversation up.
+    pub(crate) summary: Option<String>,
     /// The tools whose calls rightly get no result.
     pub(crate) without_result: Vec<String>,
     pub(crate) ignores_attachments: bool,
@@ -108,6 +114,11 @@ pub(crate) trait OwnAction: Any + Send + Sync {
 
     /// What must hold although nobody asked.
     fn assumed(&self) -> Option<Check> {
+        None
+    }
+
+    /// The file of the workspace that it writes, by which a case can do the same.
+    fn written_file(&self) -> Option<String> {
         None
     }
 
@@ -171,6 +182,7 @@ impl StepData {
             other_scripts: Vec::new(),
             script: None,
             context_window: None,
+            summary: None,
             without_result: Vec::new(),
             ignores_attachments: false,
             turned_off: Vec::new(),
@@ -180,15 +192,14 @@ impl StepData {
 
     /// Adds turns to the script of the step's own agent.
     pub(crate) fn add_turns(&mut self, more: Script) {
-        let script = match &mut self.action {
-            Action::Prompt(run) => &mut run.script,
-            Action::Converse(made) => match &mut made.what {
-                What::Open(run) => &mut run.script,
-                _ => &mut made.script,
-            },
-            _ => &mut self.script,
-        };
+        let script = own_script(&mut self.action, &mut self.script);
         script.get_or_insert(Script { turns: Vec::new(), place: more.place }).turns.extend(more.turns);
+    }
+
+    /// Its own script, and those that it gives other agents.
+    pub(crate) fn scripts(&mut self) -> impl Iterator<Item = &mut Script> {
+        let own = own_script(&mut self.action, &mut self.script);
+        own.iter_mut().chain(self.other_scripts.iter_mut().map(|(_, script)| script))
     }
 
     /// What must hold although nobody asked: a step that says nothing else expects success.
@@ -208,6 +219,18 @@ impl StepData {
             _ => return None,
         };
         Some(Check { level: 0, place: self.place.clone(), ..check })
+    }
+}
+
+/// `otherwise` is that of a step which is no prompt.
+fn own_script<'a>(action: &'a mut Action, otherwise: &'a mut Option<Script>) -> &'a mut Option<Script> {
+    match action {
+        Action::Prompt(run) => &mut run.script,
+        Action::Converse(made) => match &mut made.what {
+            What::Open(run) => &mut run.script,
+            _ => &mut made.script,
+        },
+        _ => otherwise,
     }
 }
 

@@ -104,7 +104,7 @@ impl Watched {
             seen.unlisted = after.cut.or_else(|| before.cut.clone());
         }
         if self.looks_for_processes {
-            seen.left_running = left_running(context).await;
+            seen.left_running = left_running(context, |_| true).await;
         }
         let has_ended = trace.ending != Ending::Running && !goes_on;
         if tap.is_none() && has_ended {
@@ -301,11 +301,12 @@ async fn cancel_on_cue(context: &Context, run: &Prompting, job: &Job) -> Failure
 }
 
 /// A process that was told to end gets a moment to do so.
-async fn left_running(context: &Context) -> Option<Vec<String>> {
+pub(super) async fn left_running(context: &Context, counts: impl Fn(&str) -> bool) -> Option<Vec<String>> {
     let began = Instant::now();
     let mut backoff = Backoff::new();
     loop {
-        let left = context.site.family.running()?;
+        let mut left = context.site.family.running()?;
+        left.retain(|line| counts(line));
         if left.is_empty() || began.elapsed() > Duration::from_secs(3) {
             return Some(left);
         }

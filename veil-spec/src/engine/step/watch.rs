@@ -24,6 +24,7 @@ pub(super) fn claim_of(step: &StepData) -> Claim {
     Claim {
         prompt: prompt_of(&step.action),
         context_window: step.context_window,
+        summary: step.summary.clone(),
         is_lenient: step.turned_off.iter().any(|name| name == VALID_REQUEST),
         ..Claim::default()
     }

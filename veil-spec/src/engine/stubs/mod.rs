@@ -53,7 +53,18 @@ struct Received {
     request: Value,
     /// The status, or what came in its place.
     answer: String,
+    /// The rule that answered it, with only that answer, and nothing left to compute.
+    served: Option<Rule>,
     at: Instant,
+}
+
+/// A request that a stub answered.
+pub(crate) struct Served {
+    pub(crate) variable: String,
+    pub(crate) rule: Rule,
+    /// It is neither a `GET` nor a `HEAD`, and was answered with success.
+    pub(crate) is_a_change: bool,
+    pub(crate) at: Instant,
 }
 
 impl Stubs {
@@ -118,6 +129,29 @@ impl Stubs {
             Ok(own.filter(|received| Some(received.at) >= since).map(|received| received.request.clone()).collect())
         };
         state.stubs.iter().map(|(variable, stub)| (variable.clone(), requests(variable, stub))).collect()
+    }
+
+    pub(crate) fn served(&self) -> Vec<Served> {
+        let served = |received: &Received| {
+            let only_reads = ["GET ", "HEAD "].iter().any(|method| received.line.starts_with(method));
+            let is_a_change = !only_reads && received.answer.starts_with('2');
+            Some(Served {
+                variable: received.variable.clone(),
+                rule: received.served.clone()?,
+                is_a_change,
+                at: received.at,
+            })
+        };
+        self.state.lock().received.iter().filter_map(served).collect()
+    }
+
+    /// By each stub's variable: how many requests changed something.
+    pub(crate) fn changes(&self) -> BTreeMap<String, usize> {
+        let mut changes = BTreeMap::new();
+        for served in self.served().into_iter().filter(|served| served.is_a_change) {
+            *changes.entry(served.variable).or_default() += 1;
+        }
+        changes
     }
 
     /// The requests since then, for a report.

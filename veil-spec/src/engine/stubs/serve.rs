@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Map, Value, json};
 
-use super::rule::{Answer, Content};
+use super::rule::{Answer, Content, Pattern, Rule};
 use super::{Received, State};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Shared;
@@ -34,19 +34,19 @@ async fn answer(state: &Shared<State>, variable: &str, request: Request) -> Outc
         body.map_err(|cause| Failure::error(format!("a request to {variable} could not be read whole: {cause}")))?;
     let request = as_json(&parts, &body);
     let index = state.lock().note(variable, &parts, request.clone(), body.len())?;
-    let answer = state.lock().next_answer(variable, &parts)?;
+    let (pattern, mut answer) = state.lock().next_answer(variable, &parts)?;
     tokio::time::sleep(answer.delay).await;
+    if let Content::Computed(compute) = answer.content {
+        // A spec's closure may block, and must not hold up the tap.
+        let computed = tokio::task::spawn_blocking(move || compute(&request)).await;
+        let (status, json) = computed.map_err(|panic| Failure::error(format!("the stub {variable} broke: {panic}")))?;
+        answer.content = Content::Json(status, json);
+    }
+    state.lock().received[index].served = Some(Rule { pattern, answers: vec![answer.clone()] });
     let (status, response) = match answer.content {
         Content::Json(status, json) => (status, axum::Json(json).into_response()),
         Content::Text(status, text) => (status, text.into_response()),
-        Content::Computed(compute) => {
-            // A spec's closure may block, and must not hold up the tap.
-            let computed = tokio::task::spawn_blocking(move || compute(&request)).await;
-            let (status, json) =
-                computed.map_err(|panic| Failure::error(format!("the stub {variable} broke: {panic}")))?;
-            (status, axum::Json(json).into_response())
-        }
-        Content::ConnectionReset => {
+        Content::ConnectionReset | Content::Computed(_) => {
             state.lock().received[index].answer = "connection reset".to_owned();
             let broken = futures::stream::iter([Err::<Bytes, _>(std::io::Error::other("reset"))]);
             return Ok(Body::from_stream(broken).into_response());
@@ -73,12 +73,13 @@ impl State {
             line: format!("{} {}", parts.method, parts.uri),
             request,
             answer: "no answer".to_owned(),
+            served: None,
             at: Instant::now(),
         });
         Ok(self.received.len() - 1)
     }
 
-    fn next_answer(&mut self, variable: &str, parts: &Parts) -> Outcome<Answer> {
+    fn next_answer(&mut self, variable: &str, parts: &Parts) -> Outcome<(Pattern, Answer)> {
         let rules = self.stubs.get_mut(variable).map(|stub| stub.rules.as_mut_slice()).unwrap_or_default();
         let fitting =
             rules.iter().position(|rule| rule.pattern.fits(parts.method.as_str(), parts.uri.path(), parts.uri.query()));
@@ -87,8 +88,8 @@ impl State {
             return Err(Failure::error(format!("no stub of {variable} answers {asked}"))
                 .with("it answers", listed(rules.iter().map(|rule| &rule.pattern), "\n", "nothing")));
         };
-        let answers = &mut rules[index].answers;
-        Ok(if answers.len() > 1 { answers.remove(0) } else { answers[0].clone() })
+        let Rule { pattern, answers } = &mut rules[index];
+        Ok((pattern.clone(), if answers.len() > 1 { answers.remove(0) } else { answers[0].clone() }))
     }
 }
 

@@ -75,6 +75,28 @@ impl Workspace {
         write(&self.resolve(path)?, content.as_ref()).doing(format_args!("write {path}"))
     }
 
+    pub(crate) fn make_executable(&self, path: &str) -> Outcome {
+        let _file = self.resolve(path)?;
+        #[cfg(unix)]
+        fs::set_permissions(_file, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .doing(format_args!("make {path} executable"))?;
+        Ok(())
+    }
+
+    /// `target` is a path from the link's own folder.
+    pub(crate) fn link(&self, path: &str, target: &str) -> Outcome {
+        let file = self.resolve(path)?;
+        relative(target).map_err(Failure::error)?;
+        #[cfg(unix)]
+        return file
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| std::os::unix::fs::symlink(target, &file))
+            .doing(format_args!("make the link {path}"));
+        #[cfg(not(unix))]
+        Err(Failure::skipped(format!("this system cannot make the link {}", file.display())))
+    }
+
     /// Writes a new file in the place of an old one. Writing over it would make ext4 flush it to disk.
     pub(crate) fn renew(&self, path: &str, content: impl AsRef<[u8]>) -> Outcome {
         let file = self.resolve(path)?;

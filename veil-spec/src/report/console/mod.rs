@@ -58,6 +58,21 @@ pub(crate) fn complain(problem: &str) {
     let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), lines.join("\n"));
 }
 
+/// `None` unless both outputs are a terminal.
+pub(super) fn progress_bar(length: Option<usize>) -> Option<ProgressBar> {
+    (std::io::stdout().is_terminal() && std::io::stderr().is_terminal()).then(|| {
+        let template = if length.is_some() {
+            "{spinner} {pos}/{len} {elapsed} {wide_msg}"
+        } else {
+            "{spinner} {pos} {elapsed} {wide_msg}"
+        };
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(length.unwrap_or(0) as u64).with_style(style);
+        bar.enable_steady_tick(Duration::from_millis(100));
+        bar
+    })
+}
+
 /// The command that runs one spec again, given its id and its target.
 pub(crate) type Rerun<'a> = &'a dyn Fn(&str, &str) -> String;
 
@@ -73,13 +88,7 @@ pub(crate) struct Console<'a> {
 impl<'a> Console<'a> {
     pub(crate) fn start(info: &'a RunInfo, specs: usize, rerun: Rerun<'a>, quiet: bool) -> Self {
         print(&summary::opening(info, specs));
-        let progress = (std::io::stdout().is_terminal() && std::io::stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = ProgressBar::new(specs as u64).with_style(style);
-            bar.enable_steady_tick(Duration::from_millis(100));
-            bar
-        });
+        let progress = progress_bar(Some(specs));
         Self { info, rerun, quiet, progress, running: RefCell::default() }
     }
 

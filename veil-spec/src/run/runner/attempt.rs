@@ -31,7 +31,7 @@ impl Runner {
         }
     }
 
-    pub(super) fn context_for(&self, entry: &Entry, replayed: Option<Recording>) -> Arc<Context> {
+    pub(crate) fn context_for(&self, entry: &Entry, replayed: Option<Recording>) -> Arc<Context> {
         let replayed = replayed.map(|recording| (self.recording_path(entry), recording));
         Context::new(
             self.setup.clone(),
@@ -41,7 +41,7 @@ impl Runner {
         )
     }
 
-    pub(super) async fn attempt_in(&self, entry: &Entry, context: Arc<Context>) -> (Attempt, Option<Unsaved>) {
+    pub(crate) async fn attempt_in(&self, entry: &Entry, context: Arc<Context>) -> (Attempt, Option<Unsaved>) {
         let spec = &entry.spec;
         let run = &self.setup;
         // Waiting for other specs does not count against this one's time.

@@ -22,7 +22,7 @@ impl Sweeper {
         tokio::task::spawn_blocking(move || drop((workspace, permit)));
     }
 
-    pub(super) async fn finished(&self) {
+    pub(crate) async fn finished(&self) {
         let _ = self.0.acquire_many(MOST_AT_ONCE).await;
     }
 }

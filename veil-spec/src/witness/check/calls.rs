@@ -35,7 +35,7 @@ const REFUSAL: &str = r"(?ix)
   | \b(denied|rejected|declined|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined)\W*\z";
 
 /// Whether a result that nothing flags has the words of a failure or a refusal.
-pub(super) fn reads_like_an_error(result: &str) -> bool {
+pub(crate) fn reads_like_an_error(result: &str) -> bool {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(FAILURE).ok());
     reads_like_a_refusal(result) || PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&clip(result, 400)))
 }

@@ -26,7 +26,7 @@ mod whole;
 
 use std::sync::Arc;
 
-pub(crate) use self::calls::unanswered_calls;
+pub(crate) use self::calls::{reads_like_an_error, unanswered_calls};
 pub(crate) use self::earlier::Earlier;
 pub(crate) use self::evidence::{Evidence, RunEvidence, StubEvidence};
 pub use self::rubric::{Rubric, rubric};

@@ -1,7 +1,7 @@
 //! Putting an answer on the wire, well or badly.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
@@ -13,7 +13,7 @@ use super::intake::Taken;
 use crate::api::{codec, data_of};
 use crate::base::shared::Signal;
 use crate::data::model::{Answer, Api, BodyEnd, Payload, ProviderError};
-use crate::data::script::Delivery;
+use crate::data::script::{Delivery, Quirk, Spot};
 use crate::os::sse::Event;
 
 /// Long enough for a client to read what was sent before the rest comes.
@@ -24,13 +24,30 @@ const BEFORE_RESET: Duration = Duration::from_millis(400);
 
 pub(super) fn error(api: Api, error: &ProviderError) -> Answer {
     let wait = error.retry_after.map(|wait| ("retry-after".to_owned(), wait.as_secs_f64().ceil().to_string()));
+    // The official clients pass over a wait of zero, and go by this.
+    let shortest = error.retry_after.filter(Duration::is_zero).map(|_| ("retry-after-ms".to_owned(), "1".to_owned()));
     let body = codec(api).write_error(error).to_string();
-    Answer { headers: Vec::from_iter(wait), ..Answer::new(error.status, Payload::Whole(body)) }
+    Answer { headers: wait.into_iter().chain(shortest).collect(), ..Answer::new(error.status, Payload::Whole(body)) }
+}
+
+/// An error as its turn wants it.
+pub(super) fn scripted_error(api: Api, status: u16, words: &str, delivery: &Delivery) -> Answer {
+    let mut answer = error(api, &as_scripted(ProviderError::new(status, words), delivery));
+    if delivery.has(Quirk::RetryDate) {
+        // A date has whole seconds, and must not come out earlier than the wait.
+        let then = SystemTime::now() + delivery.retry_after.unwrap_or_default() + Duration::from_secs(1);
+        answer.headers = vec![("retry-after".to_owned(), httpdate::fmt_http_date(then))];
+    }
+    if delivery.has(Quirk::ErrorPage) {
+        answer.payload = Payload::Whole(format!("<html><body><h1>{status}</h1>{words}</body></html>"));
+        answer.headers.push(("content-type".to_owned(), "text/html".to_owned()));
+    }
+    answer
 }
 
 /// An error of the tap's own, in the form of the agent's API.
 pub(super) fn refusal(api: Api, refused: &ProviderError) -> Response {
-    respond(&error(api, refused), false, &Signal::default())
+    respond(&error(api, refused), &Delivery::default(), &Signal::default())
 }
 
 /// An error with the code, the words and the pause that its turn gives it.
@@ -54,8 +71,8 @@ pub(super) fn overflow(taken: &Taken, window: u64, delivery: &Delivery) -> Answe
 
 impl Core {
     /// An answer as this request wants it.
-    pub(super) fn send(&self, taken: &Taken, answer: &Answer, splits_characters: bool) -> Response {
-        let Payload::Events(events) = &answer.payload else { return respond(answer, splits_characters, &self.closed) };
+    pub(super) fn send(&self, taken: &Taken, answer: &Answer, delivery: &Delivery) -> Response {
+        let Payload::Events(events) = &answer.payload else { return respond(answer, delivery, &self.closed) };
         let request = &taken.request;
         let is_wanted = |event: &&Event| {
             !event.data.contains("\"usage\"") || !codec(request.api).is_unasked(&data_of(event), &request.settings)
@@ -67,23 +84,31 @@ impl Core {
             Payload::Events(events.cloned().collect())
         };
         let wanted = Answer { payload, headers: answer.headers.clone(), ..*answer };
-        respond(&wanted, splits_characters, &self.closed)
+        respond(&wanted, delivery, &self.closed)
     }
 }
 
 /// A body that is left open ends when `closed` is raised.
-pub(super) fn respond(answer: &Answer, splits_characters: bool, closed: &Signal) -> Response {
-    let (kind, parts): (_, Vec<Bytes>) = match &answer.payload {
-        Payload::Whole(body) => ("application/json", vec![body.clone().into()]),
-        Payload::Events(events) => ("text/event-stream", events.iter().map(|event| event.to_string().into()).collect()),
+pub(super) fn respond(answer: &Answer, delivery: &Delivery, closed: &Signal) -> Response {
+    let (kind, mut parts): (_, Vec<Bytes>) = match &answer.payload {
+        Payload::Whole(body) => ("application/json", vec![spelled(body.clone(), delivery).into()]),
+        Payload::Events(events) => {
+            ("text/event-stream", events.iter().map(|event| framed(event, delivery).into()).collect())
+        }
     };
+    if let Some(last) = parts.last_mut().filter(|_| delivery.spot == Some(Spot::Event)) {
+        last.truncate(last.len() * 2 / 3);
+    }
+    let joined = || Bytes::from(parts.concat());
     let body = match (answer.end, &answer.payload) {
-        _ if splits_characters => paced(split_inside_characters(parts.concat().into()), answer.end, closed),
-        (BodyEnd::Closed, Payload::Whole(_)) => parts.concat().into(),
+        _ if delivery.has(Quirk::SplitCharacters) => paced(split_inside_characters(joined()), answer.end, closed),
+        _ if delivery.has(Quirk::SmallWrites) => paced(split_inside_lines(joined()), answer.end, closed),
+        (BodyEnd::Closed, _) if delivery.has(Quirk::OneWrite) => joined().into(),
+        (BodyEnd::Closed, Payload::Whole(_)) => joined().into(),
         (BodyEnd::Closed, Payload::Events(_)) => {
             Body::from_stream(futures::stream::iter(parts).map(Ok::<_, io::Error>))
         }
-        (end, _) => paced(vec![parts.concat().into()], end, closed),
+        (end, _) => paced(vec![joined()], end, closed),
     };
     let status = StatusCode::from_u16(answer.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let mut response =
@@ -114,9 +139,45 @@ fn paced(parts: Vec<Bytes>, end: BodyEnd, closed: &Signal) -> Body {
     Body::from_stream(parts.chain(last.filter_map(std::future::ready)))
 }
 
+fn framed(event: &Event, delivery: &Delivery) -> String {
+    let mut text = spelled(event.to_string(), delivery);
+    if delivery.has(Quirk::NoSpace) {
+        text = text.split_inclusive('\n').map(|line| line.replacen(": ", ":", 1)).collect();
+    }
+    if delivery.has(Quirk::KeepAlives) {
+        text.insert_str(0, ": keep-alive\n\n");
+    }
+    if delivery.has(Quirk::Crlf) { text.replace('\n', "\r\n") } else { text }
+}
+
+/// All that is not ASCII in JSON is inside a string, where an escape means the same.
+fn spelled(json: String, delivery: &Delivery) -> String {
+    if !delivery.has(Quirk::Escaped) {
+        return json;
+    }
+    let escape = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii)
+            .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+    };
+    json.encode_utf16().map(escape).collect()
+}
+
 /// Cuts after the first byte of multi-byte characters: of all, or of a few spread over a long text.
-fn split_inside_characters(mut bytes: Bytes) -> Vec<Bytes> {
-    let cuts: Vec<_> = bytes.iter().enumerate().filter(|(_, byte)| **byte >= 0xc0).map(|(at, _)| at + 1).collect();
+fn split_inside_characters(bytes: Bytes) -> Vec<Bytes> {
+    let cuts = bytes.iter().enumerate().filter(|(_, byte)| **byte >= 0xc0).map(|(at, _)| at + 1).collect();
+    split_at_some(bytes, cuts)
+}
+
+/// Cuts inside the word `data`, before each byte of a line's end, and in the midst of the JSON.
+fn split_inside_lines(bytes: Bytes) -> Vec<Bytes> {
+    let is_cut = |at: &usize| matches!(bytes[*at], b'\r' | b'\n') || bytes[*at..].starts_with(b"ta:") || at % 97 == 0;
+    let cuts = (1..bytes.len()).filter(is_cut).collect();
+    split_at_some(bytes, cuts)
+}
+
+fn split_at_some(mut bytes: Bytes, cuts: Vec<usize>) -> Vec<Bytes> {
     let some: Vec<_> = cuts.iter().step_by(cuts.len().div_ceil(24).max(1)).collect();
     let mut parts: Vec<_> = some.into_iter().rev().map(|cut| bytes.split_off(*cut)).collect();
     parts.push(bytes);

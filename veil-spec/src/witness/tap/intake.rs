@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::claims::{Assigned, Sender};
 use super::incoming::{Incoming, tokens_in};
-use super::{Backend, Core, State, VALID_REQUEST};
+use super::{Backend, Core, State, VALID_REQUEST, summary};
 use crate::api::rules::Violation;
 use crate::api::{Asked, Parsed, Restored, codec};
 use crate::base::failure::{Failure, Outcome};
@@ -73,10 +73,19 @@ impl Core {
         let mut state = self.state.lock();
         let asides = &self.settings.target.profile.asides;
         let aside = asides.iter().find(|aside| state.is_aside(&aside.when.0, &request));
-        let sender = state.sender(route, &opening, &request).filter(|_| aside.is_none());
+        let is_prompt = |words: &str| state.claims.has_prompt_in(words);
+        let summary = state
+            .claims
+            .summary()
+            .filter(|summary| summary::is_asked_for(&request, &state.exchanges, summary, is_prompt))
+            .map(str::to_owned);
+        let is_summary = summary.is_some();
+        let aside_answer = summary.or_else(|| aside.map(|aside| aside.say.clone()));
+        let sender = state.sender(route, &opening, &request).filter(|_| aside_answer.is_none());
         let assigned =
             sender.as_ref().map(|sender| state.claims.assign(sender, conversation, &request, refusal.is_none()));
-        let mut exchange = Exchange { conversation, aside: assigned.is_none(), ..Exchange::new(request.clone()) };
+        let mut exchange =
+            Exchange { conversation, aside: assigned.is_none(), is_summary, ..Exchange::new(request.clone()) };
         if let Some(assigned) = &assigned {
             exchange.agent.clone_from(&assigned.agent);
             exchange.owner = assigned.owner;
@@ -98,7 +107,7 @@ impl Core {
                 size: incoming.body.len(),
                 wants_list,
                 assigned,
-                aside_answer: aside.map(|aside| aside.say.clone()),
+                aside_answer,
                 refusal,
             },
             body,

@@ -9,14 +9,17 @@ mod live;
 mod notes;
 mod scripted;
 mod serve;
+mod summary;
 mod text_results;
 mod transcript;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::claims::Claims;
 pub(crate) use self::claims::{Claim, Script, Unused, Whose};
+pub(crate) use self::scripted::Played;
 pub(crate) use self::transcript::transcript;
 use crate::api::past::Past;
 use crate::base::failure::{Failure, Outcome};
@@ -75,6 +78,8 @@ struct State {
     claims: Claims,
     exchanges: Vec<Exchange>,
     side_exchanges: Vec<SideExchange>,
+    /// By the position of the request.
+    played: HashMap<usize, Arc<Played>>,
     /// Why the spec cannot go on.
     problem: Option<Failure>,
     /// The first request that broke a rule of its API.
@@ -148,6 +153,11 @@ impl TapServer {
 
     pub(crate) fn exchanges_from(&self, first: usize) -> Vec<Exchange> {
         self.core.state.lock().exchanges.get(first..).unwrap_or_default().to_vec()
+    }
+
+    /// The turn that answered the request at this position.
+    pub(crate) fn played(&self, position: usize) -> Option<Arc<Played>> {
+        self.core.state.lock().played.get(&position).cloned()
     }
 
     pub(crate) fn side_request_count(&self) -> usize {

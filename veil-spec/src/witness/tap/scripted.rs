@@ -7,28 +7,43 @@ use serde_json::{Value, json};
 
 use super::intake::Taken;
 use super::{Core, deliver};
-use crate::api::{self, Assembled, Envelope, Forced, codec};
+use crate::api::{self, Assembled, Envelope, Forced, codec, quirks};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::budget::Spend;
 use crate::data::config::FinalTool;
 use crate::data::model::{Answer, BodyEnd, ModelCall, ModelReply, ModelRequest, Payload, ProviderError, Usage};
-use crate::data::script::{Breakage, CallOrder, Delivery, Turn, say, say_json};
-use crate::witness::recording::{Played, Player};
+use crate::data::script::{Breakage, Delivery, Quirk, Spot, Turn, say, say_json};
+use crate::os::sse::Event;
+use crate::witness::recording::{self, Player};
 
 const ASIDE: &str = "Scripted run";
 const PROVIDER_ERROR: &str = "The scripted provider failed.";
 
+/// A turn that answered a request.
+pub(crate) struct Played {
+    /// As the script meant it, whether or not it arrived. Tools have their portable names.
+    pub(crate) reply: ModelReply,
+    pub(crate) turn: Turn,
+}
+
 impl Core {
     pub(super) async fn play_script(&self, taken: Taken) -> Outcome<Response> {
         let turn = taken.assigned.as_ref().map_or_else(|| Ok(aside(&taken)), |assigned| assigned.turn.clone())?;
-        if let Some(gate) = &turn.delivery.gate {
-            gate.pass().await;
-        }
         if !turn.delivery.delay.is_zero() {
             tokio::time::sleep(turn.delivery.delay).await;
         }
-        if (turn.delivery.order != CallOrder::OneByOne || turn.delivery.needs_stream) && !taken.request.is_streamed() {
+        if let Some(gate) = &turn.delivery.gate {
+            gate.pass().await;
+        }
+        // The two that a spec can ask for by a method of their own are harmless on any other API.
+        let is_foreign = |quirk: &&Quirk| {
+            !quirk.exists_on(taken.request.api) && !matches!(quirk, Quirk::Interleaved | Quirk::SameIndex)
+        };
+        if let Some(quirk) = turn.delivery.quirks.iter().find(is_foreign) {
+            return Err(Failure::skipped(format!("the {} API has no quirk `{quirk}`", taken.request.api)));
+        }
+        if turn.delivery.is_about_streams() && !taken.request.is_streamed() {
             return Err(Failure::skipped(
                 "its script is about how a reply is streamed, and the agent asked for no stream",
             ));
@@ -43,6 +58,7 @@ impl Core {
         let ends_in_shell = structured.is_none() && final_tool.is_some_and(|tool| tool.command.is_some());
         let answer = ends_in_shell.then(|| reply.text.clone());
         let structured = structured.or_else(|| final_call(final_tool?, &taken.request, &reply.text));
+        let final_text = structured.as_ref().map(|_| reply.text.clone());
         if let Some(call) = structured.clone() {
             reply.text.clear();
             reply.calls.insert(0, call);
@@ -64,6 +80,9 @@ impl Core {
         let input = if has_window { taken.tokens } else { (taken.size / 4).min(50_000) as u64 + 1 };
         let size = reply.text.len() + reply.calls.iter().map(|call| call.argument_text().len()).sum::<usize>();
         reply.usage.get_or_insert(Usage::new(input, (size / 4).min(4_000) as u64 + 3));
+        let meant =
+            final_text.map_or_else(|| reply.clone(), |text| ModelReply { text, calls: Vec::new(), ..reply.clone() });
+        self.state.lock().played.insert(taken.index, Arc::new(Played { reply: meant, turn: turn.clone() }));
         let response = self.compose(&taken, reply, &turn.delivery)?;
         // The command that ends a run is the model's answer, and no check may count it as a use of the shell.
         if let (Some(text), Some(seen)) = (answer, &mut self.state.lock().exchanges[taken.index].reply) {
@@ -77,16 +96,16 @@ impl Core {
             Some(_) => player.play(&taken.agent, &taken.request)?,
             None => player
                 .play_aside(&taken.request)
-                .unwrap_or_else(|| Played::Reply(aside(taken).reply_to(&taken.request))),
+                .unwrap_or_else(|| recording::Played::Reply(aside(taken).reply_to(&taken.request))),
         };
         let answer = match played {
-            Played::Reply(reply) => return self.compose(taken, reply, &Delivery::default()),
-            Played::Answer(answer) => Arc::new(answer),
+            recording::Played::Reply(reply) => return self.compose(taken, reply, &Delivery::default()),
+            recording::Played::Answer(answer) => Arc::new(answer),
         };
         let Assembled { whole, flaw } = api::assemble(taken.request.api, &answer.payload);
         let flaw = flaw.or_else(|| (!answer.is_success()).then(|| format!("HTTP {}", answer.status)));
         self.conclude(taken, answer.clone(), whole, flaw);
-        Ok(self.send(taken, &answer, false))
+        Ok(self.send(taken, &answer, &Delivery::default()))
     }
 
     /// Writes a reply, whose calls have portable names, as the agent's API would.
@@ -95,14 +114,15 @@ impl Core {
         for call in &mut reply.calls {
             *call = self.state.lock().tool_map.to_own(call, &request.tools);
             if delivery.cut_arguments {
-                call.arguments = call.argument_text().trim_end_matches('}').into();
+                call.arguments = cut_short(call, delivery.spot).into();
             }
         }
-        let envelope = Envelope { id: text::random(16), settings: &request.settings, order: delivery.order };
-        let whole = codec(request.api).write_reply(&reply, &envelope).map_err(|cause| {
+        let envelope = Envelope { id: text::random(16), settings: &request.settings, order: delivery.order() };
+        let mut whole = codec(request.api).write_reply(&reply, &envelope).map_err(|cause| {
             Failure::skipped(format!("the script cannot be played on the {} API: {cause}", request.api))
         })?;
-        let answer = Arc::new(answer_with(taken, &whole, &envelope, delivery));
+        delivery.quirks.iter().for_each(|quirk| quirks::vary_reply(&mut whole, *quirk));
+        let answer = Arc::new(answer_with(taken, &whole, &envelope, delivery)?);
         let flaw = delivery.breakage.map(|breakage| match breakage {
             Breakage::Status(status) => format!("HTTP {status}"),
             Breakage::Overflow => "an overflow".to_owned(),
@@ -112,7 +132,7 @@ impl Core {
             Breakage::Stall => "a reply that stalled".to_owned(),
         });
         self.conclude(taken, answer.clone(), whole, flaw);
-        Ok(self.send(taken, &answer, delivery.split_characters))
+        Ok(self.send(taken, &answer, delivery))
     }
 
     fn conclude(&self, taken: &Taken, answer: Arc<Answer>, whole: Value, flaw: Option<String>) {
@@ -153,21 +173,40 @@ fn structured_call(request: &ModelRequest, json: &str) -> Option<ModelCall> {
     Some(ModelCall { name: tool.name.clone(), arguments: ModelCall::parse_arguments(json), ..ModelCall::default() })
 }
 
+/// A call's arguments without their closing brace, or up to the middle of their longest text.
+fn cut_short(call: &ModelCall, spot: Option<Spot>) -> String {
+    let whole = call.argument_text();
+    let values = call.arguments.as_object().into_iter().flat_map(|fields| fields.values());
+    let longest = values.map(Value::to_string).max_by_key(String::len).filter(|_| spot == Some(Spot::Argument));
+    match longest.and_then(|longest| Some(whole.find(&longest)? + longest.len() / 2)) {
+        Some(middle) => whole[..whole.floor_char_boundary(middle)].to_owned(),
+        None => whole.trim_end_matches('}').to_owned(),
+    }
+}
+
 /// A whole reply, streamed or not, and broken as its turn says.
-fn answer_with(taken: &Taken, whole: &Value, envelope: &Envelope<'_>, delivery: &Delivery) -> Answer {
+fn answer_with(taken: &Taken, whole: &Value, envelope: &Envelope<'_>, delivery: &Delivery) -> Outcome<Answer> {
     let api = taken.request.api;
     let error = |status| deliver::as_scripted(ProviderError::new(status, PROVIDER_ERROR), delivery);
     let payload = match delivery.breakage {
-        Some(Breakage::Status(status)) => return deliver::error(api, &error(status)),
-        Some(Breakage::Overflow) => return deliver::overflow(taken, taken.tokens * 3 / 4, delivery),
+        Some(Breakage::Status(status)) => return Ok(deliver::scripted_error(api, status, PROVIDER_ERROR, delivery)),
+        Some(Breakage::Overflow) => return Ok(deliver::overflow(taken, taken.tokens * 3 / 4, delivery)),
         breakage if taken.request.is_streamed() => {
             let mut frames = codec(api).write_stream(whole, envelope);
-            match breakage {
-                None => frames.content.append(&mut frames.ending),
-                Some(Breakage::ErrorInside) => frames.content.push(codec(api).write_stream_error(&error(500))),
-                Some(_) => {}
+            delivery.quirks.iter().for_each(|quirk| quirks::vary_stream(api, &mut frames, *quirk));
+            let mut events = match (breakage, delivery.spot) {
+                (None, _) => [frames.content, frames.ending].concat(),
+                (Some(_), None) => frames.content,
+                (Some(_), Some(spot)) => quirks::up_to(api, frames, spot)
+                    .ok_or_else(|| Failure::skipped(format!("this reply's stream has no `{spot}` to break at")))?,
+            };
+            if breakage == Some(Breakage::ErrorInside) {
+                events.push(codec(api).write_stream_error(&error(500)));
+                events.extend(
+                    delivery.has(Quirk::DoneAfterError).then(|| Event { data: "[DONE]".into(), ..Event::default() }),
+                );
             }
-            Payload::Events(frames.content)
+            Payload::Events(events)
         }
         None => Payload::Whole(whole.to_string()),
         Some(Breakage::ErrorInside) => Payload::Whole(codec(api).write_error(&error(500)).to_string()),
@@ -182,5 +221,5 @@ fn answer_with(taken: &Taken, whole: &Value, envelope: &Envelope<'_>, delivery: 
         Some(Breakage::Stall) => BodyEnd::Open,
         _ => BodyEnd::Closed,
     };
-    Answer { end, ..Answer::new(200, payload) }
+    Ok(Answer { end, ..Answer::new(200, payload) })
 }

@@ -65,7 +65,11 @@ impl Core {
             }
             Some(Refusal::TooLong { window }) => {
                 self.note_breakage(&taken, format!("an overflow: {} tokens, in a window of {window}", taken.tokens));
-                return Ok(self.send(&taken, &deliver::overflow(&taken, window, &Delivery::default()), false));
+                return Ok(self.send(
+                    &taken,
+                    &deliver::overflow(&taken, window, &Delivery::default()),
+                    &Delivery::default(),
+                ));
             }
             None => {}
         }

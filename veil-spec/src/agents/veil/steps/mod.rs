@@ -58,6 +58,10 @@ impl OwnAction for ConfigureAgent {
         format!("change the agent.json of {}", self.agent)
     }
 
+    fn written_file(&self) -> Option<String> {
+        Some(files::agent_file(&self.agent, "agent.json"))
+    }
+
     fn perform<'a>(&'a self, context: &'a Context) -> BoxFuture<'a, Outcome<Acted>> {
         Box::pin(async {
             // The agent's file names the tap as its model.

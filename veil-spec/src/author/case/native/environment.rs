@@ -60,11 +60,21 @@ pub(super) fn supplied_tool(item: Item<'_>) -> Option<SuppliedTool> {
     for (name, schema) in schemas("optional_parameters") {
         tool = tool.optional_parameter(name, schema);
     }
-    for answer in
-        fields.need("answers")?.each(|item| item.record(SUPPLIED_ANSWER.names())?.one_of(&["returns", "fails"]))
+    if let Some(schema) = fields.get("schema") {
+        if fields.get("parameters").or(fields.get("optional_parameters")).is_some() || !schema.is_map() {
+            return schema.refuse("`schema` is a map, and takes the place of `parameters` and `optional_parameters`");
+        }
+        tool.schema = schema.json();
+    }
+    tool.is_listed_late = fields.read("second_page", Item::flag).unwrap_or(false);
+    for answer in fields
+        .need("answers")?
+        .each(|item| item.record(SUPPLIED_ANSWER.names())?.one_of(&["returns", "fails", "result", "protocol_error"]))
     {
         tool = match answer.key {
             "returns" => tool.returns_blocks(answer.each(Item::text)),
+            "result" => tool.answers_with(answer.json()),
+            "protocol_error" => tool.answers_with(serde_json::json!({ "error": answer.text()? })),
             _ => tool.fails(answer.text()?),
         };
     }

@@ -2,6 +2,7 @@
 
 use super::shape::Shape::{Anything, Choice, Either, Flag, Many, Named, Number, Record, Text, Whole};
 use super::shape::{Key, Shape, Table};
+use crate::data::script::{Quirk, Spot};
 
 pub(super) const ENDINGS: [&str; 4] = ["finished", "failed", "waiting", "canceled"];
 pub(super) const OUTCOMES: [&str; 6] = ["succeeds", "fails", "any", "asked", "refused", "waiting"];
@@ -13,6 +14,7 @@ pub(super) const STUB_FAULTS: [&str; 1] = ["connection_reset"];
 
 static MATCH: Shape = Either(&Text, &Record(&MATCHER));
 static CALL: Shape = Either(&Text, &Record(&TOOL));
+static CONTENT: Shape = Either(&Text, &Record(&FILE_STATE));
 static SCRIPT: Shape = Many(&Record(&SCRIPT_TURN));
 
 pub(in crate::author::case) static FILE: Table = Table {
@@ -23,7 +25,7 @@ pub(in crate::author::case) static FILE: Table = Table {
             Key("$schema", Text, "For editors; not read."),
             Key("group", Text, "The first half of each case's id. By default, the file's name up to its first dot."),
             Key("agent", Text, "The agent of a case that names none."),
-            Key("files", Named(&Text), "Paths and contents, written before each case."),
+            Key("files", Named(&CONTENT), "Paths and contents, written before each case."),
             Key("side_by_side", Flag, "The cases may run at the same time, and not in order."),
             Key("cases", Many(&Record(&CASE)), "The cases, which run in this order."),
         ],
@@ -48,6 +50,12 @@ pub(in crate::author::case) static CASE: Table = Table {
             Key("passes", Text, "Such as `2 of 3`; stops as soon as the outcome is known."),
             Key("max_tokens", Whole, "The budget of one attempt, the judge included."),
             Key("max_cost", Number, "The budget of one attempt in US dollars, the judge included."),
+            Key("rules", Many(&Text), "The rules that the whole case must keep, by name, or `all`."),
+            Key(
+                "patience",
+                Number,
+                "With `rules`: the seconds that the agent may go without a request; 20 by default.",
+            ),
             Key("turns", Many(&Record(&TURN)), "Several prompts, each with its own checks."),
             Key("conversation", Many(&Record(&MOVE)), "What the user does while the agent runs, from the top."),
         ],
@@ -77,11 +85,11 @@ pub(super) static TURN: Table = Table {
 /// What a case may have beside `turns`.
 static SETTING: [Key; 3] = [
     Key("agent", Text, "The agent to ask."),
-    Key("files", Named(&Text), "Paths and contents, written before the prompt."),
+    Key("files", Named(&CONTENT), "Paths and contents, written before the prompt."),
     Key("memory", Text, "The whole of the agent's memory, written before the prompt."),
 ];
 
-pub(super) static PROMPT: [Key; 22] = [
+pub(super) static PROMPT: [Key; 23] = [
     Key("chat", Text, "A message to the agent."),
     Key("task", Text, "A job for the agent."),
     Key("script", Many(&Record(&SCRIPT_TURN)), "What the scripted model does; unused with a live model."),
@@ -90,6 +98,7 @@ pub(super) static PROMPT: [Key; 22] = [
     Key("requests_of", Many(&Record(&REQUESTS_OF)), "Checks on the requests of one such agent, made afterwards."),
     Key("attach", Many(&Text), "Files that go with the prompt, by their paths from the case file."),
     Key("context_window", Whole, "The tap refuses a request with more tokens."),
+    Key("summary", Text, "The scripted answer to any request for a summary of the conversation."),
     Key("without_result", Many(&Text), "Tools whose calls rightly get no result."),
     Key("ignore_attachments", Flag, "A negation passes over attachments that are not text."),
     Key("instructions", Text, "Appended to the agent's instructions."),
@@ -146,7 +155,7 @@ pub(super) static MOVES: [Key; 15] = [
 ];
 
 /// The settings of a whole conversation.
-pub(super) static FIRST_SEND: [Key; 18] = [
+pub(super) static FIRST_SEND: [Key; 19] = [
     Key("approvals", Flag, "Nothing is approved in advance: the agent's requests and questions wait for the case."),
     Key("hooks", Flag, "The agent waits for the case before and after each tool."),
     Key("user", Text, "The user who asks."),
@@ -155,6 +164,7 @@ pub(super) static FIRST_SEND: [Key; 18] = [
     Key("script_when", Many(&Record(&SCRIPT_WHEN)), "The scripts of agents that are known by what they send."),
     Key("attach", Many(&Text), "Files that go with this message, by their paths from the case file."),
     Key("context_window", Whole, "The tap refuses a request with more tokens."),
+    Key("summary", Text, "The scripted answer to any request for a summary of the conversation."),
     Key("without_result", Many(&Text), "Tools whose calls rightly get no result."),
     Key("ignore_attachments", Flag, "A negation passes over attachments that are not text."),
     Key("instructions", Text, "Appended to the agent's instructions."),
@@ -352,6 +362,9 @@ pub(super) static SCRIPT_TURN: Table = Table {
         Key("delay", Number, "Seconds before the answer."),
         Key("retry_after", Number, "Seconds in the Retry-After header of an `http_error`."),
         Key("fault", Choice(&FAULTS), "How the reply breaks."),
+        Key("at", Choice(&Spot::NAMES), "Where it breaks; by default, after its content."),
+        Key("quirks", Many(&Choice(Quirk::NAMES)), "The reply is sent as some providers do."),
+        Key("must", Record(&PROMISE), "With `rules`: what `call` is known to do."),
         Key("usage", Record(&USAGE), "The token counts to report."),
         Key("cost", Number, "The cost to report, in US dollars."),
     ]],
@@ -364,6 +377,7 @@ pub(super) static EXTRA_CALL: Table = Table {
         Key("call", Text, "The tool."),
         Key("args", Named(&Anything), "Its arguments."),
         Key("id", Text, "Its id."),
+        Key("must", Record(&PROMISE), "With `rules`: what it is known to do."),
     ]],
 };
 
@@ -427,6 +441,8 @@ pub(super) static SUPPLIED_TOOL: Table = Table {
         Key("description", Text, "What the model is told of it."),
         Key("parameters", Named(&Anything), "Its required arguments, each with its JSON Schema."),
         Key("optional_parameters", Named(&Anything), "The arguments that the model may leave out."),
+        Key("schema", Named(&Anything), "The whole JSON Schema of its arguments, in place of those two."),
+        Key("second_page", Flag, "The server lists it on a second page."),
         Key("answers", Many(&Record(&SUPPLIED_ANSWER)), "Calls get these in order, and the last repeats."),
     ]],
 };
@@ -437,5 +453,36 @@ pub(super) static SUPPLIED_ANSWER: Table = Table {
     groups: &[&[
         Key("returns", Many(&Text), "The result's text, or its blocks."),
         Key("fails", Text, "Why the call fails."),
+        Key("protocol_error", Text, "The server answers with an error of JSON-RPC, and with no result."),
+        Key("result", Named(&Anything), "The whole result, as MCP has it."),
+    ]],
+};
+
+pub(super) static PROMISE: Table = Table {
+    name: "must",
+    required: &[],
+    groups: &[&[
+        Key("give", Many(&Text), "Its result has this in it."),
+        Key("never_give", Many(&Text), "Its result does not have this in it."),
+        Key("fail", Flag, "Its result tells of a failure."),
+        Key("leave", Named(&CONTENT), "What these files hold once it has run."),
+        Key("add", Named(&Text), "The line that each run of it adds to a file."),
+        Key("send", Named(&Whole), "How many requests that change something each run sends a stub."),
+        Key("or_fail", Flag, "The agent may refuse it, if it tells the model."),
+        Key("or_cut", Flag, "Its result may be cut, if it says so."),
+        Key("or_stop", Flag, "The run may fail over it."),
+        Key("by_custom", Flag, "Agents differ here, so a breach is only of the policy `tool-custom`."),
+    ]],
+};
+
+pub(super) static FILE_STATE: Table = Table {
+    name: "file_state",
+    required: &[],
+    groups: &[&[
+        Key("text", Text, "All of it, in UTF-8."),
+        Key("latin1", Text, "All of it, with one byte for each character."),
+        Key("contains", Text, "In `leave`: a part of it."),
+        Key("executable", Flag, "It can be run."),
+        Key("link_to", Text, "It is a symbolic link to this file in its folder."),
     ]],
 };

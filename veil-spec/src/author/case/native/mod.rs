@@ -7,6 +7,7 @@ mod expect;
 mod keys;
 mod matcher;
 mod request;
+mod rules;
 mod schema;
 mod script;
 mod shape;
@@ -21,6 +22,7 @@ use super::reader::{Item, Record};
 use super::{Case, CaseBody, common};
 use crate::data::budget::Budget;
 use crate::engine::spec::Repeat;
+use crate::engine::step::environment::PlaceFile;
 use crate::engine::step::{Action, Memory, Prompting, ServerAction, StepData};
 use crate::target::{Job, JobKind, Session};
 use crate::witness::check::{Check, Question, Rubric, standing};
@@ -59,6 +61,7 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
         }
         None => steps.extend(prompt(&case, agent.clone()).into_iter().chain(agents::requests_of(&case))),
     }
+    let rules = rules::read(&case, &mut steps);
     Some(Case {
         name: case.need("name").and_then(Item::name).unwrap_or_default(),
         description: case.read("description", Item::text).unwrap_or_default().trim().to_owned(),
@@ -73,7 +76,7 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
             tokens: case.read("max_tokens", common::limit).map(u64::from),
             cost: case.read("max_cost", common::dollars),
         },
-        body: CaseBody { steps, ..CaseBody::default() },
+        body: CaseBody { steps, rules, ..CaseBody::default() },
         ..shared
     })
 }
@@ -129,8 +132,16 @@ fn fork_after(number: Item<'_>, step: &mut StepData, earlier: &[StepData]) -> Op
 
 fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<StepData> {
     let write = |file: Item<'_>| {
-        let (path, content) = file.confine(file.key).zip(file.text())?;
-        Some(common::write(file, path, content))
+        let path = file.confine(file.key);
+        // A text that starts with a brace looks like a map too.
+        if !file.node.pairs().iter().any(|[key, _]| keys::FILE_STATE.names().any(|known| key.scalar() == Some(known))) {
+            return path.zip(file.text()).map(|(path, content)| common::write(file, path, content));
+        }
+        let state = rules::file_state(file)?;
+        if state.contains.is_some() {
+            return file.refuse("a file is written whole; give it `text`");
+        }
+        Some(StepData::new(Action::own(PlaceFile { path: path?, state }), file.place()))
     };
     let memory = record.read("memory", |item| {
         let of = agent.cloned().map_or(Memory::DefaultAgent, Memory::Agent);
@@ -199,6 +210,7 @@ fn asking(turn: &Record<'_>, words: Option<Item<'_>>, agent: Option<String>) -> 
     Some(StepData {
         other_scripts: agents::scripts(turn),
         context_window: turn.read("context_window", common::limit).map(u64::from),
+        summary: turn.read("summary", Item::text),
         without_result: names("without_result").unwrap_or_default(),
         ignores_attachments: turn.read("ignore_attachments", Item::flag).unwrap_or(false),
         turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),

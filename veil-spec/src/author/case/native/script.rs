@@ -1,13 +1,15 @@
 //! What the scripted model does, as data.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::keys::{EXTRA_CALL, FAULTS, FINISHES, RELAYED, SCRIPT_TURN, USAGE};
-use super::seconds;
+use super::{rules, seconds};
 use crate::author::case::reader::{Item, Record};
 use crate::author::case::{common, lightspeed};
 use crate::data::model::{Finish, PORTABLE_TOOLS, Usage};
-use crate::data::script::{self as turns, Turn};
+use crate::data::script::{self as turns, Quirk, Spot, Turn};
 use crate::witness::tap::Script;
 
 /// Gives the name by which the target knows a tool.
@@ -43,6 +45,10 @@ fn turn(fields: &Record<'_>, rename: Rename) -> Option<Turn> {
     for field in &fields.fields {
         turn = changed(turn.clone(), *field, opening.key, rename).unwrap_or(turn);
     }
+    let own_call = (opening.key == "call").then(|| fields.read("must", rules::promise));
+    let promise_of =
+        |extra: Item<'_>| extra.entries().into_iter().find(|field| field.key == "must").and_then(rules::promise);
+    turn.promises = own_call.into_iter().chain(fields.list("and_call").into_iter().map(promise_of)).collect();
     turn.slip().map_or(Some(turn.clone()), |slip| opening.refuse(slip))
 }
 
@@ -52,7 +58,9 @@ fn with_id(turn: Turn, call: &Record<'_>) -> Turn {
 
 fn changed(turn: Turn, field: Item<'_>, opening: &str, rename: Rename) -> Option<Turn> {
     Some(match field.key {
-        "args" | "id" if opening != "call" => return field.refuse(format!("`{}` goes with `call`", field.key)),
+        "args" | "id" | "must" if opening != "call" => {
+            return field.refuse(format!("`{}` goes with `call`", field.key));
+        }
         "and_call" => field.each(|item| item.record(EXTRA_CALL.names())).iter().try_fold(turn, |turn, extra| {
             call(extra, rename).map(|(tool, arguments)| with_id(turn.and_call(tool, arguments), extra))
         })?,
@@ -71,7 +79,9 @@ fn changed(turn: Turn, field: Item<'_>, opening: &str, rename: Rename) -> Option
         "optional" if field.flag()? => turn.optional(),
         "repeating" if field.flag()? => turn.repeating(),
         "delay" => turn.delayed(seconds(field)?),
-        "retry_after" => turn.retry_after(seconds(field)?),
+        "retry_after" => turn.retry_after(Duration::from_secs_f64(field.number(0.0..=86_400.0)?)),
+        "at" => turn.at(Spot::named(field.choice(&Spot::NAMES)?)?),
+        "quirks" => field.each(|name| Quirk::named(name.choice(Quirk::NAMES)?)).into_iter().fold(turn, Turn::quirk),
         "usage" => turn.usage(usage(field)?),
         "cost" => turn.cost(common::dollars(field)?),
         "fault" => match field.choice(&FAULTS)? {

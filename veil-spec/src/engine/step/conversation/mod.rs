@@ -30,6 +30,7 @@ struct State {
     /// The settings as they are now.
     job: Job,
     context_window: Option<u64>,
+    summary: Option<String>,
     is_lenient: bool,
     max_requests: Option<u32>,
     /// Earlier ones stay, since a call may still be on its way to one.
@@ -167,6 +168,7 @@ impl Live {
         state.job = run::job_for(context, run)?;
         state.serve_tools()?;
         state.context_window = step.context_window;
+        state.summary.clone_from(&step.summary);
         state.is_lenient = step.turned_off.iter().any(|name| name == VALID_REQUEST);
         state.max_requests = run.max_requests;
         Conversations::of(&context.site).add(self.progress.clone());

@@ -52,6 +52,7 @@ impl State {
             script,
             max_requests: self.max_requests,
             context_window: self.context_window,
+            summary: self.summary.clone(),
             is_lenient: self.is_lenient,
             ..Claim::default()
         };

@@ -32,6 +32,8 @@ pub(crate) struct Claim {
     pub(crate) max_requests: Option<u32>,
     /// The tap refuses a request with more tokens.
     pub(crate) context_window: Option<u64>,
+    /// The answer to any request for a summary of the conversation.
+    pub(crate) summary: Option<String>,
     /// Its step has turned off the provider's rules.
     pub(crate) is_lenient: bool,
 }
@@ -138,6 +140,14 @@ impl Claims {
 
     pub(super) fn context_window(&self) -> Option<u64> {
         self.open().filter_map(|open| open.claim.context_window).min()
+    }
+
+    pub(super) fn summary(&self) -> Option<&str> {
+        self.open().find_map(|open| open.claim.summary.as_deref())
+    }
+
+    pub(super) fn has_prompt_in(&self, words: &str) -> bool {
+        self.prompts().any(|prompt| words.contains(prompt))
     }
 
     /// Whether a spec has described the sender of this request.

@@ -23,6 +23,7 @@ use crate::base::failure::{Failure, Outcome};
 use crate::base::text::clip;
 use crate::data::config::Endpoint;
 use crate::data::model::{Answer, BodyEnd, ModelReply, Payload, ProviderError, Usage};
+use crate::data::script::Delivery;
 use crate::os::http;
 
 /// Headers that belong to one connection, or to a body that we unpack. All others reach the other side.
@@ -69,7 +70,7 @@ impl Core {
         let mut call = Call::new(self.clone(), endpoint.clone(), taken);
         let upstream = match within_time(endpoint, request.send()).await {
             Ok(upstream) => upstream,
-            Err(cause) => return Ok(deliver::respond(&call.unanswered(&cause), false, &self.closed)),
+            Err(cause) => return Ok(deliver::respond(&call.unanswered(&cause), &Delivery::default(), &self.closed)),
         };
         let status = upstream.status();
         let headers = passed_on(upstream.headers(), endpoint);
@@ -120,7 +121,7 @@ impl Core {
             }
             Err(cause) => {
                 let answer = deliver::error(endpoint.api, &ProviderError::new(502, cause));
-                (deliver::respond(&answer, false, &self.closed), Some(answer))
+                (deliver::respond(&answer, &Delivery::default(), &self.closed), Some(answer))
             }
         };
         if let Some(answer @ Answer { payload: Payload::Whole(body), .. }) = &answer {

@@ -1,0 +1,129 @@
+//! A conversation as a list of pieces, any of which can be left out.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::base::redact::Redactor;
+use crate::witness::rules::Rule;
+
+#[derive(Clone, Default)]
+pub(super) struct Plot {
+    pub(super) pieces: Vec<Piece>,
+    /// The spec that it was taken from, if any.
+    pub(super) origin: Option<Arc<Origin>>,
+}
+
+pub(super) struct Origin {
+    pub(super) id: String,
+    /// The rules that the spec's agent does not keep even when nothing goes wrong.
+    pub(super) excused: Vec<Rule>,
+    pub(super) redactor: Redactor,
+}
+
+#[derive(Clone)]
+pub(super) struct Piece {
+    /// Such as `edit/endings/crlf`; empty for a part of the user's own spec.
+    pub(super) name: String,
+    /// What its twins' names begin with.
+    pub(super) family: String,
+    /// What happens, as a clause.
+    pub(super) when: String,
+    /// Keys of the prompt that it is in, such as `files`. `supply` is a map by name here.
+    pub(super) with: Value,
+    pub(super) kind: Kind,
+    /// The most ordinary piece that could stand in its place.
+    pub(super) plainer: Option<Box<Piece>>,
+}
+
+/// A turn is written as in a case file, but that all of its calls are in a list under `calls`.
+#[derive(Clone)]
+pub(super) enum Kind {
+    /// It begins a prompt, whose keys are in `with`.
+    Prompt,
+    /// It has only its `with`.
+    Setting,
+    Turns(Vec<Value>),
+    /// Keys for the last turn of the next piece that has turns.
+    Manner(Value),
+    /// It happens to that same turn, or to the turn at this place of another agent's script.
+    Upset {
+        upset: Upset,
+        within: Option<(String, usize)>,
+    },
+}
+
+#[derive(Clone)]
+pub(super) enum Upset {
+    /// These come first.
+    Instead(Vec<Value>),
+    /// A copy of the turn with these keys comes first.
+    Broken(Value),
+    /// The agent is stopped while it waits for the turn, by `interrupt` or `kill`, and then resumed.
+    Stop(&'static str),
+    /// A stub or a supplied tool gives this answer to the turn's call. `list` points to its answers.
+    Failing { list: String, position: usize, answer: Value, lasts: bool, must_be_told: bool },
+}
+
+impl Piece {
+    /// A part of the user's own spec.
+    pub(super) fn own(with: Value, kind: Kind) -> Self {
+        Self { name: String::new(), family: String::new(), when: String::new(), with, kind, plainer: None }
+    }
+
+    /// Its twins share the first two parts of its name, or with a plain piece the first.
+    pub(super) fn named(name: &str, when: impl Into<String>, kind: Kind) -> Self {
+        let parts: Vec<_> = name.split('/').collect();
+        let length = if parts.get(1) == Some(&"plain") || matches!(kind, Kind::Upset { .. }) { 1 } else { 2 };
+        let family = parts[..length.min(parts.len())].join("/");
+        Self { name: name.to_owned(), family, when: when.into(), ..Self::own(Value::Null, kind) }
+    }
+
+    pub(super) fn is_in(&self, family: &str) -> bool {
+        self.name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    pub(super) fn is_upset(&self) -> bool {
+        matches!(self.kind, Kind::Upset { .. })
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.name.is_empty() || self.name.ends_with("/plain")
+    }
+}
+
+impl Plot {
+    pub(super) fn with_pieces(&self, pieces: Vec<Piece>) -> Self {
+        Self { pieces, origin: self.origin.clone() }
+    }
+
+    pub(super) fn without(&self, positions: &[usize]) -> Self {
+        let kept = self.pieces.iter().enumerate().filter(|(position, _)| !positions.contains(position));
+        self.with_pieces(kept.map(|(_, piece)| piece.clone()).collect())
+    }
+
+    /// What sets it apart from other plots.
+    pub(super) fn families(&self) -> Vec<String> {
+        let mut families: Vec<_> = self.pieces.iter().map(|piece| piece.family.clone()).collect();
+        families.retain(|family| !family.is_empty());
+        families.sort();
+        families.dedup();
+        families
+    }
+
+    pub(super) fn has_all(&self, families: &[String]) -> bool {
+        families.iter().all(|family| self.pieces.iter().any(|piece| piece.is_in(family)))
+    }
+
+    /// All that happens in it, as a clause.
+    pub(super) fn when(&self) -> String {
+        let mut clauses: Vec<_> = self.pieces.iter().map(|piece| piece.when.as_str()).collect();
+        let mut seen = std::collections::HashSet::new();
+        clauses.retain(|clause| !clause.is_empty() && seen.insert(*clause));
+        match clauses.split_last() {
+            None => "the model just answers".to_owned(),
+            Some((only, [])) => (*only).to_owned(),
+            Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        }
+    }
+}
