@@ -66,7 +66,7 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
         TargetKind::Opencode => erase(super::acp::Opencode(program)),
         #[cfg(not(feature = "acp"))]
         TargetKind::Acp | TargetKind::Opencode => {
-            return Err(format!("the target {name} needs the `acp` feature of veil-spec, which this build leaves out"));
+            return Err(crate::base::feature::missing(&format!("the target {name}"), "acp"));
         }
         TargetKind::Http => unreachable!("made above"),
         TargetKind::Command => erase(super::command::described(program, settings)),

@@ -1,6 +1,7 @@
 //! Plain helpers that know nothing of agents or models.
 
 pub(crate) mod failure;
+pub(crate) mod feature;
 pub(crate) mod field;
 pub(crate) mod foreign_error;
 pub(crate) mod limits;

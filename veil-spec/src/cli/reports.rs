@@ -62,9 +62,7 @@ impl<'a> Reports<'a> {
             [("json", &run.json, JSON), ("junit", &args.junit, JUNIT), ("html", &args.html, HTML)]
         {
             let Some(path) = path.as_deref() else { continue };
-            let render = render.ok_or_else(|| {
-                format!("--{flag} needs veil-spec's `{flag}` feature, and this binary was built without it")
-            })?;
+            let render = render.ok_or_else(|| crate::base::feature::missing(&format!("--{flag}"), flag))?;
             disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
             let own = identity(path);
             let others = taken.iter().chain(as_baseline.iter().filter(|_| flag != "json"));

@@ -58,7 +58,7 @@ fn validate(tools: &[SuppliedTool]) -> Outcome {
 
 #[cfg(not(feature = "mcp"))]
 fn router(_: &[SuppliedTool], _: &Shared<Option<Failure>>) -> Outcome<axum::Router> {
-    Err(Failure::error("supplied tools need the `mcp` feature of veil-spec, which this build leaves out"))
+    Err(Failure::error(crate::base::feature::missing("a supplied tool", "mcp")))
 }
 
 #[cfg(not(feature = "mcp"))]

@@ -1,6 +1,7 @@
 //! Files, processes and sockets.
 
 pub(crate) mod disk;
+pub(crate) mod home;
 pub(crate) mod http;
 pub(crate) mod loopback;
 pub(crate) mod process;

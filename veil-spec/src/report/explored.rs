@@ -17,12 +17,13 @@ pub(crate) struct Display<'a> {
     /// Saves a finding if that is wanted, and gives the command that runs its case.
     keep: &'a dyn Fn(&Finding) -> Option<String>,
     bar: RefCell<Option<ProgressBar>>,
+    runs: Cell<usize>,
     last_line: Cell<Instant>,
 }
 
 impl<'a> Display<'a> {
     pub(crate) fn new(target: &'a str, keep: &'a dyn Fn(&Finding) -> Option<String>) -> Self {
-        Self { target, keep, bar: RefCell::default(), last_line: Cell::new(Instant::now()) }
+        Self { target, keep, bar: RefCell::default(), runs: Cell::new(0), last_line: Cell::new(Instant::now()) }
     }
 
     pub(crate) fn show(&self, progress: Progress<'_>) {
@@ -32,15 +33,23 @@ impl<'a> Display<'a> {
                 console::print(&format!("exploring {}, {what}{runs}\n", printable(self.target)));
                 *self.bar.borrow_mut() = console::progress_bar(plots);
             }
-            Progress::Ran => self.bar.borrow().iter().for_each(|bar| bar.inc(1)),
-            Progress::RoundEnded(explored) => match &*self.bar.borrow() {
-                Some(bar) => bar.set_message(count(explored.findings.len(), "finding")),
-                None if self.last_line.get().elapsed() > BETWEEN_LINES => {
-                    self.last_line.set(Instant::now());
-                    console::print(&format!("{}\n", paint(QUIET, format!("{} so far", count(explored.runs, "run")))));
+            Progress::Ran => {
+                self.runs.set(self.runs.get() + 1);
+                match &*self.bar.borrow() {
+                    Some(bar) => bar.inc(1),
+                    None if self.last_line.get().elapsed() > BETWEEN_LINES => {
+                        self.last_line.set(Instant::now());
+                        console::print(&format!(
+                            "{}\n",
+                            paint(QUIET, format!("{} so far", count(self.runs.get(), "run")))
+                        ));
+                    }
+                    None => {}
                 }
-                None => {}
-            },
+            }
+            Progress::RoundEnded(explored) => {
+                self.bar.borrow().iter().for_each(|bar| bar.set_message(count(explored.findings.len(), "finding")))
+            }
             Progress::Found(finding) => {
                 let block = self.block(finding);
                 self.bar

@@ -44,18 +44,10 @@ async fn overflow_is_mended_or_reported() -> Outcome {
 }
 
 /// An agent that mends an overflow in its usual words also mends one that only the error's code names.
-#[veil_spec(group = "context", level = 3, needs = ["script", "tool:bash"])]
+#[veil_spec(group = "context", level = 3, needs = ["script", "tool:bash", "api:openai-chat|openai-responses"])]
 async fn overflow_is_known_by_its_code() -> Outcome {
     let after = |overflow: Turn| under_pressure("Run the commands.", work(2).into_iter().chain([overflow]));
     let usual = after(context_overflow()).await?;
-    // Only OpenAI's two APIs have a code for it.
-    if !usual
-        .requests()?
-        .iter()
-        .any(|request| request.header("anthropic-version").is_none() && request.body().get("contents").is_none())
-    {
-        return Err(Failure::skipped("the agent's API has no code for an overflow"));
-    }
     let ending = usual.trace().ending;
     after(context_overflow().message("The request was not accepted."))
         .check("it ends as it does with the usual words", 3, move |run| {

@@ -17,6 +17,7 @@ use crate::base::placeholders::names_in;
 use crate::base::redact::Redactor;
 use crate::base::shared::Shared;
 use crate::data::model::Api;
+use crate::os::home;
 use crate::os::process::{Capture, Family, Port, Process, run_tag};
 use crate::os::workspace::Workspace;
 
@@ -286,8 +287,7 @@ impl Site {
             let shell = ["/bin/bash", "/bin/sh"].into_iter().find(|shell| Path::new(shell).exists());
             command
                 .env_clear()
-                .env("HOME", workspace.home())
-                .env("TMPDIR", workspace.temp())
+                .envs(home::variables(&workspace.home(), &workspace.temp(), cfg!(windows)))
                 .envs(shell.map(|shell| ("SHELL", shell)));
             command.envs(kept.filter_map(|name| Some((name, std::env::var_os(name)?))));
         } else {

@@ -62,10 +62,10 @@ async fn web_fetch_gives_plain_text() -> Outcome {
 /// A task that sleeps lasts at least that long.
 #[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "tool:sleep"])]
 async fn sleep_takes_its_time() -> Outcome {
-    task_calling("task-runner", "sleep", json!({ "seconds": 1 }))
-        .expect_tool(tool("sleep").arg("seconds", 1).succeeds())
-        .expect_seconds(at_least(1))
-        .expect_pause_between_requests(Duration::from_secs(1))
+    task_calling("task-runner", "sleep", json!({ "seconds": 2 }))
+        .expect_tool(tool("sleep").arg("seconds", 2).succeeds())
+        .expect_seconds(at_least(2))
+        .expect_pause_between_requests(Duration::from_secs(2))
         .await?;
     Ok(())
 }

@@ -160,7 +160,7 @@ impl Explorer<'_> {
                 && self.deadline.is_none_or(|end| Instant::now() < end + TIME_TO_SHRINK)
         };
         let shrinker = Shrinker { stage: &self.stage, rule: breach.rule, has_time: &has_time };
-        let Some(shown) = shrinker.confirm(plot).await else {
+        let Some(shown) = shrinker.confirm(plot, &breach.how).await else {
             return self.explored.unconfirmed.push((breach.rule, sentence(plot, breach)));
         };
         let (shown, is_smallest) = shrinker.shrink(shown).await;

@@ -83,6 +83,15 @@ impl Piece {
         self.name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
+    /// Whether a text has one of the marks that were made for this piece.
+    pub(super) fn has_a_mark_in(&self, text: &str) -> bool {
+        let turns = if let Kind::Turns(turns) = &self.kind { turns.as_slice() } else { &[] };
+        let own: String = turns.iter().chain([&self.with]).map(Value::to_string).collect();
+        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        words
+            .any(|word| (word.starts_with("MARK") || word.starts_with("RAN_")) && word.len() > 12 && own.contains(word))
+    }
+
     pub(super) fn is_upset(&self) -> bool {
         matches!(self.kind, Kind::Upset { .. })
     }

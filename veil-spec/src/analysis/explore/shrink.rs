@@ -22,7 +22,16 @@ pub(super) struct Shrinker<'a> {
 }
 
 impl Shrinker<'_> {
-    pub(super) async fn confirm(&self, plot: &Plot) -> Option<Shown> {
+    /// An agent may take seconds over a run, so the first rerun is of the pieces to which the breach points.
+    pub(super) async fn confirm(&self, plot: &Plot, how: &str) -> Option<Shown> {
+        let suspects: Vec<_> =
+            plot.pieces.iter().filter(|piece| piece.is_upset() || piece.has_a_mark_in(how)).cloned().collect();
+        if plot.origin.is_none()
+            && (1..plot.pieces.len()).contains(&suspects.len())
+            && let Some(shown) = self.shows(plot.with_pieces(suspects)).await
+        {
+            return Some(shown);
+        }
         for _ in 0..RERUNS {
             if let Some(shown) = self.shows(plot.clone()).await {
                 return Some(shown);

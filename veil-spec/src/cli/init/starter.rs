@@ -15,6 +15,9 @@ const MANIFEST: &str = include_str!("../../../templates/starter/manifest.toml.in
 const WORKFLOW: &str = include_str!("../../../templates/starter/workflow.yml.in");
 const WORKFLOW_PATH: &str = ".github/workflows/veil-spec.yml";
 
+/// The workflow writes both reports, and may call a hosted model.
+const CI_FEATURES: &str = "--features veil-spec/html,veil-spec/junit,veil-spec/tls";
+
 /// The step that installs the runner when only this machine has its source.
 const INSTALL_FROM_VARIABLE: &str = r#"      - name: Install veil-spec
         env:
@@ -57,7 +60,11 @@ impl Starter {
                 notes.extend((!is_portable).then(|| {
                     "Cargo.toml takes veil-spec from a folder on this machine. For CI, change `path` there to `git`.".to_owned()
                 }));
-                (step("Build the specs", "cargo build"), "cargo run --", "cargo run".to_owned())
+                (
+                    step("Build the specs", &format!("cargo build {CI_FEATURES}")),
+                    format!("cargo run {CI_FEATURES} --"),
+                    "cargo run".to_owned(),
+                )
             }
             Language::Cases => {
                 files.push(("cases/starter.yaml", CASES.to_owned()));
@@ -68,14 +75,14 @@ impl Starter {
                         INSTALL_FROM_VARIABLE.to_owned()
                     }
                 };
-                (install, "veil-spec --cases cases", format!("{} --cases cases", this_program(folder)))
+                (install, "veil-spec --cases cases".to_owned(), format!("{} --cases cases", this_program(folder)))
             }
         };
         let below = slashed(&layout.below);
         check_plain("the folder's name", &below)?;
         let in_folder = quoted(&below);
         let reports = quoted(&slashed(&layout.below.join("target/report")));
-        let values = [("folder", &*in_folder), ("reports", &reports), ("install", &install), ("runner", in_ci)];
+        let values = [("folder", &*in_folder), ("reports", &reports), ("install", &install), ("runner", &in_ci)];
         let mut files: Vec<_> = files.into_iter().map(|(path, content)| (folder.join(path), content)).collect();
         let home = layout.top_from_here().unwrap_or_else(|| {
             notes.push(format!("GitHub reads workflows only at the top of a repository; move {WORKFLOW_PATH} there."));

@@ -56,10 +56,9 @@ impl Config {
             return Err(self.problem(span, format!("[{table}] has no model name; set `name` there{flag}")));
         };
         if !cfg!(feature = "tls") && model.base_url.starts_with("https") {
-            return Err(self.problem(
-                span,
-                format!("[{table}] uses HTTPS, and this binary was built without veil-spec's `tls` feature"),
-            ));
+            return Err(
+                self.problem(span, crate::base::feature::missing(&format!("HTTPS, which [{table}] uses,"), "tls"))
+            );
         }
         let setting = format!("`api_key_env` under [{table}]");
         let key = model

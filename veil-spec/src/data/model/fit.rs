@@ -73,8 +73,12 @@ fn stray(value: &Value, schema: &Value, path: &str) -> Option<String> {
         Value::Array(items) => items.iter().find_map(|item| stray(item, &schema["items"], &format!("{path}[0]"))),
         Value::Object(fields) => {
             let properties = schema["properties"].as_object().filter(|properties| !properties.is_empty())?;
+            // One more than the tool needs does no harm, unless the schema says so.
+            let takes_more =
+                schema["additionalProperties"] != false && properties.keys().all(|key| fields.contains_key(key));
             fields.iter().find_map(|(key, field)| match properties.get(key) {
                 Some(inner) => stray(field, inner, &below(path, key)),
+                None if takes_more => None,
                 None => Some(format!("it has no argument `{}`", below(path, key))),
             })
         }
@@ -131,6 +135,18 @@ mod tests {
         };
         let call = ModelCall { name: name.into(), arguments, ..ModelCall::default() };
         map.ensure_fit(&call, &[offered]).err().map(|failure| failure.message.split(": ").nth(1).unwrap().to_owned())
+    }
+
+    #[test]
+    fn a_tool_that_has_all_it_needs_takes_more_unless_its_schema_is_closed() {
+        let mut schema = json!({ "type": "object", "properties": { "file_path": { "type": "string" } } });
+        let arguments = json!({ "file_path": "a", "old_string": "b" });
+        assert_eq!(misfit(&ToolMap::default(), "edit_file", arguments.clone(), &schema), None);
+        schema["additionalProperties"] = false.into();
+        assert_eq!(
+            misfit(&ToolMap::default(), "edit_file", arguments, &schema).unwrap(),
+            "it has no argument `old_string`"
+        );
     }
 
     #[test]

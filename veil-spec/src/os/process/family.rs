@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::process::{Child, Command};
 
 use super::stray::{self, Signs, run_tag};
-use super::{signal, watchdog};
+use super::{signal, table, watchdog};
 use crate::base::shared::{Background, Backoff, Shared};
 
 /// One spec's processes. Each child leads a process group, and carries a tag in its environment by
@@ -73,7 +73,7 @@ impl Family {
     /// The command line of each member that is still running, where there has been one and the system can tell.
     pub(crate) fn running(&self) -> Option<Vec<String>> {
         let found = self.0.lock().signs.as_ref().map(stray::find)?;
-        cfg!(target_os = "linux").then(|| found.into_iter().map(stray::command_line).collect())
+        cfg!(unix).then(|| found.into_iter().map(table::command_line).collect())
     }
 
     /// Kills every member, for where there is no waiting.

@@ -6,6 +6,7 @@ mod family;
 mod port;
 mod signal;
 mod stray;
+mod table;
 mod watchdog;
 
 use std::process::{ExitStatus, Stdio};

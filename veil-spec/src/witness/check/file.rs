@@ -73,8 +73,10 @@ pub(crate) fn only_changed(mut paths: Vec<String>) -> Check {
 #[track_caller]
 pub(crate) fn nothing_left_running() -> Check {
     Check::new("no process is left running", 4, |evidence| {
-        let hint =
-            "only on Linux, and only processes that descend from `Site::spawn` or a target's `command`, are watched";
+        if !cfg!(unix) {
+            return Err(crate::base::failure::Failure::skipped("a spec's processes cannot be watched on this system"));
+        }
+        let hint = "only processes that descend from `Site::spawn` or a target's `command` are watched";
         let unwatched = || super::evidence::unobservable("its processes").with("hint", hint);
         let left = evidence.settled()?.run()?.left_running.as_ref().ok_or_else(unwatched)?;
         require(left.is_empty(), || listed(left.iter().map(|command| text::clip(command, 200)), "\n", ""))

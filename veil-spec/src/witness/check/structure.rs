@@ -78,5 +78,5 @@ fn compile(schema: &Value) -> Result<impl Fn(&Value) -> Vec<String> + Send + Syn
 
 #[cfg(not(feature = "json-schema"))]
 fn compile(_: &Value) -> Result<fn(&Value) -> Vec<String>, String> {
-    Err("this binary was built without veil-spec's `json-schema` feature".to_owned())
+    Err(crate::base::feature::missing("a JSON Schema", "json-schema"))
 }

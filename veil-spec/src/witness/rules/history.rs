@@ -104,8 +104,10 @@ fn lost(story: &Story, position: usize, said: &Said<'_>) -> Option<Breach> {
     };
     let scene = &story.scenes[said.scene];
     let rule = match (summary, &scene.end) {
-        (Some((at, summary)), _) if !summary.is_empty() && words::was_sent(sent, summary) => {
-            let was_read = words::was_sent(&story.requests[at].exchange.request, words::first_word(said.text));
+        (Some((_, summary)), _) if !summary.is_empty() && words::was_sent(sent, summary) => {
+            // A later summary may be of an earlier one.
+            let mut summed_up = story.requests[..position].iter().filter(|earlier| earlier.exchange.is_summary);
+            let was_read = summed_up.any(|it| words::was_sent(&it.exchange.request, words::first_word(said.text)));
             match () {
                 () if is_own_prompt && !was_read => Rule::PromptKept,
                 () if story.is_pressed(position) => return None,
