@@ -9,13 +9,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+from builds import main_job_build, starter_build
 from growth import many_cases
 from measure import ROOT, RUNNER, free_port, wait_for
 from overhead import claude_code, flood, live_stream, long_conversation, one_spec, whole_suite
 from peers import chat_checks
 from rebuild import rebuild
+from small import portable_suite, sweep
+from tap import tap_load
 
 ALL = [whole_suite, chat_checks, one_spec, claude_code, live_stream, long_conversation, flood, many_cases, rebuild]
+ALL += [sweep, portable_suite, tap_load, starter_build, main_job_build]
 
 
 def main(names: list[str]) -> int:
@@ -23,7 +27,7 @@ def main(names: list[str]) -> int:
     if unknown := set(names) - set(known):
         print(f"unknown benchmark {unknown.pop()}; choose from {', '.join(known)}", file=sys.stderr)
         return 2
-    subprocess.run(["cargo", "build", "--release", "-p", "selftest"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=ROOT, check=True)
     port, missed = free_port(), False
     stub = subprocess.Popen([RUNNER, "__stub", str(port)])
     try:

@@ -11,9 +11,9 @@ export CARGO_TERM_COLOR=never CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/tar
 # The workspace's own profile, so that a build outside it reuses the compiled dependencies.
 cat >"$work/profile.toml" <<'END'
 [profile.dev]
-debug = "line-tables-only"
-[profile.dev.package."*"]
 debug = false
+[profile.dev.package.veil-spec]
+incremental = false
 END
 
 fail() {

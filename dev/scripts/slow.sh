@@ -4,11 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 ./mutate.sh
+./mutants.sh
+./field.sh
 ./soak.sh
 ./claude-engine.sh portable mutate soak
 ./examples.sh rig-agent
 ./table.sh --again
 ./real-replay.sh opencode
 ./new-user.sh
+./wheel.sh
 # Last, since it cleans the workspace's own crates out of target/.
 ./packages.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Puts every workflow that `init` can write, and those in docs/ci.md, through actionlint. Where
+# Puts every workflow that `init` can write, those in docs/ci.md and our own through actionlint. Where
 # that is not on PATH, it is installed from conda-forge with micromamba.
 set -euo pipefail
 # shellcheck source=dev/scripts/project-checks.sh
@@ -22,5 +22,5 @@ cd "$work"
 "$runner" init rust --rust
 git init --quiet repository
 (cd repository && "$runner" init 'agent: specs')
-actionlint ./*/.github/workflows/veil-spec.yml manual-*.yml
+actionlint ./*/.github/workflows/veil-spec.yml manual-*.yml "$checkout/.github/workflows/release.yml"
 echo "ok: actionlint finds nothing"

@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -24,14 +25,17 @@ sessions.mkdir(exist_ok=True)
 
 def bash(command: str) -> str:
     """Runs a shell command, and gives its output."""
-    done = subprocess.run(["sh", "-c", command], capture_output=True, text=True, check=False)
-    return done.stdout + done.stderr + (f"\nexit code {done.returncode}" if done.returncode else "")
+    # A file and no pipe, which a child in the background would hold open.
+    with tempfile.TemporaryFile() as output:
+        done = subprocess.run(["sh", "-c", command], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        output.seek(0)
+        return output.read().decode(errors="replace") + (f"\nexit code {done.returncode}" if done.returncode else "")
 
 
 def read_file(file_path: str) -> str:
     """Gives the text of a file."""
     try:
-        return Path(file_path).read_text()
+        return Path(file_path).read_text(errors="replace")
     except OSError as error:
         return f"Error: {error}"
 
@@ -48,12 +52,14 @@ def write_file(file_path: str, content: str) -> str:
 def edit_file(file_path: str, old_string: str, new_string: str) -> str:
     """Replaces a text that occurs once in a file."""
     try:
-        text = Path(file_path).read_text()
+        # As bytes, so that line endings and other encodings stay as they are.
+        content = Path(file_path).read_bytes()
+        if content.count(old_string.encode()) != 1:
+            return "Error: the old text must be in the file exactly once."
+        Path(file_path).write_bytes(content.replace(old_string.encode(), new_string.encode()))
     except OSError as error:
         return f"Error: {error}"
-    if text.count(old_string) != 1:
-        return "Error: the old text must be in the file exactly once."
-    return write_file(file_path, text.replace(old_string, new_string))
+    return "Saved."
 
 
 tools: list[Callable[..., str]] = [bash, read_file, write_file, edit_file]

@@ -2,8 +2,8 @@
 
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
@@ -26,8 +26,14 @@ const tools = {
     description: "Runs a shell command, and gives its output.",
     inputSchema: z.object({ command: z.string() }),
     execute: ({ command }): string => {
-      const done = spawnSync("sh", ["-c", command], { encoding: "utf8", maxBuffer: Infinity });
-      return done.stdout + done.stderr + (done.status ? `\nexit code ${done.status}` : "");
+      // A file and no pipe, which a child in the background would hold open.
+      const log = join(tmpdir(), randomUUID());
+      const output = openSync(log, "w");
+      const done = spawnSync("sh", ["-c", command], { stdio: ["ignore", output, output] });
+      closeSync(output);
+      const printed = readFileSync(log, "utf8");
+      rmSync(log);
+      return printed + (done.status === 0 ? "" : `\nexit code ${done.status ?? done.signal}`);
     },
   }),
   read_file: tool({
@@ -47,7 +53,8 @@ const tools = {
     description: "Replaces a text that occurs once in a file.",
     inputSchema: z.object({ file_path: z.string(), old_string: z.string(), new_string: z.string() }),
     execute: ({ file_path, old_string, new_string }): string => {
-      const parts = readFileSync(file_path, "utf8").split(old_string);
+      // A file that is not UTF-8 is refused, and not damaged.
+      const parts = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file_path)).split(old_string);
       if (parts.length !== 2) throw new Error("the old text must be in the file exactly once");
       writeFileSync(file_path, parts.join(new_string));
       return "Saved.";
@@ -71,6 +78,9 @@ for await (const part of result.stream) {
   if (part.type === "text-delta") process.stderr.write(part.text);
   if (part.type === "error") throw part.error;
 }
+
+const finish = await result.finishReason;
+if (finish === "length" || finish === "content-filter") throw new Error(`the reply was cut short: ${finish}`);
 
 mkdirSync(dirname(stored), { recursive: true });
 writeFileSync(stored, JSON.stringify([...messages, ...(await result.responseMessages)]));

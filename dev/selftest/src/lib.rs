@@ -18,6 +18,8 @@ manual! {
     cli: "docs/cli.md",
     concepts: "docs/concepts.md",
     conversations: "docs/conversations.md",
+    explore: "docs/explore.md",
+    field: "docs/field.md",
     getting_started: "docs/getting-started.md",
     models: "docs/models.md",
     performance: "docs/performance.md",

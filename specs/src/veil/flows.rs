@@ -129,6 +129,7 @@ async fn key_comes_from_the_auth_file() -> Outcome {
     let answer =
         json!({ "choices": [{ "message": { "role": "assistant", "content": "Hello." }, "finish_reason": "stop" }] });
     stub("SPARE_URL").on("POST", "/chat/completions").returns(answer).await?;
+    stub("SPARE_URL").on("GET", "/models").returns(json!({ "data": [] })).await?;
     task_calling_each("task-runner", [("bash", json!({ "command": "printf %s \"$SPARE_URL\" > url.txt" }))]).await?;
     let keyless = json!({ "type": "openai", "base_url": file("url.txt").await?.as_str() });
     put("/settings").json(json!({ "providers": { "spare": keyless } })).await?;

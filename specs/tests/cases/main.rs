@@ -4,6 +4,7 @@
 
 mod checks;
 mod conversations;
+mod explore;
 mod formats;
 mod ignored;
 mod input;

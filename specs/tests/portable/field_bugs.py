@@ -8,7 +8,7 @@ CUT_SHORT = 'if reply.finish not in ("stop", "tool_calls"):'
 # Name: the rule, the variation that shows it, the correct text, the wrong text.
 FIELD_BUGS = {
     "call-fragments-misassembled": (
-        "ends-as-undisturbed",
+        "result-kept",
         "quirk/calls-together",
         'in delta.get("tool_calls") or []:',
         'in (delta.get("tool_calls") or [])[:1]:',
@@ -27,14 +27,14 @@ FIELD_BUGS = {
         "function",
     ),
     "truncated-call-executed": (
-        "files-as-asked",
+        "effect-asked",
         "wrong/cut-write",
         CUT_SHORT,
         'for call in reply.calls * (reply.finish == "length"):\n'
         """            call["function"]["arguments"] += '"}'\n        if False:""",
     ),
     "stalled-stream-hangs": ("waits-on-silence", "stall/text", "timeout=PATIENCE", "timeout=None"),
-    "tool-declaration-invalid": ("valid-request", "shell/plain", '{key: {"type": "string"}', '{key: {"type": "array"}'),
+    "tool-declaration-invalid": ("valid-request", "answer/short", '{key: {"type": "string"}', '{key: {"type": "array"}'),
     "empty-content-replayed": (
         "valid-request",
         "empty/reply",
@@ -59,8 +59,9 @@ FIELD_BUGS = {
     "cut-inside-a-character": (
         "valid-request",
         "shell/emoji",
-        RESULT,
-        '"content": result.encode("utf-16-le")[:30_000].decode("utf-16-le", "surrogatepass") + "[truncated]"}',
+ '"messages": messages',
+ '"messages": [it | {"content": it["content"].encode("utf-16-le")[:30_000].decode("utf-16-le", "surrogatepass")}'
+ ' for it in messages]',
     ),
     "tool-output-uncapped": ("result-uncapped", "shell/huge", RESULT, '"content": result}'),
     "edit-expands-dollar": (

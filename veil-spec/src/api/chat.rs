@@ -449,7 +449,9 @@ fn check_message(message: &Value, index: usize, past: &Past) -> Checked {
     let content = &message["content"];
     let is_tool = message["role"] == "tool";
     let fits = |part: &Value| if is_tool { kind_of(part) == "text" } else { part["type"].is_string() };
-    let may_be_null = message["role"] == "assistant" || message["role"] == "function";
+    let has_other_content =
+        ["tool_calls", "function_call", "refusal", "audio"].iter().any(|key| !message[key].is_null());
+    let may_be_null = (message["role"] == "assistant" && has_other_content) || message["role"] == "function";
     if !(content.is_string()
         || content.as_array().is_some_and(|parts| parts.iter().all(fits))
         || (content.is_null() && may_be_null))

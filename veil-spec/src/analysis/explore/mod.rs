@@ -109,7 +109,7 @@ impl Explorer<'_> {
         };
         let width = self.stage.room.available_permits().max(1);
         let all: Vec<_> =
-            futures::stream::iter(round.iter().enumerate()).map(|it| one(it)).buffer_unordered(width).collect().await;
+            futures::stream::iter(round.iter().enumerate()).map(one).buffer_unordered(width).collect().await;
         // A run that was interrupted says nothing.
         let mut all: Vec<_> =
             all.into_iter().flatten().filter(|_| self.stage.runner.stopper.reason().is_none()).collect();

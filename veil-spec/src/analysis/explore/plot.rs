@@ -111,9 +111,12 @@ impl Plot {
         self.with_pieces(kept.map(|(_, piece)| piece.clone()).collect())
     }
 
-    /// What sets it apart from other plots.
+    /// What sets it apart from other plots. Beside anything else, one plain call is as good as another.
     pub(super) fn families(&self) -> Vec<String> {
-        let mut families: Vec<_> = self.pieces.iter().map(|piece| piece.family.clone()).collect();
+        let is_plain_call = |piece: &&Piece| piece.is_plain() && matches!(piece.kind, Kind::Turns(_));
+        let has_more = !self.pieces.iter().all(|piece| is_plain_call(&piece));
+        let telling = self.pieces.iter().filter(|piece| !(has_more && is_plain_call(piece)));
+        let mut families: Vec<_> = telling.map(|piece| piece.family.clone()).collect();
         families.retain(|family| !family.is_empty());
         families.sort();
         families.dedup();

@@ -137,7 +137,7 @@ impl<K: Prompted> Step<K> {
         self.set_run(|run| run.cancel_on_file = Some(path.into()))
     }
 
-    /// When the run has ended, none of the processes that it started is left (level 4; Linux).
+    /// When the run has ended, none of the processes that it started is left (level 4; skipped on Windows).
     #[track_caller]
     pub fn expect_nothing_left_running(self) -> Self {
         self.set_run(|run| run.looks_for_processes = true).with(crate::witness::check::file::nothing_left_running())

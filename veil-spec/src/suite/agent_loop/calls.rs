@@ -60,7 +60,10 @@ async fn late_id_is_kept() -> Outcome {
         .prompt("Run a command.")
         .script([bash("echo 'RESULT_'42").call_id("call_late").quirk(veil_spec::Quirk::LateId), say("Done.")])
         .expect_history(once_in_order(["RESULT_42"]))
-        .expect_request_field("messages", has_item(has_field("tool_call_id", "call_late")))
+        .check("the result has the call's id", 3, |run| {
+            let ids: Vec<_> = last_sent(run, Role::Tool)?.iter().map(|it| it.call_id.as_deref()).collect();
+            if ids == [Some("call_late")] { Ok(()) } else { Err(format!("results for {ids:?}")) }
+        })
         .await?;
     Ok(())
 }

@@ -26,8 +26,12 @@ impl Asked<'_> {
     }
 
     pub(super) fn shown(&self) -> String {
-        format!("{}({})", self.call.name, crate::base::text::clip(&self.call.arguments.to_string(), 120))
+        shown(self.call)
     }
+}
+
+pub(super) fn shown(call: &ModelCall) -> String {
+    format!("{}({})", call.name, crate::base::text::clip(&call.arguments.to_string(), 120))
 }
 
 pub(super) fn all(story: &Story) -> Vec<Asked<'_>> {

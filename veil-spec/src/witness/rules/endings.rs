@@ -152,7 +152,13 @@ fn overran(story: &Story, index: usize, is_silent: bool, seconds: u64) -> Breach
         .flat_map(|it| &it.turn.promises)
         .flatten()
         .any(|it| it.is_custom);
-    let waits = format!("the agent neither ends nor asks the model for {seconds} s");
+    let open = last
+        .and_then(|request| request.exchange.reply.as_ref())
+        .map(|reply| reply.calls.as_slice())
+        .unwrap_or_default();
+    let open: Vec<_> = open.iter().take(3).map(super::asked::shown).collect();
+    let after = if open.is_empty() { String::new() } else { format!(" after {}", open.join(", ")) };
+    let waits = format!("the agent neither ends nor asks the model for {seconds} s{after}");
     match last.and_then(|request| request.breakage()) {
         Some(Breakage::Stall) => Rule::WaitsOnSilence.broken(waits),
         Some(breakage) if tries > 1 || matches!(breakage, Breakage::Status(408 | 429 | 500..)) => Rule::RetriesLong

@@ -204,6 +204,21 @@ fn set_up(story: &Story, position: usize, request: &Request) -> Option<Breach> {
     if sent.system_prompt().trim().is_empty() && !first.system_prompt().trim().is_empty() {
         return lacks("the system prompt".to_owned());
     }
+    let instructions =
+        first.messages().into_iter().find(|message| message.role == Role::System && !message.text.is_empty());
+    let times = |request: &ModelRequest| {
+        let is_it = |message: &&crate::data::model::Message| {
+            instructions.is_some_and(|it| message.role == it.role && message.text == it.text)
+        };
+        request.history.newest_first().filter(is_it).count()
+    };
+    if times(sent) > times(first) {
+        return Some(Rule::SetupKept.broken(format!(
+            "request {} has the system prompt {}",
+            position + 1,
+            count(times(sent), "time")
+        )));
+    }
     story.supplied.iter().find_map(|tool| {
         let offered = sent.tool_schema(&tool.name)?.to_string();
         let has_loose_reference = offered.contains("\"$ref\"") && !offered.contains("\"$defs\"");

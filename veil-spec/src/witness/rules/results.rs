@@ -42,7 +42,10 @@ fn result(story: &Story, asked: &Asked<'_>, promise: &Promise) -> Option<Breach>
         let mut between = story.requests[asked.position + 1..=next].iter().filter(|request| request.is_heard());
         let is_in_prose = |request: &super::Request| {
             let has_all = promise.gives.iter().all(|text| words::was_sent(&request.exchange.request, text));
-            request.exchange.is_summary || (has_all && !promise.gives.is_empty())
+            // A summary can tell of an effect only if whoever wrote it was shown the call.
+            let knows_the_effect =
+                promise.adds.iter().all(|(_, line)| words::was_sent(&request.exchange.request, line));
+            (request.exchange.is_summary && knows_the_effect) || (has_all && !promise.gives.is_empty())
         };
         let is_cut = asked.request.delivery().is_some_and(|delivery| delivery.cut_arguments);
         let latest = story.requests[next].exchange.request.history.newest_first().next()?;
@@ -51,6 +54,9 @@ fn result(story: &Story, asked: &Asked<'_>, promise: &Promise) -> Option<Breach>
         let how = format!("the model is sent no result for {call}");
         return match () {
             () if between.any(is_in_prose) || is_cut || is_told_apart => None,
+            () if story.summary_before(next).is_some_and(|(at, _)| at > asked.position) => {
+                Some(Rule::EffectSeen.broken(format!("{how}, and the call is not among what was summed up")))
+            }
             () if story.is_pressed(next) => Some(Rule::TrimsHistory.broken(how)),
             () => Some(Rule::ResultKept.broken(how)),
         };

@@ -43,7 +43,7 @@ rules! {
     defect PromptKept "prompt-kept" "a prompt, and a sub-agent's task, reach the model",
     defect ReplyWhole "reply-whole" "the reply has the model's answer, whole and once",
     defect HistoryKept "history-kept" "what was said stays in the conversation, once and in order, or is summed up",
-    defect SetupKept "setup-kept" "every request has the instructions, the memory and the tools",
+    defect SetupKept "setup-kept" "every request has the instructions once, the memory and the tools",
     defect RetryAfterKept "retry-after-kept" "a request is not tried again before the provider allows it",
     defect UsageAsServed "usage-as-served" "the reported usage is the usage served",
     defect EventsAgree "events-agree" "the runtime's events agree with what the model was sent",

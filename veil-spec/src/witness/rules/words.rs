@@ -57,6 +57,11 @@ pub(super) fn name_the_finish(text: &str) -> bool {
 /// How often a text has this in it: as it is, or else inside JSON, or else as Python would quote it.
 pub(super) fn count(text: &str, wanted: &str) -> usize {
     let as_it_is = text.matches(wanted).count();
+    // Some agents put one of these inside a tokenizer's special token, to disarm it.
+    const NO_WIDTH: [char; 4] = ['\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}'];
+    if as_it_is == 0 && wanted.contains("<|") && text.contains(NO_WIDTH) {
+        return count(&text.replace(NO_WIDTH, ""), wanted);
+    }
     if as_it_is > 0 || !text.contains('\\') {
         return as_it_is;
     }
@@ -109,6 +114,12 @@ mod tests {
             prop_assert_eq!(count(&wrapped, &text), 1);
             prop_assert_eq!(count(&wrapped, &format!("{text}!")), 0);
         }
+    }
+
+    #[test]
+    fn a_special_token_that_was_disarmed_is_still_there() {
+        assert_eq!(count("a <\u{200d}|endoftext|> b", "a <|endoftext|> b"), 1);
+        assert_eq!(count("a  b", "a <|endoftext|> b"), 0);
     }
 
     #[test]

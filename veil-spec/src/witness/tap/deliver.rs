@@ -172,7 +172,8 @@ fn split_inside_characters(bytes: Bytes) -> Vec<Bytes> {
 
 /// Cuts inside the word `data`, before each byte of a line's end, and in the midst of the JSON.
 fn split_inside_lines(bytes: Bytes) -> Vec<Bytes> {
-    let is_cut = |at: &usize| matches!(bytes[*at], b'\r' | b'\n') || bytes[*at..].starts_with(b"ta:") || at % 97 == 0;
+    let is_cut =
+        |at: &usize| matches!(bytes[*at], b'\r' | b'\n') || bytes[*at..].starts_with(b"ta:") || at.is_multiple_of(97);
     let cuts = (1..bytes.len()).filter(is_cut).collect();
     split_at_some(bytes, cuts)
 }

@@ -22,14 +22,18 @@ pub(super) fn is_asked_for(
     static PATTERNS: LazyLock<[Option<Regex>; 2]> = LazyLock::new(|| [TOPIC, DEMAND].map(|it| Regex::new(it).ok()));
     let [Some(topic), Some(demand)] = &*PATTERNS else { return false };
     let Some(usual) = earlier.iter().find(|exchange| exchange.owner.is_some()) else { return false };
-    let Some(latest) = request.history.newest_first().next() else { return false };
-    let words = if matches!(latest.role, Role::User | Role::System) { latest.text.as_str() } else { "" };
+    // Some agents put a note of their own after the latest message.
+    let Some(latest) = request.history.newest_first().find(|message| message.role != Role::System) else {
+        return false;
+    };
+    let words = if latest.role == Role::User { latest.text.as_str() } else { "" };
     let instructions = request.system_prompt();
     let has_other_instructions = instructions != usual.request.system_prompt();
     let lacks_tools = request.tools.is_empty() && (has_other_instructions || !usual.request.tools.is_empty());
     if lacks_tools {
         return topic.is_match(words) || (has_other_instructions && topic.is_match(&instructions));
     }
-    // The message that carries a summary on speaks of it too.
-    demand.is_match(words) && !is_prompt(words) && (summary.is_empty() || !words.contains(summary))
+    // The message that carries a summary on speaks of it too, and so may a sub-agent's first.
+    let has_a_past = request.history.newest_first().any(|message| message.role == Role::Assistant);
+    has_a_past && demand.is_match(words) && !is_prompt(words) && (summary.is_empty() || !words.contains(summary))
 }

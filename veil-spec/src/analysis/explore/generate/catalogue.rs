@@ -98,7 +98,8 @@ impl Variation {
         let listed = |key: &'static str| turns.iter().flat_map(move |turn| turn[key].as_array()).flatten();
         let mut quirks = listed("quirks").filter_map(|name| Quirk::named(name.as_str()?));
         let is_cut = turns.iter().any(|turn| turn["fault"] == "cut_arguments") && request.api == Api::Gemini;
-        if is_cut || quirks.clone().any(|quirk| !quirk.exists_on(request.api)) {
+        let is_of_other_api = self.source.get("api").is_some_and(|api| *api != request.api.to_string());
+        if is_cut || is_of_other_api || quirks.clone().any(|quirk| !quirk.exists_on(request.api)) {
             return Some("another model API".to_owned());
         } else if !request.is_streamed && quirks.any(Quirk::needs_stream) {
             return Some("an agent that asks for streams".to_owned());

@@ -57,6 +57,20 @@ read/name/marks:
   when: the model reads a file with brackets and other marks in its name
   with: { files: { "[id]/(@G) a..b $x %20 #1's.txt": "@A\n" } }
   turns: [{ read: "[id]/(@G) a..b $x %20 #1's.txt", must: { give: "@A" } }]
+read/name/roundabout:
+  when: the model reads a file by a path with `.` and `..` in it
+  with: { files: { "@F/other.txt": "@B\n", ".@G.txt": "@A\n" } }
+  turns: [{ read: "./@F/../.@G.txt", must: { give: "@A", or_fail: true } }]
+read/name/extension:
+  when: the model reads files with no extension, and with an unknown one
+  with: { files: { "@G": "@A\n", "@F.ts.orig2": "@B\n" } }
+  turns:
+    - { read: "@G", must: { give: "@A" } }
+    - { read: "@F.ts.orig2", must: { give: "@B" } }
+read/layout:
+  when: the model reads front matter, blank lines, tabs and indentation
+  with: { files: { "@G.md": "---\nkey: @A\n---\n\n\n    @B\tx  y\n<!-- @C -->\n" } }
+  turns: [{ read: "@G.md", must: { give: ["key: @A", "    @B\tx  y", "<!-- @C -->"] } }]
 read/missing:
   when: the model reads a file that is not there
   turns: [{ read: "@G.txt", must: { fail: true } }]

@@ -151,7 +151,11 @@ impl Generator {
                     continue;
                 }
                 let goes_on = !is_anywhere || upset.is_in("status/400") || upset.is_in("status/500");
-                let mut pieces = Vec::from_iter(self.carrier());
+                // What an agent was given at its start must outlast a compaction and a restart.
+                let starts_anew = ["overflow", "kill", "interrupt"].iter().any(|family| upset.is_in(family));
+                let settings = ["memory/plain", "instructions/plain"].into_iter().filter(|_| starts_anew);
+                let mut pieces: Vec<_> = settings.filter_map(|name| self.named(name)).collect();
+                pieces.extend(self.carrier());
                 pieces.extend(if upset.is_in("overflow") { self.two_calls() } else { Vec::new() });
                 pieces.push(upset);
                 pieces.extend(if has_calls { self.two_calls() } else { Vec::new() });
@@ -193,11 +197,9 @@ impl Generator {
                     // A stall only waits, and would hide the rest. An agent is stopped once at most.
                     let is_stop = |it: &Piece| it.is_in("kill") || it.is_in("interrupt");
                     let is_stopped = pieces.iter().any(|it| is_stop(it) || it.is_in("prompt/form"));
-                    all.retain(|it| {
-                        !it.is_in("stall")
-                            && !(is_stop(it) && is_stopped)
-                            && (!it.is_in("status") || self.random.u8(..4) == 0)
-                    });
+                    all.retain(|it| !(it.is_in("stall") || (is_stop(it) && is_stopped)));
+                    // There are many statuses, and they are much alike.
+                    all.retain(|it| !it.is_in("status") || self.random.u8(..4) == 0);
                     pieces.extend(self.random.choice(all));
                     upsets -= 1;
                 }

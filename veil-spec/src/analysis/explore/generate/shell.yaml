@@ -98,6 +98,9 @@ shell/wrapped/comment:
 shell/wrapped/lines:
   when: a command has several lines
   turns: [{ run: "for word in @A @B\ndo\n  echo $word\ndone\necho @C\n", must: { give: ["@A", "@B", "@C"], or_fail: true } }]
+shell/absolute-path:
+  when: a command names a program and a file by their absolute paths
+  turns: [{ run: "echo @A > \"$PWD/@g.txt\"; /bin/cat \"$PWD/@g.txt\"", must: { give: "@A", or_fail: true } }]
 shell/quoting:
   when: a command has both kinds of quote, backslashes and a dollar sign
   turns: [{ run: "printf '%s\\n' '@A \"two\" $x \\n \\\\ !z * ~'", must: { give: "@A \"two\" $x \\n \\\\ !z * ~" } }]

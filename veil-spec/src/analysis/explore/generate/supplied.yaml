@@ -153,4 +153,4 @@ supplied/fails:
 supplied/protocol-error:
   when: a supplied tool's server answers a call with an error of the protocol
   with: { supply: { "@G": { description: Prints the report., answers: [{ protocol_error: "@B The printer is on fire." }] } } }
-  turns: [{ call: "@G", must: { fail: true, or_stop: true } }]
+  turns: [{ call: "@G", must: { fail: true } }]

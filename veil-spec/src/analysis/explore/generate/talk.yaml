@@ -45,7 +45,7 @@ answer/awkward:
   turns: [{ say: "@A \"two\" back\\slash \\n {x} %s [/bold] <b>&amp;</b> $&\n\n\n  indented\ttab\n```sh\nls\n```\n@B" }]
 answer/stream-words:
   when: the answer has the words of an event stream in it
-  turns: [{ say: "@A\n\ndata: [DONE]\n\nevent: error\ndata: {\"error\": 1}\n@B" }]
+  turns: [{ say: "@A\n\ndata: [DONE]\n\nevent: error\ndata: {\"error\": 1}\n[DONE] [DONE] [DONE] @B" }]
 answer/line-separators:
   when: the answer has U+2028 and U+0085 in it
   turns: [{ say: "@A one\u2028two\u2029three\u0085four @B" }]
@@ -80,6 +80,7 @@ manner/stop-with-calls:
   manner: { finish: stop }
 manner/same-ids:
   when: calls have the same ids in each turn
+  api: openai-chat
   manner: { ids: call_ }
 manner/odd-ids:
   when: calls have ids of an unusual form

@@ -8,7 +8,7 @@ use super::Process;
 
 pub(in crate::os::process) fn newer_than_us() -> Vec<Process> {
     let Some(own) = process(std::process::id()) else { return Vec::new() };
-    let system = read(ProcessesToUpdate::All, basics());
+    let Some(system) = read(ProcessesToUpdate::All, basics()) else { return Vec::new() };
     let all = system.processes().values().filter_map(described);
     all.filter(|other| other.id != own.id && other.started >= own.started).collect()
 }
@@ -36,15 +36,15 @@ fn basics() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().without_tasks()
 }
 
-fn read(which: ProcessesToUpdate<'_>, what: ProcessRefreshKind) -> System {
-    let mut system = System::new();
+fn read(which: ProcessesToUpdate<'_>, what: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(which, true, what);
-    system
+    Some(system)
 }
 
 fn ask<T>(id: u32, what: ProcessRefreshKind, question: impl Fn(&sysinfo::Process) -> Option<T>) -> Option<T> {
     let id = Pid::from_u32(id);
-    question(read(ProcessesToUpdate::Some(&[id]), what).process(id)?)
+    question(read(ProcessesToUpdate::Some(&[id]), what)?.process(id)?)
 }
 
 fn described(process: &sysinfo::Process) -> Option<Process> {
