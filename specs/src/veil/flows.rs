@@ -135,7 +135,7 @@ async fn key_comes_from_the_auth_file() -> Outcome {
     put("/settings").json(json!({ "providers": { "spare": keyless } })).await?;
     put("/agents/basic-chat").json(json!({ "@agent_model": "spare/basic-chat" })).await?;
 
-    post("/agents/basic-chat/chat").json(json!({ "message": "Say hello." })).await?;
+    post("/agents/basic-chat/chat").json(json!({ "@chat_message": "Say hello." })).await?;
     stub_requests("SPARE_URL").expect(has_item(has_field("headers.authorization", contains(key)))).await?;
     Ok(())
 }

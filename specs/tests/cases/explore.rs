@@ -33,7 +33,7 @@ fn a_sweep_finds_nothing_in_a_sound_runtime() {
 fn a_finding_is_cut_down_and_its_case_fails_only_with_the_fault() {
     for (fault, variation, rule) in [
         ("--fault=accept-cut-stream", "--vary=early-end/text", "no-broken-answer"),
-        ("--fault=retry-reruns-tools", "--vary=status/500/once", "effect-once"),
+        ("--fault=retry-reruns-tools", "--vary=status/500/once", "files-as-asked"),
         ("--fault=accept-cut-answer", "--vary=finish-length", "cut-answer-told"),
     ] {
         let project = project().file("c.yaml", CASE);
@@ -41,7 +41,7 @@ fn a_finding_is_cut_down_and_its_case_fails_only_with_the_fault() {
         let found = report(&project);
         let finding = found["findings"].as_array().unwrap().iter().find(|it| it["rule"] == rule).expect(rule);
         let case = finding["case"].as_str().unwrap();
-        assert_eq!(project.read(case).contains("runs.txt"), rule == "effect-once", "{}", project.read(case));
+        assert_eq!(project.read(case).contains("runs.txt"), rule == "files-as-asked", "{}", project.read(case));
         project.run(&["--cases", case, fault]).exits(1).says(rule);
         project.run(&["--cases", case]).exits(0);
     }

@@ -1,6 +1,6 @@
 //! Reading a program's lines of JSON by the rules in `events`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::text::clip;
 use crate::data::config::{EventRule, FieldPath};
@@ -59,16 +59,16 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn apply(&mut self, rule: &EventRule, event: &Value) {
         let find = |path: &Option<FieldPath>| path.as_ref()?.find(event);
-        if let Some(reply) = find(&rule.reply) {
-            self.reply = Some(as_text(reply));
-            self.error = None;
-        }
-        if let Some(piece) = find(&rule.reply_piece) {
-            self.reply.get_or_insert_default().push_str(&as_text(piece));
-            self.error = None;
-        }
-        self.error = find(&rule.error).map(as_text).or(self.error.take());
-        self.trace.session_id = find(&rule.session).map(as_text).or(self.trace.session_id.take());
+        let (reply, piece) = (find(&rule.reply).map(as_text), find(&rule.reply_piece).map(as_text));
+if reply.iter().chain(&piece).any(|text| !text.trim().is_empty()) {
+ self.error = None;
+}
+self.reply = reply.or(self.reply.take());
+if let Some(piece) = piece {
+ self.reply.get_or_insert_default().push_str(&piece);
+}
+self.error = rule.error.as_ref().and_then(|path| error_at(path, event)).map(as_text).or(self.error.take());
+self.trace.session_id = find(&rule.session).map(as_text).or(self.trace.session_id.take());
         if let Some(started) = &rule.tool_started {
             let arguments = started.arguments.find(event).unwrap_or_default();
             let arguments = arguments.as_str().map(ModelCall::parse_arguments).unwrap_or(arguments);
@@ -111,6 +111,15 @@ impl Reading<'_> {
     }
 }
 
+/// Where `error.message` leads nowhere, an `error` of another form is an error still.
+fn error_at(path: &FieldPath, event: &Value) -> Option<Value> {
+ path.find(event).or_else(|| {
+  let (holder, _) = path.text.rsplit_once('.').filter(|(holder, _)| holder.to_lowercase().ends_with("error"))?;
+  let found = FieldPath::try_from(holder.to_owned()).ok()?.find(event)?;
+  (![json!(false), json!(""), json!({})].contains(&found)).then_some(found)
+ })
+}
+
 fn count(value: Option<Value>) -> Option<u64> {
     value?.as_u64()
 }
@@ -122,4 +131,23 @@ pub(super) fn as_text(value: Value) -> String {
         Value::Array(items) if items.iter().all(Value::is_string) => items.into_iter().map(as_text).collect(),
         other => other.to_string(),
     }
+}
+
+#[cfg(test)]
+mod tests {
+ use super::*;
+
+ #[test]
+ fn an_error_of_any_form_stands_until_more_is_said() {
+  let rules: Vec<EventRule> = serde_json::from_value(json!([{ "reply_piece": "text" }, { "error": "error.message" }])).unwrap();
+  let ending = |error: Value, later: &str| {
+   let (lines, mut trace) = ([json!({ "error": error }), json!({ "text": later })], Trace::default());
+   read(&rules, lines.iter().map(|line| (None, line)), &mut trace);
+   trace.ending
+  };
+  for error in [json!("boom"), json!({ "message": "boom" }), json!({ "code": 7 })] {
+   assert_eq!([ending(error.clone(), ""), ending(error, "More.")], [Ending::Failed, Ending::Finished]);
+  }
+  assert_eq!(ending(Value::Null, ""), Ending::Finished);
+ }
 }

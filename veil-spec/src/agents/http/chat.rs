@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::reply::{Reader, filled_field};
+use super::reply::{OPENAI_PIECE, Reader, filled_field};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field;
 use crate::base::placeholders::Placeholders;
@@ -65,7 +65,7 @@ impl<'a> Template<'a> {
             routes: &config.routes,
             reader: Reader {
                 reply: reply.or(is_openai.then_some("choices[0].message.content")),
-                piece: reply.or(is_openai.then_some("choices[0].delta.content")),
+                piece: reply.or(is_openai.then_some(OPENAI_PIECE)),
                 event: config.event.as_deref(),
                 session: config.session.as_deref(),
                 waiting: config.waiting.as_deref(),

@@ -17,6 +17,8 @@ pub(super) struct Reader<'a> {
     pub(super) question: Option<&'a str>,
 }
 
+pub(super) const OPENAI_PIECE: &str = "choices[0].delta.content";
+
 impl Reader<'_> {
     /// `sent_session` is the session that the request named.
     pub(super) fn read(&self, response: Response, wants_stream: bool, sent_session: Option<String>) -> Outcome<Trace> {
@@ -62,19 +64,21 @@ impl Reader<'_> {
         let events = response.events()?;
         let session_id = events.iter().find_map(|event| self.session_in(response, &event.data));
         let chunks: Vec<_> = events.iter().filter_map(|event| self.piece_of(response, event)).collect();
-        let is_error = |event: &&StreamEvent| event.name == "error" || is_error_record(&event.data);
-        let trace = match (events.iter().find(is_error), self.piece) {
-            (Some(error), _) => Trace { whole_error: Some(Ok(error.text.clone())), ..Trace::failed(&error.text) },
+        let trace = match (events.iter().find(|event| is_error(event)), self.piece) {
+(Some(error), _) => Trace { whole_error: Some(Ok(error.text.clone())), ..Trace::failed(&error.text) },
             (None, Some(field)) if chunks.is_empty() && self.pending(response).is_none() => {
                 return Err(lacks(response, field, "reply"));
             }
-            (None, _) => Trace::default(),
+            (None, Some(OPENAI_PIECE)) if !events.iter().any(ends_an_openai_stream) => {
+ Trace::failed("the service's stream ended with no finish reason and no [DONE]")
+}
+(None, _) => Trace::default(),
         };
         Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), session_id, ..trace })
     }
 
     fn piece_of(&self, response: &Response, event: &StreamEvent) -> Option<String> {
-        if self.event.is_some_and(|name| name != event.name) || event.name == "error" || event.text == "[DONE]" {
+        if self.event.is_some_and(|name| name != event.name) || is_error(event) || event.text == "[DONE]" {
             return None;
         }
         match self.piece {
@@ -99,9 +103,17 @@ pub(super) fn filled_field(response: &Response, field: Option<&str>) -> Option<V
     found.filter(|value| ![Value::Null, json!(false), json!(""), json!([]), json!({})].contains(value))
 }
 
-/// OpenAI's way to fail in mid-stream. An event of another kind, such as a tool's end, may have an `error` too.
-fn is_error_record(data: &Value) -> bool {
-    data.as_object().is_some_and(|fields| fields.len() == 1) && !data["error"].is_null()
+/// An event of another kind, such as a tool's end, may have an `error` too, and the turn goes on.
+fn is_error(event: &StreamEvent) -> bool {
+ let describes_it = |key: &String| ["error", "code", "status", "message", "detail", "done"].contains(&key.as_str());
+ let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
+ let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.keys().all(describes_it));
+ let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
+ event.name == "error" || says_so || is_only_that
+}
+
+fn ends_an_openai_stream(event: &StreamEvent) -> bool {
+ event.text == "[DONE]" || event.data["choices"][0]["finish_reason"].is_string()
 }
 
 fn as_text(value: Value) -> String {
@@ -112,4 +124,19 @@ fn lacks(response: &Response, field: &str, key: &str) -> Failure {
     Failure::failed(format!("the service's answer has no `{field}`"))
         .with("received", response.summary())
         .with("hint", format!("if the {key} is in another field, set `{key}` in the target's `chat`"))
+}
+
+#[cfg(test)]
+mod tests {
+ use super::*;
+
+ #[test]
+ fn an_error_in_a_stream_is_known_in_each_usual_form() {
+  let is_one = |name: &str, data: Value| is_error(&StreamEvent { name: name.to_owned(), text: data.to_string(), data });
+  for data in [json!({ "type": "error" }), json!({ "event": "error" }), json!({ "error": "boom", "code": 500 })] {
+   assert!(is_one("message", data.clone()), "{data}");
+  }
+  assert!(!is_one("message", json!({ "error": null, "done": true })));
+  assert!(!is_one("tool_end", json!({ "tool": "bash", "error": "boom", "type": "error" })));
+ }
 }

@@ -110,6 +110,7 @@ impl OwnAction for Hold {
             };
             story.workspace = context.site.files_if_made();
             story.stub_changes = Stubs::of(&context.site).changes();
+story.resent_blindly = Stubs::of(&context.site).resent_blindly();
             story.without_checks.clone_from(&profile.without_checks);
             story.is_service = profile.has(Capability::HttpService);
             story.replies_with_all_output = profile.replies_with_all_output;

@@ -47,7 +47,7 @@ async fn answer(state: &Shared<State>, variable: &str, request: Request) -> Outc
         Content::Json(status, json) => (status, axum::Json(json).into_response()),
         Content::Text(status, text) => (status, text.into_response()),
         Content::ConnectionReset | Content::Computed(_) => {
-            state.lock().received[index].answer = "connection reset".to_owned();
+            state.lock().received[index].answer = super::RESET.to_owned();
             let broken = futures::stream::iter([Err::<Bytes, _>(std::io::Error::other("reset"))]);
             return Ok(Body::from_stream(broken).into_response());
         }

@@ -52,6 +52,7 @@ rules! {
     policy RetriesLong "retries-long" "retries end soon",
     policy RetriesHopeless "retries-hopeless" "an error that no retry can mend is not tried again",
     policy GivesUp "gives-up" "a passing error is tried again",
+    policy ResendsBlindly "resends-blindly" "a POST whose answer was lost is sent again only with the same idempotency key",
     policy EmptyAnswer "empty-answer" "an empty reply is not taken for an answer",
     policy Apologises "apologises" "a service that got no answer says so in its status, and not only in words",
     policy ForgetsBrokenOff "forgets-broken-off" "a turn that failed or was stopped stays in the conversation",

@@ -24,6 +24,8 @@ pub(crate) struct Story {
     pub(crate) supplied: Vec<SuppliedTool>,
     /// By each stub's variable: how many requests it took that change something.
     pub(crate) stub_changes: BTreeMap<String, usize>,
+/// A stub's request that was sent again after a reset, although it may have had its effect.
+pub(crate) resent_blindly: Option<String>,
     /// The command line of each process that should have ended.
     pub(crate) left_running: Vec<String>,
     /// The first request that a provider would have refused.

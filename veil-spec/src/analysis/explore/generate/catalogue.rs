@@ -18,7 +18,7 @@ use crate::analysis::explore::plot::{Kind, Piece};
 use crate::analysis::explore::upsets::SUMMARY;
 use crate::author::case;
 use crate::base::field::merge;
-use crate::data::model::{Api, portable_arguments};
+use crate::data::model::portable_arguments;
 use crate::data::script::{Quirk, Scope};
 use crate::target::Capability;
 
@@ -97,7 +97,7 @@ impl Variation {
         }
         let listed = |key: &'static str| turns.iter().flat_map(move |turn| turn[key].as_array()).flatten();
         let mut quirks = listed("quirks").filter_map(|name| Quirk::named(name.as_str()?));
-        let is_cut = turns.iter().any(|turn| turn["fault"] == "cut_arguments") && request.api == Api::Gemini;
+        let is_cut = turns.iter().any(|turn| turn["fault"] == "cut_arguments") && !request.has_arguments_as_text();
         let is_of_other_api = self.source.get("api").is_some_and(|api| *api != request.api.to_string());
         if is_cut || is_of_other_api || quirks.clone().any(|quirk| !quirk.exists_on(request.api)) {
             return Some("another model API".to_owned());
@@ -107,7 +107,7 @@ impl Variation {
         let mut calls = listed("calls").filter_map(|call| Some((call["call"].as_str()?, &call["args"])));
         let (tool, _) =
             calls.find(|(tool, arguments)| portable_arguments(tool).is_some() && !known.can_call(tool, arguments))?;
-        Some(format!("the portable tool {tool}"))
+        Some(format!("the portable tool {tool}; `doctor` maps it if the agent has one"))
     }
 
     pub(super) fn make(&self, known: &Known, random: &mut fastrand::Rng) -> Piece {

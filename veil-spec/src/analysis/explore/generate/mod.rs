@@ -14,6 +14,7 @@ use super::plot::{Kind, Piece, Plot};
 use super::{Wishes, upsets};
 use crate::base::text::{count, unknown};
 use crate::data::model::{Api, portable_arguments};
+use crate::data::script::{Quirk, Scope};
 use crate::target::Capability;
 
 /// An agent may take seconds to start, so one run tries several kinds of call.
@@ -206,6 +207,9 @@ impl Generator {
                 pieces.extend(act);
             }
         }
+// No server breaks its API's rules in two ways at once, and nobody could read such a stream.
+let mut has_one = false;
+pieces.retain(|piece| !is_off_spec(piece) || !std::mem::replace(&mut has_one, true));
         pieces
     }
 
@@ -265,6 +269,10 @@ impl Generator {
         };
         self.known.has(Capability::Resume).then_some(piece)
     }
+}
+
+fn is_off_spec(piece: &Piece) -> bool {
+ piece.name.strip_prefix("quirk/").and_then(Quirk::named).is_some_and(|quirk| quirk.scope() == Scope::OffSpec)
 }
 
 fn is_wanted(only: &[String], name: &str) -> bool {

@@ -72,7 +72,7 @@ pub(super) async fn prepare(stage: &Stage, entry: &Entry) -> Result<Swept, Refus
         let target =
             upsets::Target { can_interrupt: can_interrupt && is_own, can_kill: can_kill && is_own, ..site.target };
         for mut piece in upsets::all(target).into_iter().chain(failing_tools(site)) {
-            piece.when = format!("{} (at request {})", piece.when, number + 1);
+            piece.when = format!("{} (at the spec's request {})", piece.when, number + 1);
             if let Kind::Upset { within, .. } = &mut piece.kind {
                 within.clone_from(&site.within);
             }
@@ -109,6 +109,8 @@ fn failing_tools(site: &Site) -> Vec<Piece> {
         add("tool-fails", format!("the tool {tool} fails"), upset);
     }
     for stub in &site.stubs {
+// Of several, one may be a note that the call can do without.
+let is_the_point = stub.is_a_change && site.stubs.iter().filter(|it| it.is_a_change).count() == 1;
         let failures = [
             ("500", "answers 500", json!({ "status": 500 })),
             ("404", "answers 404", json!({ "status": 404 })),
@@ -127,7 +129,7 @@ fn failing_tools(site: &Site) -> Vec<Piece> {
                 position: stub.position,
                 answer,
                 lasts,
-                must_be_told: lasts && stub.is_a_change,
+                must_be_told: lasts && is_the_point,
             };
             let name = format!("stub-fails/{name}/{}", if lasts { "lasting" } else { "once" });
             add(&name, format!("{} {what} {how_long}", stub.variable), upset);

@@ -49,12 +49,13 @@ fn ask<T>(id: u32, what: ProcessRefreshKind, question: impl Fn(&sysinfo::Process
 
 fn described(process: &sysinfo::Process) -> Option<Process> {
     let id = process.pid().as_u32();
-    let group = rustix::process::getpgid(Some(rustix::process::Pid::from_raw(id.try_into().ok()?)?)).ok()?;
-    (process.status() != ProcessStatus::Zombie).then_some(Process {
+    // SAFETY: it takes and gives a plain number. rustix's own panics on the group 0, which the kernel's threads have.
+let group = unsafe { libc::getpgid(id.try_into().ok()?) }.try_into().ok()?;
+(process.status() != ProcessStatus::Zombie).then_some(Process {
         id,
         parent: process.parent().map_or(0, Pid::as_u32),
         session: process.session_id().map_or(0, Pid::as_u32),
-        group: group.as_raw_nonzero().get().unsigned_abs(),
+        group,
         // It cannot tell, and a person's shell must never be taken for a stray.
         may_have_terminal: true,
         started: process.start_time(),
