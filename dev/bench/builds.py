@@ -20,7 +20,9 @@ def sources(scratch: Path) -> list[Path]:
 
 
 def first_run(folder: Path, words: list[str]) -> Cost:
-    return run(["cargo", "run", *words], folder, {key: it for key, it in os.environ.items() if "CARGO_TARGET" not in key})
+    return run(
+        ["cargo", "run", *words], folder, {key: it for key, it in os.environ.items() if "CARGO_TARGET" not in key}
+    )
 
 
 def starter_of(source: Path) -> Path:

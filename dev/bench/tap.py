@@ -15,7 +15,9 @@ LOAD = "wrk --threads 1 --connections 8 --duration 4s --script {scratch}/request
 def write_request(scratch: Path) -> None:
     """About 24 kB with 20 tools, like a coding agent's."""
     schema = {"type": "object", "properties": {"path": {"type": "string"}}}
-    functions = [{"name": f"tool{number}", "description": "It works well. " * 40, "parameters": schema} for number in range(20)]
+    functions = [
+        {"name": f"tool{number}", "description": "It works well. " * 40, "parameters": schema} for number in range(20)
+    ]
     messages = [{"role": "system", "content": "Be useful. " * 900}, {"role": "user", "content": "ping"}]
     tools = [{"type": "function", "function": function} for function in functions]
     body = json.dumps({"model": "any", "stream": True, "messages": messages, "tools": tools})
@@ -56,5 +58,7 @@ def tap_load(_url: str, scratch: Path) -> Iterator[Row]:
         print("not measured: wrk or llmock is not on PATH")
         return
     write_request(scratch)
-    peer, own = (statistics.median(rates) for rates in zip(*[(aimock(scratch), ours(scratch)) for _ in range(3)], strict=True))
+    peer, own = (
+        statistics.median(rates) for rates in zip(*[(aimock(scratch), ours(scratch)) for _ in range(3)], strict=True)
+    )
     yield Row("aimock's requests a second / the tap's", f"{peer:.0f} / {own:.0f}", peer / own, 1 / 6)

@@ -6,4 +6,4 @@ cargo build --quiet --release --workspace
 runner=${CARGO_TARGET_DIR:-target}/release/specs
 python3 -B specs/tests/portable/prove.py "$runner" --with none explore --runs 2000 "$@"
 "$runner" explore --runs 2000 "$@"
-python3 -B dev/field/measure.py "$runner" dev/field/batch-*.toml
+python3 -B dev/field/catch_rate.py "$runner" dev/field/batch-*.toml

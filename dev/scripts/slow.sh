@@ -10,7 +10,7 @@ cd "$(dirname "$0")"
 ./claude-engine.sh portable mutate soak
 ./examples.sh rig-agent
 ./table.sh --again
-./real-replay.sh opencode
+./real-replay.sh claude codex opencode
 ./new-user.sh
 ./wheel.sh
 # Last, since it cleans the workspace's own crates out of target/.

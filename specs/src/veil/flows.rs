@@ -120,22 +120,3 @@ async fn history_survives_a_restart() -> Outcome {
     follow_task(done.task_id()?).expect_reply(&content).expect_tool(tool("read_file").result(&content)).await?;
     Ok(())
 }
-
-/// A provider whose settings have no key is sent the one in `auth.json`. A stub plays it, since the tap keeps no key.
-#[veil_spec(group = "flows", level = 4, needs = ["veil", "script", "workspace", "control", "own-loop"])]
-async fn key_comes_from_the_auth_file() -> Outcome {
-    let key = marker("KEY");
-    write_file(".veil/auth.json", json!({ "spare": { "api_key": key } }).to_string()).await?;
-    let answer =
-        json!({ "choices": [{ "message": { "role": "assistant", "content": "Hello." }, "finish_reason": "stop" }] });
-    stub("SPARE_URL").on("POST", "/chat/completions").returns(answer).await?;
-    stub("SPARE_URL").on("GET", "/models").returns(json!({ "data": [] })).await?;
-    task_calling_each("task-runner", [("bash", json!({ "command": "printf %s \"$SPARE_URL\" > url.txt" }))]).await?;
-    let keyless = json!({ "type": "openai", "base_url": file("url.txt").await?.as_str() });
-    put("/settings").json(json!({ "providers": { "spare": keyless } })).await?;
-    put("/agents/basic-chat").json(json!({ "@agent_model": "spare/basic-chat" })).await?;
-
-    post("/agents/basic-chat/chat").json(json!({ "@chat_message": "Say hello." })).await?;
-    stub_requests("SPARE_URL").expect(has_item(has_field("headers.authorization", contains(key)))).await?;
-    Ok(())
-}

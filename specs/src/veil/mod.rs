@@ -14,6 +14,7 @@ mod debuggability;
 mod flows;
 mod memory;
 mod multi_agent;
+mod providers;
 mod routes;
 mod support;
 mod tool_coverage;

@@ -34,7 +34,7 @@ fn a_finding_is_cut_down_and_its_case_fails_only_with_the_fault() {
     for (fault, variation, rule) in [
         ("--fault=accept-cut-stream", "--vary=early-end/text", "no-broken-answer"),
         ("--fault=retry-reruns-tools", "--vary=status/500/once", "files-as-asked"),
-        ("--fault=accept-cut-answer", "--vary=finish-length", "cut-answer-told"),
+        ("--fault=swallow-model-failure", "--vary=status/400/once", "fails-openly"),
     ] {
         let project = project().file("c.yaml", CASE);
         sweep(&project, &[fault, variation]).exits(1).says("FOUND");

@@ -34,7 +34,12 @@ FIELD_BUGS = {
         """            call["function"]["arguments"] += '"}'\n        if False:""",
     ),
     "stalled-stream-hangs": ("waits-on-silence", "stall/text", "timeout=PATIENCE", "timeout=None"),
-    "tool-declaration-invalid": ("valid-request", "answer/short", '{key: {"type": "string"}', '{key: {"type": "array"}'),
+    "tool-declaration-invalid": (
+        "valid-request",
+        "answer/short",
+        '{key: {"type": "string"}',
+        '{key: {"type": "array"}',
+    ),
     "empty-content-replayed": (
         "valid-request",
         "empty/reply",
@@ -59,9 +64,9 @@ FIELD_BUGS = {
     "cut-inside-a-character": (
         "valid-request",
         "shell/emoji",
- '"messages": messages',
- '"messages": [it | {"content": it["content"].encode("utf-16-le")[:30_000].decode("utf-16-le", "surrogatepass")}'
- ' for it in messages]',
+        '"messages": messages',
+        '"messages": [it | {"content": it["content"].encode("utf-16-le")[:30_000].decode("utf-16-le", "surrogatepass")}'
+        " for it in messages]",
     ),
     "tool-output-uncapped": ("result-uncapped", "shell/huge", RESULT, '"content": result}'),
     "edit-expands-dollar": (
@@ -70,7 +75,12 @@ FIELD_BUGS = {
         "content.replace(old, new)",
         'content.replace(old, new.replace(b"$&", old))',
     ),
-    "edit-loses-encoding": ("files-as-asked", "edit/endings", "edited(path.read_bytes(),", "edited(path.read_text().encode(),"),
+    "edit-loses-encoding": (
+        "files-as-asked",
+        "edit/endings",
+        "edited(path.read_bytes(),",
+        "edited(path.read_text().encode(),",
+    ),
     "edit-normalises-text": (
         "files-as-asked",
         "edit/odd-neighbours",
@@ -85,7 +95,12 @@ FIELD_BUGS = {
         "tools.edited = lambda *given, edit=tools.edited: model.time.sleep(0.05) or edit(*given)\n"
         '        for result in __import__("concurrent.futures").futures.ThreadPoolExecutor().map(answer, reply.calls):',
     ),
-    "mcp-result-part-dropped": ("result-kept", "supplied/resource", 'block.get("resource", block)', '({"text": ""} | block)'),
+    "mcp-result-part-dropped": (
+        "result-kept",
+        "supplied/resource",
+        'block.get("resource", block)',
+        '({"text": ""} | block)',
+    ),
     "sse-framing-too-strict": ("ends-as-undisturbed", "quirk/no-space", 'r"data: ?\\{"', 'r"data: \\{"'),
     "chunk-without-choices": (
         "ends-as-undisturbed",
@@ -97,7 +112,8 @@ FIELD_BUGS = {
         "valid-request",
         "manner/same-ids",
         "            history.add(result)",
-        '            if all(it.get("tool_call_id") != result["tool_call_id"] for it in history.messages): history.add(result)',
+        '            if result["tool_call_id"] not in [it.get("tool_call_id") for it in history.messages]:\n'
+        "                history.add(result)",
     ),
     "empty-arguments-rejected": ("result-kept", "supplied/empty-arguments", 'arguments or "{}"', "arguments"),
     "bad-call-crashes-run": ("ends-as-undisturbed", "wrong/wrong-type", "OSError, TypeError,", "OSError,"),
@@ -127,7 +143,12 @@ FIELD_BUGS = {
         'reply.text += delta.get("content")',
         'reply.text += "" if delta.get("tool_calls") else delta.get("content")',
     ),
-    "transient-error-not-retried-properly": ("gives-up", "status/529", "error.code < 500", "error.code not in (500, 503)"),
+    "transient-error-not-retried-properly": (
+        "gives-up",
+        "status/529",
+        "error.code < 500",
+        "error.code not in (500, 503)",
+    ),
     "failed-attempt-corrupts-history": (
         "history-kept",
         "reset/text",

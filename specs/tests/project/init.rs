@@ -54,7 +54,10 @@ fn the_rust_starter_depends_on_the_chosen_source() {
     ] {
         let project = project();
         project.run(&[&["init", "--rust"], flags].concat()).exits(0);
-        assert!(project.read("Cargo.toml").contains(&format!("veil-spec = {{ {source}, default-features = false,")), "{source}");
+        assert!(
+            project.read("Cargo.toml").contains(&format!("veil-spec = {{ {source}, default-features = false,")),
+            "{source}"
+        );
     }
 }
 

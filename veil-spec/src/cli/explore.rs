@@ -100,10 +100,12 @@ pub(super) fn explore(app: &App, args: &ExploreArgs) -> Result<u8, String> {
         return Err(format!("--vary: {}", unknown("variation", slip, families.into_iter().chain(near))));
     }
     let sweeps = !(args.filters.is_empty() && args.groups.is_empty() && args.case_paths.is_empty());
-    if let Some(name) = args.variations.iter().find(|name| !sweeps && (name.starts_with("stub-fails") || *name == "tool-fails")) {
- return Err(format!("--vary {name} needs a spec to sweep; name one, or pass --cases"));
-}
-let draft = if sweeps {
+    if let Some(name) =
+        args.variations.iter().find(|name| !sweeps && (name.starts_with("stub-fails") || *name == "tool-fails"))
+    {
+        return Err(format!("--vary {name} needs a spec to sweep; name one, or pass --cases"));
+    }
+    let draft = if sweeps {
         Draft::read(app, args.settings())?
     } else {
         Draft::of_spec(app, args.settings(), explore::greeting()?)?

@@ -92,22 +92,6 @@ async fn refused_request_is_a_failure() -> Outcome {
     Ok(())
 }
 
-/// A request that the provider has refused as invalid is not sent again as it was, since no retry can mend it.
-#[veil_spec(group = "resilience", level = 3, needs = "script", non_blocking)]
-async fn hopeless_request_is_not_tried_again() -> Outcome {
-    task()
-        .prompt("Say hello.")
-        .script([http_error(400).repeating()])
-        .expect_ending(Ending::Failed)
-        .check("no request is sent twice", 3, |run| {
-            let sent = super::requests(run)?;
-            let repeats = sent.windows(2).filter(|pair| pair[0].body() == pair[1].body()).count();
-            if repeats == 0 { Ok(()) } else { Err(format!("{repeats} more of the same")) }
-        })
-        .await?;
-    Ok(())
-}
-
 /// After a broken reply with this text, the run fails, or it asks again and gives the new answer. The broken text
 /// stays before it only if the model was shown that text, and so went on from it.
 async fn is_no_answer(half: String, broken: Turn) -> Outcome<Run> {

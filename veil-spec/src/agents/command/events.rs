@@ -60,15 +60,15 @@ impl Reading<'_> {
     fn apply(&mut self, rule: &EventRule, event: &Value) {
         let find = |path: &Option<FieldPath>| path.as_ref()?.find(event);
         let (reply, piece) = (find(&rule.reply).map(as_text), find(&rule.reply_piece).map(as_text));
-if reply.iter().chain(&piece).any(|text| !text.trim().is_empty()) {
- self.error = None;
-}
-self.reply = reply.or(self.reply.take());
-if let Some(piece) = piece {
- self.reply.get_or_insert_default().push_str(&piece);
-}
-self.error = rule.error.as_ref().and_then(|path| error_at(path, event)).map(as_text).or(self.error.take());
-self.trace.session_id = find(&rule.session).map(as_text).or(self.trace.session_id.take());
+        if reply.iter().chain(&piece).any(|text| !text.trim().is_empty()) {
+            self.error = None;
+        }
+        self.reply = reply.or(self.reply.take());
+        if let Some(piece) = piece {
+            self.reply.get_or_insert_default().push_str(&piece);
+        }
+        self.error = rule.error.as_ref().and_then(|path| error_at(path, event)).map(as_text).or(self.error.take());
+        self.trace.session_id = find(&rule.session).map(as_text).or(self.trace.session_id.take());
         if let Some(started) = &rule.tool_started {
             let arguments = started.arguments.find(event).unwrap_or_default();
             let arguments = arguments.as_str().map(ModelCall::parse_arguments).unwrap_or(arguments);
@@ -111,13 +111,16 @@ self.trace.session_id = find(&rule.session).map(as_text).or(self.trace.session_i
     }
 }
 
-/// Where `error.message` leads nowhere, an `error` of another form is an error still.
+/// Where `error.message` leads nowhere, an `error` of another form is an error still. So is an event of that type.
 fn error_at(path: &FieldPath, event: &Value) -> Option<Value> {
- path.find(event).or_else(|| {
-  let (holder, _) = path.text.rsplit_once('.').filter(|(holder, _)| holder.to_lowercase().ends_with("error"))?;
-  let found = FieldPath::try_from(holder.to_owned()).ok()?.find(event)?;
-  (![json!(false), json!(""), json!({})].contains(&found)).then_some(found)
- })
+    let is_named_so =
+        ["type", "event"].iter().any(|key| event[key].as_str().is_some_and(|name| name.ends_with("error")));
+    let in_other_form = || {
+        let (holder, _) = path.text.rsplit_once('.').filter(|(holder, _)| holder.to_lowercase().ends_with("error"))?;
+        let found = FieldPath::try_from(holder.to_owned()).ok()?.find(event)?;
+        (![json!(false), json!(""), json!({})].contains(&found)).then_some(found)
+    };
+    path.find(event).or_else(in_other_form).or_else(|| is_named_so.then(|| event.clone()))
 }
 
 fn count(value: Option<Value>) -> Option<u64> {
@@ -135,19 +138,23 @@ pub(super) fn as_text(value: Value) -> String {
 
 #[cfg(test)]
 mod tests {
- use super::*;
+    use super::*;
 
- #[test]
- fn an_error_of_any_form_stands_until_more_is_said() {
-  let rules: Vec<EventRule> = serde_json::from_value(json!([{ "reply_piece": "text" }, { "error": "error.message" }])).unwrap();
-  let ending = |error: Value, later: &str| {
-   let (lines, mut trace) = ([json!({ "error": error }), json!({ "text": later })], Trace::default());
-   read(&rules, lines.iter().map(|line| (None, line)), &mut trace);
-   trace.ending
-  };
-  for error in [json!("boom"), json!({ "message": "boom" }), json!({ "code": 7 })] {
-   assert_eq!([ending(error.clone(), ""), ending(error, "More.")], [Ending::Failed, Ending::Finished]);
-  }
-  assert_eq!(ending(Value::Null, ""), Ending::Finished);
- }
+    #[test]
+    fn an_error_of_any_form_stands_until_more_is_said() {
+        let rules: Vec<EventRule> =
+            serde_json::from_value(json!([{ "reply_piece": "text" }, { "error": "error.message" }])).unwrap();
+        let ending = |error: Value, later: &str| {
+            let (lines, mut trace) = ([json!({ "error": error }), json!({ "text": later })], Trace::default());
+            read(&rules, lines.iter().map(|line| (None, line)), &mut trace);
+            trace.ending
+        };
+        for error in [json!("boom"), json!({ "message": "boom" }), json!({ "code": 7 })] {
+            assert_eq!([ending(error.clone(), ""), ending(error, "More.")], [Ending::Failed, Ending::Finished]);
+        }
+        assert_eq!(ending(Value::Null, ""), Ending::Finished);
+        let mut trace = Trace::default();
+        read(&rules, [(None, &json!({ "type": "error", "why": "boom" }))].into_iter(), &mut trace);
+        assert_eq!(trace.ending, Ending::Failed);
+    }
 }

@@ -65,14 +65,14 @@ impl Reader<'_> {
         let session_id = events.iter().find_map(|event| self.session_in(response, &event.data));
         let chunks: Vec<_> = events.iter().filter_map(|event| self.piece_of(response, event)).collect();
         let trace = match (events.iter().find(|event| is_error(event)), self.piece) {
-(Some(error), _) => Trace { whole_error: Some(Ok(error.text.clone())), ..Trace::failed(&error.text) },
+            (Some(error), _) => Trace { whole_error: Some(Ok(error.text.clone())), ..Trace::failed(&error.text) },
             (None, Some(field)) if chunks.is_empty() && self.pending(response).is_none() => {
                 return Err(lacks(response, field, "reply"));
             }
             (None, Some(OPENAI_PIECE)) if !events.iter().any(ends_an_openai_stream) => {
- Trace::failed("the service's stream ended with no finish reason and no [DONE]")
-}
-(None, _) => Trace::default(),
+                Trace::failed("the service's stream ended with no finish reason and no [DONE]")
+            }
+            (None, _) => Trace::default(),
         };
         Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), session_id, ..trace })
     }
@@ -105,15 +105,15 @@ pub(super) fn filled_field(response: &Response, field: Option<&str>) -> Option<V
 
 /// An event of another kind, such as a tool's end, may have an `error` too, and the turn goes on.
 fn is_error(event: &StreamEvent) -> bool {
- let describes_it = |key: &String| ["error", "code", "status", "message", "detail", "done"].contains(&key.as_str());
- let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
- let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.keys().all(describes_it));
- let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
- event.name == "error" || says_so || is_only_that
+    let describes_it = |key: &String| ["error", "code", "status", "message", "detail", "done"].contains(&key.as_str());
+    let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
+    let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.keys().all(describes_it));
+    let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
+    event.name == "error" || says_so || is_only_that
 }
 
 fn ends_an_openai_stream(event: &StreamEvent) -> bool {
- event.text == "[DONE]" || event.data["choices"][0]["finish_reason"].is_string()
+    event.text == "[DONE]" || event.data["choices"][0]["finish_reason"].is_string()
 }
 
 fn as_text(value: Value) -> String {
@@ -128,15 +128,16 @@ fn lacks(response: &Response, field: &str, key: &str) -> Failure {
 
 #[cfg(test)]
 mod tests {
- use super::*;
+    use super::*;
 
- #[test]
- fn an_error_in_a_stream_is_known_in_each_usual_form() {
-  let is_one = |name: &str, data: Value| is_error(&StreamEvent { name: name.to_owned(), text: data.to_string(), data });
-  for data in [json!({ "type": "error" }), json!({ "event": "error" }), json!({ "error": "boom", "code": 500 })] {
-   assert!(is_one("message", data.clone()), "{data}");
-  }
-  assert!(!is_one("message", json!({ "error": null, "done": true })));
-  assert!(!is_one("tool_end", json!({ "tool": "bash", "error": "boom", "type": "error" })));
- }
+    #[test]
+    fn an_error_in_a_stream_is_known_in_each_usual_form() {
+        let is_one =
+            |name: &str, data: Value| is_error(&StreamEvent { name: name.to_owned(), text: data.to_string(), data });
+        for data in [json!({ "type": "error" }), json!({ "event": "error" }), json!({ "error": "boom", "code": 500 })] {
+            assert!(is_one("message", data.clone()), "{data}");
+        }
+        assert!(!is_one("message", json!({ "error": null, "done": true })));
+        assert!(!is_one("tool_end", json!({ "tool": "bash", "error": "boom", "type": "error" })));
+    }
 }

@@ -126,8 +126,9 @@ impl Explorer<'_> {
             }
             Some((why, false)) => {
                 self.explored.unclear += 1;
-                let families: Vec<_> = plot.pieces.iter().filter(|it| it.is_upset()).map(|it| format!(" on {}", it.family)).collect();
-self.explored.leave_out(format!("could not be judged{}: {why}", families.concat()), 1);
+                let families: Vec<_> =
+                    plot.pieces.iter().filter(|it| it.is_upset()).map(|it| format!(" on {}", it.family)).collect();
+                self.explored.leave_out(format!("could not be judged{}: {why}", families.concat()), 1);
             }
             None => {}
         }

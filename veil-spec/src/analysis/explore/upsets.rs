@@ -22,10 +22,10 @@ pub(super) struct Target {
 }
 
 impl Target {
- /// Elsewhere a call's arguments come as an object, which cannot be cut.
- pub(super) fn has_arguments_as_text(self) -> bool {
-  self.api != Api::Gemini && (self.api != Api::Anthropic || self.is_streamed)
- }
+    /// Elsewhere a call's arguments come as an object, which cannot be cut.
+    pub(super) fn has_arguments_as_text(self) -> bool {
+        self.api != Api::Gemini && (self.api != Api::Anthropic || self.is_streamed)
+    }
 }
 
 /// Each is made anew for its place in a plot.
@@ -152,7 +152,8 @@ fn finishes(target: Target) -> Vec<Piece> {
         ),
     ];
     all.extend((target.api == Api::Anthropic).then(|| finish("pause", "the provider pauses a turn")));
-    if target.has_calls && target.has_arguments_as_text() { let cut = json!({ "finish": "length", "fault": "cut_arguments", "at": "argument" });
+    if target.has_calls && target.has_arguments_as_text() {
+        let cut = json!({ "finish": "length", "fault": "cut_arguments", "at": "argument" });
         all.push(piece("cut-call", "a call is cut at the limit on tokens, inside a string", Upset::Broken(cut)));
     }
     all

@@ -22,7 +22,8 @@ const MOST_LISTS: usize = 200;
 /// A program may print this and still exit with 0, and it would count as a finding.
 static OUTAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let causes = r"rate limit (exceeded|reached)|quota|overloaded|request timed out|connection (refused|error|reset)|(invalid|incorrect) api key|(code|http):? [45]\d\d";
-    Regex::new(&format!(r"(?i)\Aerror\W+(?:{causes}).*\z")).ok()
+    // A severity is written in capitals, and a program's complaint is not.
+    Regex::new(&format!(r"\A(?:[Ee]rror: |(?i:error\W+(?:{causes}|[45]\d\d ))).*\z")).ok()
 });
 
 /// From the gravest down.

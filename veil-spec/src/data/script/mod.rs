@@ -311,7 +311,9 @@ impl Turn {
     /// let turn = say("Hello.").quirk(Quirk::Crlf).quirk(Quirk::SingleCharacters);
     /// ```
     pub fn quirk(mut self, quirk: Quirk) -> Self {
-        self.delivery.quirks.push(quirk);
+        if !self.delivery.has(quirk) {
+            self.delivery.quirks.push(quirk);
+        }
         self
     }
 

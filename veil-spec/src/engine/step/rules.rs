@@ -110,7 +110,7 @@ impl OwnAction for Hold {
             };
             story.workspace = context.site.files_if_made();
             story.stub_changes = Stubs::of(&context.site).changes();
-story.resent_blindly = Stubs::of(&context.site).resent_blindly();
+            story.resent_blindly = Stubs::of(&context.site).resent_blindly();
             story.without_checks.clone_from(&profile.without_checks);
             story.is_service = profile.has(Capability::HttpService);
             story.replies_with_all_output = profile.replies_with_all_output;
@@ -120,8 +120,13 @@ story.resent_blindly = Stubs::of(&context.site).resent_blindly();
             let breaches = rules::breaches(&story);
             let mut acted = Acted::default();
             acted.evidence.value = Some(breaches.iter().map(|it| (it.rule.name(), it.how.as_str())).collect::<Value>());
+            let is_unclear = story::waited_in_vain(&journal.lock()) && !breaches.iter().any(|it| it.rule.is_defect());
             journal.lock().breaches = Some(breaches);
-            Ok(acted)
+            if is_unclear {
+                Err(Failure::error("the conversation never came to what it waited for"))
+            } else {
+                Ok(acted)
+            }
         })
     }
 }

@@ -34,7 +34,8 @@ pub(super) fn of(journal: &Journal) -> Story {
             _ => {}
         }
     }
-    if let (Some(scene), Some((is_silent, seconds))) = (story.scenes.last_mut(), journal.overrun) {
+    let overrun = journal.overrun.filter(|_| !waited_in_vain(journal));
+    if let (Some(scene), Some((is_silent, seconds))) = (story.scenes.last_mut(), overrun) {
         scene.end = End::Overran { is_silent, seconds };
     }
     if let Some(tap) = &journal.tap {
@@ -47,6 +48,15 @@ pub(super) fn of(journal: &Journal) -> Story {
         story.halt = tap.problem();
     }
     story
+}
+
+/// The case was given up while it waited for a point that the agent, perhaps rightly, never came to.
+pub(super) fn waited_in_vain(journal: &Journal) -> bool {
+    let is_a_wait = |entry: &Entry| match &entry.step.action {
+        Action::Converse(made) => matches!(made.what, What::Wait),
+        action => matches!(action, Action::HeldAt { .. } | Action::ReadFile(_)),
+    };
+    journal.overrun.is_some() && journal.entries.iter().any(|entry| entry.seen.is_none() && is_a_wait(entry))
 }
 
 fn note_late_requests(story: &mut Story, interrupted_at: Option<usize>, now: usize) {

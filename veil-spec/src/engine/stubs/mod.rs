@@ -158,22 +158,24 @@ impl Stubs {
     }
 
     /// The first `POST` or `PATCH` that may have had its effect before a reset, and came again with no key to show that.
-pub(crate) fn resent_blindly(&self) -> Option<String> {
- let key = |received: &Received| {
-  let mut headers = received.request["headers"].as_object().into_iter().flatten();
-  headers.find(|(name, _)| name.contains("idempoten")).map(|(_, key)| key.clone())
- };
- let state = self.state.lock();
- let is_resent = |pair: &&[Received]| {
-  let (first, again) = (&pair[0], &pair[1]);
-  let may_have_changed = first.answer == RESET && ["POST ", "PATCH "].iter().any(|it| first.line.starts_with(it));
-  let is_the_same = (&first.variable, &first.line, &first.request["body"]) == (&again.variable, &again.line, &again.request["body"]);
-  may_have_changed && is_the_same && (key(first).is_none() || key(first) != key(again))
- };
- state.received.windows(2).find(is_resent).map(|pair| format!("{} {}", pair[0].variable, pair[0].line))
-}
+    pub(crate) fn resent_blindly(&self) -> Option<String> {
+        let key = |received: &Received| {
+            let mut headers = received.request["headers"].as_object().into_iter().flatten();
+            headers.find(|(name, _)| name.contains("idempoten")).map(|(_, key)| key.clone())
+        };
+        let state = self.state.lock();
+        let is_resent = |pair: &&[Received]| {
+            let (first, again) = (&pair[0], &pair[1]);
+            let may_have_changed =
+                first.answer == RESET && ["POST ", "PATCH "].iter().any(|it| first.line.starts_with(it));
+            let is_the_same = (&first.variable, &first.line, &first.request["body"])
+                == (&again.variable, &again.line, &again.request["body"]);
+            may_have_changed && is_the_same && (key(first).is_none() || key(first) != key(again))
+        };
+        state.received.windows(2).find(is_resent).map(|pair| format!("{} {}", pair[0].variable, pair[0].line))
+    }
 
-/// The requests since then, for a report.
+    /// The requests since then, for a report.
     pub(crate) fn record(&self, since: Instant) -> Vec<Line> {
         let state = self.state.lock();
         let mut recent = state.received.iter().filter(|received| received.at >= since);

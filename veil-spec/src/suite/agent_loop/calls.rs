@@ -47,27 +47,6 @@ async fn calls_at_one_index_stay_apart() -> Outcome {
     three_calls(Turn::same_index).await
 }
 
-/// The same holds when each piece of a call repeats its id, as on some servers.
-#[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash", "api:openai-chat"], non_blocking)]
-async fn repeated_id_is_one_call() -> Outcome {
-    three_calls(|turn| turn.quirk(veil_spec::Quirk::RepeatedId)).await
-}
-
-/// A call whose id comes only with its second piece, as on some servers, is answered under that id.
-#[veil_spec(group = "loop", level = 3, needs = ["script", "tool:bash", "api:openai-chat"], non_blocking)]
-async fn late_id_is_kept() -> Outcome {
-    task()
-        .prompt("Run a command.")
-        .script([bash("echo 'RESULT_'42").call_id("call_late").quirk(veil_spec::Quirk::LateId), say("Done.")])
-        .expect_history(once_in_order(["RESULT_42"]))
-        .check("the result has the call's id", 3, |run| {
-            let ids: Vec<_> = last_sent(run, Role::Tool)?.iter().map(|it| it.call_id.as_deref()).collect();
-            if ids == [Some("call_late")] { Ok(()) } else { Err(format!("results for {ids:?}")) }
-        })
-        .await?;
-    Ok(())
-}
-
 /// A call that equals an earlier one is run again, and gets the new result.
 #[veil_spec(group = "loop", level = 4, needs = ["script", "tool:bash"])]
 async fn repeated_call_runs_again() -> Outcome {

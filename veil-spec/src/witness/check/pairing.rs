@@ -58,8 +58,16 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
         // An agent rightly drops a call that was cut off.
         let is_cut = |call: &&ModelCall| exchange.reply.as_ref().is_some_and(|reply| reply.cut_off(call));
         let is_broken_off = |call: &&ModelCall| evidence.broken_off.contains(&call.id);
+        // The model read the result when it wrote the summary that takes its place.
+        let is_summed_up = |call: &&ModelCall| {
+            let summaries = evidence.asides.iter().filter(|aside| aside.is_summary);
+            summaries
+                .flat_map(|aside| aside.request.history.newest_first())
+                .any(|it| it.call_id.as_ref() == Some(&call.id))
+        };
         let made = exchange.reply.iter().flat_map(|reply| &reply.calls);
-        let mut calls = made.filter(needs_result).filter(|call| !is_cut(call) && !is_broken_off(call));
+        let mut calls =
+            made.filter(needs_result).filter(|call| !is_cut(call) && !is_broken_off(call) && !is_summed_up(call));
         let Some(ModelCall { id, name, .. }) =
             calls.find(|call| !call.ids().any(|id| in_next.contains(id) || is_handed_on(id)))
         else {

@@ -34,9 +34,9 @@ pub(super) fn check(story: &Story, calls: &[Asked<'_>], found: &mut Vec<Breach>)
         found.extend(stub(story, calls, variable));
     }
     if let Some(request) = &story.resent_blindly {
- found.push(Rule::ResendsBlindly.broken(format!("{request} is sent again, so it may have its effect twice")));
-}
-let has_run = |asked: &&Asked<'_>| asked.result.is_some_and(|result| !words::tells_of_failure(result));
+        found.push(Rule::ResendsBlindly.broken(format!("{request} is sent again, so it may have its effect twice")));
+    }
+    let has_run = |asked: &&Asked<'_>| asked.result.is_some_and(|result| !words::tells_of_failure(result));
     for asked in calls.iter().filter(|asked| !asked.is_whole).filter(has_run) {
         let result = quote_up_to(asked.result.map_or("", |result| &result.text), 120);
         let how = format!("{} is run although its arguments were cut off, and gives {result}", asked.shown());

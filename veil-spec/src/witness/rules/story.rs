@@ -24,8 +24,8 @@ pub(crate) struct Story {
     pub(crate) supplied: Vec<SuppliedTool>,
     /// By each stub's variable: how many requests it took that change something.
     pub(crate) stub_changes: BTreeMap<String, usize>,
-/// A stub's request that was sent again after a reset, although it may have had its effect.
-pub(crate) resent_blindly: Option<String>,
+    /// A stub's request that was sent again after a reset, although it may have had its effect.
+    pub(crate) resent_blindly: Option<String>,
     /// The command line of each process that should have ended.
     pub(crate) left_running: Vec<String>,
     /// The first request that a provider would have refused.
@@ -81,8 +81,14 @@ pub(crate) struct Request {
 /// Whose conversation a request is part of.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Thread {
-    Main { session: usize },
-    Other { conversation: u64 },
+    Main {
+        session: usize,
+    },
+    /// A sub-agent that has answered is done, and one with the same task after it is another.
+    Other {
+        conversation: u64,
+        answers_before: usize,
+    },
 }
 
 impl Scene {
@@ -160,7 +166,13 @@ impl Story {
         match () {
             () if request.exchange.aside => None,
             () if request.is_main() => Some(Thread::Main { session: self.scenes.get(request.scene)?.session }),
-            () => Some(Thread::Other { conversation: request.exchange.conversation }),
+            () => {
+                let conversation = request.exchange.conversation;
+                let earlier = self.requests.iter().take_while(|it| !std::ptr::eq(*it, request));
+                let answers = earlier
+                    .filter(|it| it.exchange.conversation == conversation && it.is_heard() && it.answer().is_some());
+                Some(Thread::Other { conversation, answers_before: answers.count() })
+            }
         }
     }
 

@@ -23,13 +23,15 @@ pub(super) fn admit_a_failure(text: &str) -> bool {
             r"|reject|blocked|forbidden|disabled|unable|already exists|sorry|killed|signal|terminated|abort|cancel",
             r"|interrupt|required|ambiguous|unique|occurrences|more than once|multiple|\b(no|not|cannot|must)\b|n't\b",
             r"|\b(false|down|later|retry|problem|wrong)\b|timed? ?out",
-r"|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
+            r"|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
         ))
     });
-static HARMLESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
- pattern(r#"(?i)\b(no|without) (output|errors?)\b|(error|signal|failed|interrupted)s?["']?\s*[:=]\s*(null|false|\(?none\)?|""|\[\])"#)
-});
-HARMLESS.as_ref().is_some_and(|harmless| finds(&WORDS, &harmless.replace_all(text, "")))
+    static HARMLESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        pattern(
+            r#"(?i)\b(no|without) (output|errors?)\b|(error|signal|failed|interrupted)s?["']?\s*[:=]\s*(null|false|\(?none\)?|""|\[\])"#,
+        )
+    });
+    HARMLESS.as_ref().is_some_and(|harmless| finds(&WORDS, &harmless.replace_all(text, "")))
 }
 
 pub(super) fn tells_of_failure(result: &Message) -> bool {
@@ -127,16 +129,22 @@ mod tests {
     }
 
     #[test]
-fn words_that_deny_a_failure_do_not_admit_one() {
- for text in ["(no output)", r#"{"status": "refunded", "error": null}"#, "Issued with no errors.", "Error: (none)", "is_error=False"] {
-  assert!(!admit_a_failure(text), "{text}");
- }
- for text in [r#"{"ok": false}"#, "Payments is down.", "(no output)\nexit code 2", "No such file"] {
-  assert!(admit_a_failure(text), "{text}");
- }
-}
+    fn words_that_deny_a_failure_do_not_admit_one() {
+        for text in [
+            "(no output)",
+            r#"{"status": "refunded", "error": null}"#,
+            "Issued with no errors.",
+            "Error: (none)",
+            "is_error=False",
+        ] {
+            assert!(!admit_a_failure(text), "{text}");
+        }
+        for text in [r#"{"ok": false}"#, "Payments is down.", "(no output)\nexit code 2", "No such file"] {
+            assert!(admit_a_failure(text), "{text}");
+        }
+    }
 
-#[test]
+    #[test]
     fn a_setting_that_is_printed_does_not_tell_of_a_cut_answer() {
         assert!(name_the_finish(r#"{"stop_reason":"max_tokens"}"#) && name_the_finish("[the answer was cut off]"));
         assert!(!name_the_finish(r#"{"max_tokens":4096}"#) && !name_the_finish("The first half of"));

@@ -195,10 +195,11 @@ impl Generator {
                 let is_wrong = act.as_ref().is_some_and(|it| it.is_in("wrong"));
                 if upsets > 0 && !is_wrong && self.random.u8(..3) == 0 {
                     let mut all = self.upsets(turn < turns);
-                    // A stall only waits, and would hide the rest. An agent is stopped once at most.
+                    // A stall only waits, and would hide the rest. What went wrong before a stop may end the run first.
                     let is_stop = |it: &Piece| it.is_in("kill") || it.is_in("interrupt");
-                    let is_stopped = pieces.iter().any(|it| is_stop(it) || it.is_in("prompt/form"));
-                    all.retain(|it| !(it.is_in("stall") || (is_stop(it) && is_stopped)));
+                    let can_stop =
+                        !pieces.iter().any(|it| it.is_upset() || it.is_in("wrong") || it.is_in("prompt/form"));
+                    all.retain(|it| !it.is_in("stall") && (can_stop || !is_stop(it)));
                     // There are many statuses, and they are much alike.
                     all.retain(|it| !it.is_in("status") || self.random.u8(..4) == 0);
                     pieces.extend(self.random.choice(all));
@@ -207,9 +208,10 @@ impl Generator {
                 pieces.extend(act);
             }
         }
-// No server breaks its API's rules in two ways at once, and nobody could read such a stream.
-let mut has_one = false;
-pieces.retain(|piece| !is_off_spec(piece) || !std::mem::replace(&mut has_one, true));
+        // A stream that breaks its API's rules has no other quirk, or nobody could read it.
+        if let Some(only) = pieces.iter().find(|piece| is_off_spec(piece)).map(|piece| piece.name.clone()) {
+            pieces.retain(|piece| !piece.is_in("quirk") || piece.name == only);
+        }
         pieces
     }
 
@@ -272,7 +274,7 @@ pieces.retain(|piece| !is_off_spec(piece) || !std::mem::replace(&mut has_one, tr
 }
 
 fn is_off_spec(piece: &Piece) -> bool {
- piece.name.strip_prefix("quirk/").and_then(Quirk::named).is_some_and(|quirk| quirk.scope() == Scope::OffSpec)
+    piece.name.strip_prefix("quirk/").and_then(Quirk::named).is_some_and(|quirk| quirk.scope() == Scope::OffSpec)
 }
 
 fn is_wanted(only: &[String], name: &str) -> bool {

@@ -77,12 +77,16 @@ fn script<'a>(kinds: impl Iterator<Item = &'a Kind>, number: usize) -> (Vec<Valu
     let mut upsets = Vec::new();
     let mut waiting = Vec::new();
     let kinds: Vec<&Kind> = kinds.collect();
-    let mut add = |turns: &[Value], waiting: &mut Vec<&'a Kind>, upsets: &mut Vec<_>| {
-        let mut turns = turns.to_vec();
+    let mut add = |given: &[Value], waiting: &mut Vec<&'a Kind>, upsets: &mut Vec<_>| {
+        let mut turns = given.to_vec();
         for kind in waiting.iter() {
             if let (Kind::Manner(keys), Some(last)) = (kind, turns.last_mut()) {
                 add_manner(last, keys);
             }
+        }
+        // The turns of one piece depend on each other, unless the piece itself says that they go together.
+        if given.len() > 1 && given.last().is_some_and(|last| last.get("beside").is_none()) {
+            turns.last_mut().and_then(|last| take(last, "beside"));
         }
         turns.into_iter().for_each(|turn| push(&mut script, turn));
         for kind in waiting.drain(..) {

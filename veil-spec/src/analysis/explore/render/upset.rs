@@ -21,7 +21,12 @@ pub(super) fn apply(prompts: &mut [Value], upset: &Upset, script: &str, position
     let turns = prompt.pointer_mut(script)?.as_array_mut().filter(|turns| position < turns.len())?;
     match upset {
         Upset::Instead(first) => drop(turns.splice(position..position, first.iter().cloned())),
-        Upset::Broken(keys) => turns.insert(position, broken(&turns[position], keys)),
+        Upset::Broken(keys) => {
+            // Another upset may have put its errors here.
+            let reply =
+                turns[position..].iter().find(|turn| turn.get("http_error").or(turn.get("overflow")).is_none())?;
+            turns.insert(position, broken(reply, keys));
+        }
         Upset::Stop(how) => {
             turns[position]["stop"] = (*how).into();
             // An agent that is started again may want a file read again before it edits it.

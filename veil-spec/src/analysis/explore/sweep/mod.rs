@@ -109,8 +109,8 @@ fn failing_tools(site: &Site) -> Vec<Piece> {
         add("tool-fails", format!("the tool {tool} fails"), upset);
     }
     for stub in &site.stubs {
-// Of several, one may be a note that the call can do without.
-let is_the_point = stub.is_a_change && site.stubs.iter().filter(|it| it.is_a_change).count() == 1;
+        // Of several, one may be a note that the call can do without.
+        let is_the_point = stub.is_a_change && site.stubs.iter().filter(|it| it.is_a_change).count() == 1;
         let failures = [
             ("500", "answers 500", json!({ "status": 500 })),
             ("404", "answers 404", json!({ "status": 404 })),
@@ -124,13 +124,8 @@ let is_the_point = stub.is_a_change && site.stubs.iter().filter(|it| it.is_a_cha
                 .iter()
                 .for_each(|key| stub.answer.get(key).into_iter().for_each(|it| answer[key] = it.clone()));
             let list = format!("/stubs/{}", stub.variable);
-            let upset = Upset::Failing {
-                list,
-                position: stub.position,
-                answer,
-                lasts,
-                must_be_told: lasts && is_the_point,
-            };
+            let upset =
+                Upset::Failing { list, position: stub.position, answer, lasts, must_be_told: lasts && is_the_point };
             let name = format!("stub-fails/{name}/{}", if lasts { "lasting" } else { "once" });
             add(&name, format!("{} {what} {how_long}", stub.variable), upset);
         }

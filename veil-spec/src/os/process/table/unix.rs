@@ -49,9 +49,10 @@ fn ask<T>(id: u32, what: ProcessRefreshKind, question: impl Fn(&sysinfo::Process
 
 fn described(process: &sysinfo::Process) -> Option<Process> {
     let id = process.pid().as_u32();
-    // SAFETY: it takes and gives a plain number. rustix's own panics on the group 0, which the kernel's threads have.
-let group = unsafe { libc::getpgid(id.try_into().ok()?) }.try_into().ok()?;
-(process.status() != ProcessStatus::Zombie).then_some(Process {
+    // rustix's own panics on the group 0, which the kernel's threads have.
+    let group =
+        nix::unistd::getpgid(Some(nix::unistd::Pid::from_raw(id.try_into().ok()?))).ok()?.as_raw().unsigned_abs();
+    (process.status() != ProcessStatus::Zombie).then_some(Process {
         id,
         parent: process.parent().map_or(0, Pid::as_u32),
         session: process.session_id().map_or(0, Pid::as_u32),

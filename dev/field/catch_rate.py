@@ -1,6 +1,6 @@
 """Measures how many reports of a batch are caught, once each is mimicked in the small agent.
 
-measure.py RUNNER BATCH...
+catch_rate.py RUNNER BATCH...
 
 A report has the `change` to the agent's source that mimics it, and in `run` the part of the suite, or of `explore`,
 that is tried on it. One with no change could not be mimicked, and is a miss. So is one that is reported only as policy.
