@@ -119,6 +119,8 @@ fn what_cannot_be_counted_is_not_none() {
         r#"{"findings": [{"severity": "CRIT"#,
         r#"{"findings": null}"#,
         "Error: rate limit exceeded",
+        "Error: Reached max turns (5)",
+        "ERROR: 429 Too Many Requests",
         r#"{"findings": [{}]}"#,
         r#"{"findings": 3}"#,
         r#"[{"severity": "ERROR"}]"#,
