@@ -5,7 +5,7 @@ import sys
 
 from common import finish, instructions, options, prompt, sessions, show, tools
 from google.adk.agents import LlmAgent
-from google.adk.agents.run_config import RunConfig, StreamingMode
+from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]  # ADK's own docs do so.
 from google.adk.models import Gemini
 from google.adk.runners import Runner
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
