@@ -1,4 +1,4 @@
-//! The README's first example.
+//! The README's first example in Rust.
 
 async fn my_agent(url: &str, prompt: &str) -> anyhow::Result<String> {
     Ok(crate::agent::Agent::default().run(url, prompt).await)
@@ -16,6 +16,7 @@ async fn refunds_the_order() -> anyhow::Result<()> {
 
 #[test]
 fn the_readme_has_it_as_it_is_here() {
-    let example = include_str!("../../../README.md").split("```").nth(1).unwrap().split_once('\n').unwrap().1;
+    let (_, from_the_example_on) = include_str!("../../../README.md").split_once("```rust,ignore\n").unwrap();
+    let (example, _) = from_the_example_on.split_once("```").unwrap();
     assert!(example.contains("Tap::start") && include_str!("readme.rs").contains(example));
 }
