@@ -12,7 +12,10 @@ work=$PWD/target/other-systems
 cat >"$work/no-compiler" <<'END'
 #!/bin/sh
 for word; do
-    case $word in *.o | *.a) : >"$word" ;; esac
+    case $word in
+    "-?") exit 1 ;; # Only Microsoft's compiler takes this.
+    *.o | *.a) : >"$word" ;;
+    esac
 done
 END
 chmod +x "$work/no-compiler"
