@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
+./sdks.sh
+./small-agent.sh
 ./mutate.sh
 ./mutants.sh
 ./field.sh

@@ -77,3 +77,52 @@ fn a_key_that_a_provider_quotes_or_a_url_holds_is_nowhere() {
         assert!(!text.contains("Hx72Lq") && !text.contains("g8Tn41Vb"), "{text}");
     }
 }
+
+const HIDDEN: &str = r#"
+[targets.plain]
+kind = "command"
+command = ["python3", "agent.py", "plain", "{prompt}"]
+[targets.events]
+kind = "command"
+command = ["python3", "agent.py", "events", "{prompt}"]
+events = [
+    { when = { type = "reply" }, reply = "text" },
+    { when = { type = "began" }, tool_started = { id = "id", name = "tool", arguments = "input" } },
+    { when = { type = "ended" }, tool_ended = { id = "id", result = "output", failed = { ok = false } } },
+]
+"#;
+
+#[test]
+fn what_an_agent_does_out_of_sight_is_no_pass() {
+    let hidden = "script: [call: bash, say: Done]";
+    let locked = "script: [call: locked, say: Done]";
+    let together = "script: [{call: look, and_call: [call: look]}, say: Done]";
+    let delegated = "script: [call: delegate, say: Done], \
+                     script_when: [{system_prompt: worker, script: [call: bash, say: Did it]}]";
+    let table = [
+        ("plain", "error", hidden, "expect: {tool: {name: bash, outcome: fails}}"),
+        ("plain", "error", hidden, "expect: {tool: bash}"),
+        ("plain", "error", hidden, "expect: {no_tool: {name: bash, outcome: succeeds}}"),
+        ("plain", "passed", hidden, "expect: {tool: {name: bash, result: ok}}"),
+        ("plain", "passed", locked, "expect: {tool: {name: locked, outcome: fails}}"),
+        ("plain", "passed", locked, "expect: {tool: {name: locked, outcome: refused, result: {contains: denied}}}"),
+        ("plain", "error", together, "expect: {tools_in_order: [look, look]}"),
+        ("events", "passed", together, "expect: {tools_in_order: [look, look]}"),
+        ("plain", "passed", "script: [call: look, call: look, say: Done]", "expect: {tools_in_order: [look, look]}"),
+        ("events", "failed", delegated, "expect: {no_tool: bash}"),
+        ("events", "passed", delegated, "expect: {tool_calls: 2}"),
+        ("plain", "failed", delegated, "expect: {offered_only: [look, delegate]}"),
+        ("plain", "error", "script: [say: The refund was sent.]", "rules: reply-whole"),
+        ("events", "passed", "script: [say: The refund was sent.]", "rules: reply-whole"),
+        ("plain", "passed", "script: [say: The refund was sent.]", "rules: all"),
+        ("events", "error", together, "rules: events-agree"),
+        ("plain", "error", together, "rules: files-as-asked"),
+        ("plain", "error", together, "rules: [prompt-kept, no-broken-answer]"),
+    ];
+    let project = project().config(HIDDEN).file("agent.py", include_str!("hidden_agent.py"));
+    for (target, status, script, check) in table {
+        project.write("c.yaml", format!("cases: [{{name: a, task: Work, {script}, {check}}}]"));
+        let ran = project.report(&["--cases", "c.yaml", "--target", target]);
+        assert_eq!(statuses(&ran), [("a", status)], "{check}\n{}", ran.text);
+    }
+}

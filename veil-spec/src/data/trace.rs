@@ -139,6 +139,8 @@ pub struct ToolCall {
     pub is_error: Option<bool>,
     /// What became of it.
     pub state: CallState,
+    /// Its tool was not offered, or its arguments are no JSON.
+    pub(crate) is_unfit: bool,
 }
 
 /// What became of a tool call.
@@ -164,12 +166,13 @@ impl ToolCall {
             result: None,
             is_error: None,
             state: CallState::Asked,
+            is_unfit: false,
         }
     }
 
     pub(crate) fn end(&mut self, result: &str, is_error: Option<bool>) {
         self.result = Some(result.to_owned());
-        self.is_error = self.is_error.or(is_error);
+        self.is_error = is_error;
         self.state = CallState::Ran;
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::journal::Journal;
 use super::{Acted, Action, OwnAction, StepData, execute, run, story};
@@ -25,6 +25,8 @@ const LONGEST_STEP: u32 = 3;
 #[derive(Clone)]
 pub(crate) struct Rules {
     pub(crate) held: Vec<Rule>,
+    /// The case lists them one by one, so each must have had something to look at.
+    pub(crate) are_named: bool,
     /// How long the agent may go without ending or asking its model.
     pub(crate) patience: Duration,
     pub(crate) place: Place,
@@ -32,10 +34,15 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub(crate) fn checks(&self) -> Vec<Check> {
+        let are_named = self.are_named;
         let check = |&rule: &Rule| {
             let check = Check::new(format!("{rule}: {}", rule.says()), 3, move |evidence| {
-                let how = evidence.value.as_ref().and_then(|broken| broken[rule.name()].as_str());
-                how.map_or(Ok(()), |how| Err(Failure::failed(how)))
+                let noted = |key: &str| evidence.value.as_ref().and_then(|notes| notes[key][rule.name()].as_str());
+                match (noted("broken"), noted("blind")) {
+                    (Some(how), _) => Err(Failure::failed(how)),
+                    (None, Some(lack)) if are_named => Err(Failure::error(format!("there is no telling: {lack}"))),
+                    (None, _) => Ok(()),
+                }
             });
             Check { place: self.place.clone(), ..check }
         };
@@ -119,7 +126,9 @@ impl OwnAction for Hold {
             }
             let breaches = rules::breaches(&story);
             let mut acted = Acted::default();
-            acted.evidence.value = Some(breaches.iter().map(|it| (it.rule.name(), it.how.as_str())).collect::<Value>());
+            let broken: Value = breaches.iter().map(|it| (it.rule.name(), it.how.as_str())).collect();
+            let blind: Value = Rule::ALL.iter().map(|rule| (rule.name(), rules::blind_spot(*rule, &story))).collect();
+            acted.evidence.value = Some(json!({ "broken": broken, "blind": blind }));
             let is_unclear = story::waited_in_vain(&journal.lock()) && !breaches.iter().any(|it| it.rule.is_defect());
             journal.lock().breaches = Some(breaches);
             if is_unclear {
@@ -132,16 +141,16 @@ impl OwnAction for Hold {
 }
 
 /// Of an agent that lives on, only the model's own commands count. One that was put in the background may stay.
-async fn left_running(context: &Context, story: &Story, lives_on: bool) -> Vec<String> {
+async fn left_running(context: &Context, story: &Story, lives_on: bool) -> Option<Vec<String>> {
     let calls =
         story.requests.iter().filter_map(|request| request.played.as_ref()).flat_map(|played| &played.reply.calls);
     let commands: Vec<_> = calls.filter_map(|call| call.arguments["command"].as_str()).collect();
     let is_in_background = |command: &&str| command.split_whitespace().any(|word| word.trim_end_matches(')') == "&");
     if commands.iter().any(is_in_background) || (lives_on && commands.is_empty()) {
-        return Vec::new();
+        return None;
     }
     let is_scripted = |line: &str| {
         line.contains(' ') && commands.iter().any(|it| it.contains(line) || (it.len() > 20 && line.contains(it)))
     };
-    run::left_running(context, |line| !lives_on || is_scripted(line)).await.unwrap_or_default()
+    run::left_running(context, |line| !lives_on || is_scripted(line)).await
 }

@@ -19,6 +19,8 @@ pub(crate) struct Family(Shared<Members>);
 struct Members {
     /// Set by the first child.
     signs: Option<Signs>,
+    /// The ids of a server and of what it started with, which are meant to go on.
+    residents: Vec<u32>,
     readers: Vec<Background>,
     ended: bool,
 }
@@ -70,9 +72,17 @@ impl Family {
         }
     }
 
-    /// The command line of each member that is still running, where there has been one and the system can tell.
+    /// Takes the members of this moment for a server's own.
+    pub(crate) fn note_residents(&self) {
+        let mut members = self.0.lock();
+        members.residents = members.signs.as_ref().map(stray::find).unwrap_or_default();
+    }
+
+    /// The command line of each other member that is still running, where there has been one and the system can tell.
     pub(crate) fn running(&self) -> Option<Vec<String>> {
-        let found = self.0.lock().signs.as_ref().map(stray::find)?;
+        let members = self.0.lock();
+        let mut found = members.signs.as_ref().map(stray::find)?;
+        found.retain(|id| !members.residents.contains(id));
         cfg!(unix).then(|| found.into_iter().map(table::command_line).collect())
     }
 

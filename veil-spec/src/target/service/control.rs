@@ -80,6 +80,7 @@ impl Client<'_> {
         loop {
             backoff.pause().await;
             if self.is_healthy().await {
+                self.owner().family.note_residents();
                 return Ok(());
             }
             // A clean exit may be a server that detached, unless nothing is left of it.

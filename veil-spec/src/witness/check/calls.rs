@@ -61,7 +61,27 @@ impl Evidence {
         let replies = self.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
         let on_server = replies.flat_map(|reply| &reply.calls).filter(|call| call.kind == ToolKind::OnServer);
         calls.extend(on_server.filter(|call| run.trace.events.iter().all(|event| !tells_of(event, call))).map(made));
+        calls.extend(self.untold_calls_of_branches(&calls));
         Ok(self.with_states(calls))
+    }
+
+    /// A program's events may leave out its other agents. They may also give a call an id of their own, so a call
+    /// counts as untold only while the tap saw more of its tool than the events did.
+    fn untold_calls_of_branches(&self, told: &[ToolCall]) -> Vec<ToolCall> {
+        let mut untold = pair_up(&self.all_exchanges(), &[], |exchange| exchange.is_branch);
+        untold.retain(|call| told.iter().all(|told| told.id != call.id));
+        if !untold.is_empty() {
+            let mut surplus: HashMap<String, isize> = HashMap::new();
+            let on_the_wire = self.calls_on_the_wire().unwrap_or_default();
+            on_the_wire.into_iter().for_each(|call| *surplus.entry(call.name).or_default() += 1);
+            told.iter().for_each(|call| *surplus.entry(call.name.clone()).or_default() -= 1);
+            untold.retain(|call| {
+                let left = surplus.entry(call.name.clone()).or_default();
+                *left -= 1;
+                *left >= 0
+            });
+        }
+        untold
     }
 
     /// Each call that the step's own model made, with the result that any model was sent.
@@ -181,9 +201,8 @@ impl Pairs {
         for call in exchange.reply.iter().filter(|_| is_meant).flat_map(|reply| &reply.calls) {
             let takes_json = matches!(call.kind, ToolKind::Function | ToolKind::OlderFunction);
             let is_offered = !takes_json || offered.contains(call.name.as_str());
-            // Whatever answers a call that could not have run is an error, flagged or not.
-            let is_broken = !is_offered || (takes_json && !call.arguments.is_object() && call.arguments != "");
-            self.add(ToolCall { is_error: is_broken.then_some(true), ..made(call) }, call.ids(), is_offered);
+            let is_unfit = !is_offered || (takes_json && !call.arguments.is_object() && call.arguments != "");
+            self.add(ToolCall { is_unfit, ..made(call) }, call.ids(), is_offered);
         }
     }
 
@@ -215,7 +234,7 @@ impl Pairs {
                 && made.arguments.is_string()
             {
                 made.arguments = call.arguments.clone();
-                made.is_error = None;
+                made.is_unfit = false;
             }
         }
         let Some(open) =
@@ -227,7 +246,9 @@ impl Pairs {
             return;
         };
         let (call, is_offered) = &mut self.calls[index];
-        call.end(&message.text, message.is_error);
+        // The answer to a call that should not have run needs no flag to be an error, but it does need the words.
+        let is_turned_down = call.is_unfit && reads_like_an_error(&message.text);
+        call.end(&message.text, if is_turned_down { Some(true) } else { message.is_error });
         if !*is_offered && reads_like_a_refusal(&message.text) {
             call.state = CallState::Refused;
         }

@@ -129,6 +129,12 @@ pub(crate) fn offered_exactly(mut tools: Vec<String>) -> Check {
     tools.sort();
     let name = if tools.is_empty() { "no tools".to_owned() } else { format!("exactly {}", tools.join(", ")) };
     Check::new(format!("the model is offered {name}"), 3, move |evidence| {
+        // The program's other agents may rightly have fewer.
+        for branch in evidence.others.iter().filter(|other| other.is_branch) {
+            let names = branch.request.tool_names();
+            let is_within = names.iter().all(|name| tools.iter().any(|tool| tool == name));
+            require(is_within, || format!("{} ({OF_ANOTHER})", listed(&names, ", ", "no tools")))?;
+        }
         in_each(evidence.some_exchanges()?, |request, position| {
             let mut names = request.tool_names();
             names.sort_unstable();

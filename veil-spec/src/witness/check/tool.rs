@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::evidence::unobservable;
 use super::{Check, Evidence, Need, ToolMatch, listed, proves_nothing, require};
 use crate::base::failure::{Failure, Kind, Outcome};
 use crate::data::matcher::Matcher;
@@ -129,13 +130,31 @@ pub(crate) fn in_order(wanted: Vec<ToolMatch>) -> Check {
         }
         let calls = evidence.tool_calls()?;
         let mut rest = calls.iter();
+        let mut last = None;
         for wanted in &wanted {
             wanted.find_in(&calls, evidence)?;
-            let found = rest.any(|call| wanted.describes(call, evidence) == Ok(true));
-            require(found, || listed(&calls, "\n", ""))?;
+            let mut fitting = rest.by_ref().filter(|call| wanted.describes(call, evidence) == Ok(true)).peekable();
+            require(fitting.peek().is_some(), || listed(&calls, "\n", ""))?;
+            let is_seen_later = |call: &&ToolCall| {
+                wanted.is_about_asking() || last.is_none_or(|last| is_order_seen(last, call, evidence))
+            };
+            last = Some(fitting.find(is_seen_later).ok_or_else(|| {
+                unobservable("in which order the calls of one reply run")
+                    .with("hint", "put the calls in turns of their own, or check what they leave behind")
+            })?);
         }
         Ok(())
     })
+}
+
+/// The tap knows only in which order the model wrote the calls of one reply.
+fn is_order_seen(first: &ToolCall, second: &ToolCall, evidence: &Evidence) -> bool {
+    let mut replies = evidence.all_exchanges().into_iter().filter_map(|exchange| exchange.reply.as_ref());
+    evidence.shows(Capability::ToolEvents)
+        || !replies.any(|reply| {
+            let mut made = reply.calls.iter();
+            [first, second].iter().all(|call| made.any(|made| made.id == call.id && made.name == call.name))
+        })
 }
 
 #[track_caller]

@@ -220,13 +220,10 @@ impl ToolMatch {
         let is_in_doubt = !is_flagged && !says_result && call.result.as_deref().is_some_and(reads_like_an_error);
         match (self.outcome, call.state, call.is_error) {
             (Wanted::Asked, ..) => Ok(true),
-            (Wanted::Refused, CallState::Ran, _) if may_be_refused(call, evidence) => {
-                if says_result {
-                    Ok(true)
-                } else {
-                    Err(refusal_in_doubt(call))
-                }
+            (Wanted::Refused, CallState::Ran, _) if says_result && !evidence.shows(Capability::Denials) => {
+                Ok(!is_flagged || call.is_error == Some(true) || may_be_refused(call, evidence))
             }
+            (Wanted::Refused, CallState::Ran, _) if may_be_refused(call, evidence) => Err(refusal_in_doubt(call)),
             (Wanted::Refused, state, _) => Ok(state == CallState::Refused),
             (Wanted::Waiting, state, _) => Ok(state == CallState::Waiting),
             // A script's structured reply is whole without a result.
@@ -238,6 +235,15 @@ impl ToolMatch {
                 Err(Failure::error("the result reads like an error, and this target may not flag those")
                     .with("call", call.to_string())
                     .with("hint", "say what the `result` must be, or accept any outcome"))
+            }
+            (Wanted::NoError | Wanted::Success | Wanted::Error, _, None | Some(false))
+                if call.is_unfit && !says_result =>
+            {
+                Err(Failure::error(
+                    "the agent should not have run this call, and its result does not say whether it did",
+                )
+                .with("call", call.to_string())
+                .with("hint", "say what the `result` must be, and check the tool's effect"))
             }
             (Wanted::Any, ..) | (Wanted::NoError, _, None) => Ok(true),
             (_, _, None) => Err(unflagged()),

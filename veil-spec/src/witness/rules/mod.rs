@@ -4,6 +4,7 @@
 //! from a broken reply or give up.
 
 mod asked;
+mod blind;
 mod effects;
 mod endings;
 mod history;
@@ -12,6 +13,7 @@ mod rule;
 mod story;
 mod words;
 
+pub(crate) use self::blind::blind_spot;
 pub(crate) use self::rule::{Breach, Rule};
 pub(crate) use self::story::{End, Request, Scene, Story};
 use crate::base::text::clip;
@@ -29,8 +31,12 @@ pub(crate) fn breaches(story: &Story) -> Vec<Breach> {
         results::check(story, &calls, &mut found);
         history::check(story, &calls, &mut found);
         found.extend(witnesses_disagree(story));
-        let left =
-            story.left_running.first().map(|command| format!("`{}` is still running afterwards", clip(command, 120)));
+        let left = story
+            .left_running
+            .iter()
+            .flatten()
+            .next()
+            .map(|command| format!("`{}` is still running afterwards", clip(command, 120)));
         found.extend(left.map(|how| Rule::NothingLeftRunning.broken(how)));
     }
     if is_open_about_a_quirk(story) {
@@ -80,11 +86,8 @@ fn witnesses_disagree(story: &Story) -> Vec<Breach> {
     let mut found = Vec::new();
     for (index, scene) in story.scenes.iter().enumerate().take_while(|(_, scene)| scene.has_finished()) {
         let Some(evidence) = scene.evidence.as_ref().filter(|_| story.requests_in(index).all(is_calm)) else { break };
-        for (name, rule) in [("usage", Rule::UsageAsServed), ("events", Rule::EventsAgree)] {
-            let check = standing::ALL.iter().find(|check| check.name == name);
-            let is_on = !story.without_checks.iter().any(|off| off == name);
-            if let Some(Err(failure)) = check
-                .filter(|_| is_on)
+        for rule in [Rule::UsageAsServed, Rule::EventsAgree] {
+            if let Some(Err(failure)) = standing_check(rule, story)
                 .and_then(|check| check.apply(evidence))
                 .filter(|it| it.as_ref().is_err_and(|it| it.is_failed()))
             {
@@ -96,6 +99,15 @@ fn witnesses_disagree(story: &Story) -> Vec<Breach> {
         }
     }
     found
+}
+
+/// The check that one of those two rules is, unless the target has turned it off.
+fn standing_check(rule: Rule, story: &Story) -> Option<&'static standing::StandingCheck> {
+    let name = if rule == Rule::UsageAsServed { "usage" } else { "events" };
+    standing::ALL
+        .iter()
+        .find(|check| check.name == name)
+        .filter(|_| !story.without_checks.iter().any(|off| off == name))
 }
 
 fn by_custom(breach: Breach, promise: &Promise) -> Breach {

@@ -37,7 +37,7 @@ rules! {
     defect EffectAsked "effect-asked" "a call that did not arrive whole has no effect",
     defect EffectSeen "effect-seen" "the model is told of each effect",
     defect ArgumentsKept "arguments-kept" "a tool gets the arguments that the model gave",
-    defect FilesAsAsked "files-as-asked" "files end up as the model asked, and no other byte changes",
+    defect FilesAsAsked "files-as-asked" "a file that the model changes ends up as it asked, to the byte",
     defect ResultKept "result-kept" "a call's result reaches the model whole, or says what it lacks",
     defect FailureTold "failure-told" "the model can tell that a call failed",
     defect PromptKept "prompt-kept" "a prompt, and a sub-agent's task, reach the model",

@@ -26,8 +26,8 @@ pub(crate) struct Story {
     pub(crate) stub_changes: BTreeMap<String, usize>,
     /// A stub's request that was sent again after a reset, although it may have had its effect.
     pub(crate) resent_blindly: Option<String>,
-    /// The command line of each process that should have ended.
-    pub(crate) left_running: Vec<String>,
+    /// The command line of each process that should have ended; `None` if none was looked for.
+    pub(crate) left_running: Option<Vec<String>>,
     /// The first request that a provider would have refused.
     pub(crate) violation: Option<Failure>,
     /// Why the tap stopped answering.

@@ -236,7 +236,11 @@ pub(super) static EXPECT: Table = Table {
         Key("request_fields", Named(&MATCH), "These fields of every model request match."),
         Key("offered", Many(&Text), "Every request offers this tool."),
         Key("not_offered", Many(&Text), "No request offers this tool."),
-        Key("offered_only", Many(&Text), "Every request offers these tools and no others."),
+        Key(
+            "offered_only",
+            Many(&Text),
+            "Every request of the step's agent offers just these, and none under `script_when` offers another.",
+        ),
         Key("tool_schemas", Named(&Record(&MATCHER)), "These tools are offered, and their schemas match."),
         Key("reasoning_sent", Many(&MATCH), "The reasoning in the last request matches; a text is part of it."),
         Key("requests_streamed", Flag, "Every model request asks for a stream, or none does."),

@@ -32,7 +32,9 @@ pub(super) fn read(case: &Record<'_>, steps: &mut [StepData]) -> Option<Rules> {
         name => Some(Vec::from_iter(Rule::named(name))),
     };
     let patience = case.read("patience", seconds).unwrap_or(USUAL_PATIENCE);
-    Some(Rules { held: names.each(named).concat(), patience, place: names.place() })
+    let lists = names.each(named);
+    let are_named = lists.iter().all(|list| list.len() == 1);
+    Some(Rules { held: lists.concat(), are_named, patience, place: names.place() })
 }
 
 pub(super) fn promise(item: Item<'_>) -> Option<Promise> {
