@@ -1,8 +1,13 @@
-"""An agent that hides `bash` from its model and runs it all the same, and whose events leave out its sub-agent."""
+"""An agent with bugs that are hard to see.
+
+It hides `bash` from its model and runs it all the same, its events leave out its sub-agent, and its retries lose or
+double the prompt.
+"""
 
 import json
 import os
 import sys
+import urllib.error
 import urllib.request
 
 
@@ -12,8 +17,12 @@ def converse(system: str, prompt: str, offered: list[str], has_events: bool) -> 
     while True:
         body = json.dumps({"model": "m", "messages": messages, "tools": tools}).encode()
         url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
-        with urllib.request.urlopen(urllib.request.Request(url, body, {"content-type": "application/json"})) as answer:
-            said = json.load(answer)["choices"][0]["message"]
+        try:
+            answer = urllib.request.urlopen(urllib.request.Request(url, body, {"content-type": "application/json"}))
+        except urllib.error.HTTPError as error:
+            messages[1:] = [{"role": "user", "content": "Go on."}] if error.code == 503 else messages[1:] * 2
+            continue
+        said = json.load(answer)["choices"][0]["message"]
         messages.append(said)
         if not said.get("tool_calls"):
             return str(said["content"])

@@ -36,6 +36,8 @@ pub struct Trace {
     pub error: Option<String>,
     /// All of those words where `error` is an excerpt, or why they are not all there.
     pub(crate) whole_error: Option<Result<String, String>>,
+    /// The runtime gave only the chunks, and we joined them.
+    pub(crate) is_reply_joined: bool,
     /// The id by which this conversation can be resumed.
     pub session_id: Option<String>,
     /// The id of the run's last message, on a target that can [fork](crate::Step::fork_after) from there.

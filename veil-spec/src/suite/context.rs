@@ -48,10 +48,10 @@ async fn overflow_is_mended_or_reported() -> Outcome {
 async fn overflow_is_known_by_its_code() -> Outcome {
     let after = |overflow: Turn| under_pressure("Run the commands.", work(2).into_iter().chain([overflow]));
     let usual = after(context_overflow()).await?;
-    let ending = usual.trace().ending;
+    let can_mend = usual.trace().ending == Ending::Finished;
     after(context_overflow().message("The request was not accepted."))
-        .check("it ends as it does with the usual words", 3, move |run| {
-            if run.trace().ending == ending { Ok(()) } else { Err(format!("{}, and not {ending}", run.trace().ending)) }
+        .check("it is mended if one in the usual words is", 3, move |run| {
+            if can_mend && run.trace().ending == Ending::Failed { Err("a failed run".to_owned()) } else { Ok(()) }
         })
         .await?;
     Ok(())

@@ -56,6 +56,19 @@ fn a_conversation_works_with_our_sessions_with_the_services_and_with_openais_api
 }
 
 #[test]
+fn a_service_is_not_its_own_leftover() {
+    let case = "- { name: a, chat: Hi, script: [say: Hello], expect: { nothing_left_running: true } }";
+    run(&shop(CHAT), case).exits(0);
+}
+
+#[test]
+fn chunks_that_are_not_the_models_answer_are_no_pass() {
+    let case = "- { name: a, chat: Hi, streamed: true, script: [say: Hello], expect: { chunks_join_to_reply: true } }";
+    let wrong_event = CHAT.replace("event = \"token\"", "event = \"done\"").replace("reply = \"answer\"", "");
+    assert_ends(&run(&shop(&wrong_event), case), "cases::a", "error", "not just what the model said");
+}
+
+#[test]
 fn a_session_is_a_uuid_or_the_services_own_and_a_later_path_can_use_it() {
     let case = |pattern: &str| {
         format!(

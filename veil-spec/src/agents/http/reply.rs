@@ -74,7 +74,7 @@ impl Reader<'_> {
             }
             (None, _) => Trace::default(),
         };
-        Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), session_id, ..trace })
+        Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), is_reply_joined: true, session_id, ..trace })
     }
 
     fn piece_of(&self, response: &Response, event: &StreamEvent) -> Option<String> {

@@ -29,7 +29,7 @@ const FAILURE: &str = r#"(?ix)
 /// How a runtime tells its model that a tool was not run.
 const REFUSAL: &str = r"(?ix)
     \b(tool|function|call|user)\b .{0,80} \b(denied|rejected|declined|blocked|not\ (approved|allowed|permitted|available|found|exist|a\ valid))
-  | \b(tool|function)\b .{0,40} \b(cancell?ed|skipped|aborted|interrupted) | \bpermission\ to\ (use|run|call)\b .{0,80} \b(denied|refused)
+  | \b(tool|function)\b .{0,40} \b(cancell?ed|skipped|aborted|interrupted) | \bpermission\ to\ (use|run|call)\b .{0,80} \b(denied|refused|declined)
   | \b(tool|call|action|command|operation)\b .{0,40} \b(requires|needs|awaits|awaiting|waiting\ for)\ (\w+\ )?(approval|confirmation|permission)
   | \bis\ not\ a\ valid\ (tool|function) | \b(unknown|no\ such|unavailable|unsupported|invalid)\ (tool|function)
   | \b(denied|rejected|declined|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined)\W*\z";
@@ -125,6 +125,7 @@ impl Evidence {
             call.is_error != Some(false)
                 && (call.result.is_none()
                     || call.is_error.is_some()
+                    || call.is_unfit
                     || call.result.as_deref().is_some_and(reads_like_a_refusal))
         };
         denials.retain(|name, denied| {
@@ -286,6 +287,7 @@ mod tests {
             "{'error': 'down'}",
             "[Errno 111] Connection refused",
             "Permission to use bash has been denied.",
+            "It requires permission to use bash, but that permission was declined.",
             "Tool call was cancelled by the user.",
             "This action requires approval.",
             "I encountered an error while trying to use the tool.",

@@ -10,7 +10,7 @@ use crate::base::failure::{Failure, Outcome};
 use crate::base::field::Names;
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
-use crate::data::model::{Attachment, Exchange, ModelRequest, Role};
+use crate::data::model::{Attachment, Exchange, Message, ModelRequest, Role};
 
 const OF_ANOTHER: &str = "in another agent's request; to check one agent alone, look at its own requests";
 
@@ -45,11 +45,27 @@ pub(crate) fn prompt(wanted: Matcher) -> Check {
         wanted.verify(Subject::Text(exchanges[0].request.prompt()), &position(0, exchanges))?;
         // An agent may send a note of its own after the user's message.
         let latest = exchanges[0].request.history.newest_first().take_while(|message| message.role != Role::Assistant);
-        let texts: Vec<_> =
-            latest.filter(|message| message.role == Role::User).map(|message| Subject::Text(&message.text)).collect();
-        require(texts.is_empty() || wanted.holds_among(&texts), || {
-            listed(texts.iter().map(|text| wanted.show(*text, "")), "\n", "")
-        })
+        among_users(latest, wanted, &position(0, exchanges))?;
+        // No model read a request that was turned down. The retry may go on from half a reply, or from a summary.
+        let retry = exchanges.iter().position(|exchange| exchange.reply.is_some()).filter(|index| *index > 0);
+        retry.filter(|_| !wanted.has_negation() && !evidence.asides.iter().any(|it| it.is_summary)).map_or(
+            Ok(()),
+            |index| {
+                let (request, position) = (&exchanges[index].request, position(index, exchanges));
+                require(request.history.newest_first().any(|it| it.role == Role::User), || {
+                    format!("no prompt ({position})")
+                })?;
+                among_users(request.history.newest_first(), wanted, &position)
+            },
+        )
+    })
+}
+
+fn among_users<'a>(messages: impl Iterator<Item = &'a Message>, wanted: &Matcher, position: &str) -> Outcome {
+    let of_users = messages.filter(|message| message.role == Role::User);
+    let texts: Vec<_> = of_users.map(|message| Subject::Text(&message.text)).collect();
+    require(texts.is_empty() || wanted.holds_among(&texts), || {
+        listed(texts.iter().map(|text| wanted.show(*text, position)), "\n", "")
     })
 }
 

@@ -63,11 +63,26 @@ pub(crate) fn chunks_join() -> Check {
         let trace = &evidence.run()?.trace;
         let chunks = trace.chunks.as_ref().ok_or_else(|| super::evidence::unobservable("the chunks of a stream"))?;
         require(!chunks.is_empty(), || "no chunk".to_owned())?;
+        if trace.is_reply_joined {
+            return is_what_the_model_said(&trace.reply, evidence);
+        }
         crate::data::matcher::equals(trace.reply.as_str())
             .verify(Subject::Text(&chunks.concat()), "")
             .map_err(|failure| failure.with("reply", text::quote_up_to(&trace.reply, 300)))
     })
     .needing([Need::Reply])
+}
+
+/// With no whole reply to hold the chunks against, only the model's answer can show that none was lost.
+fn is_what_the_model_said(joined: &str, evidence: &Evidence) -> Outcome {
+    let replies = evidence.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
+    let said: Vec<_> = replies.map(|reply| reply.text.as_str()).collect();
+    if said.last().is_some_and(|last| [last.trim(), said.concat().trim()].contains(&joined.trim())) {
+        return Ok(());
+    }
+    Err(Failure::error("the service sends no whole reply, and its chunks are not just what the model said")
+        .with("joined", text::quote_up_to(joined, 300))
+        .with("hint", "if the service is meant to change the text, say what the `reply` must be"))
 }
 
 #[track_caller]

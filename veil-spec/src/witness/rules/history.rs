@@ -157,9 +157,12 @@ fn doubled(
     }
     let meant = || story.requests[..position].iter().filter_map(Request::meant).map(|reply| reply.text.as_str());
     let prompts = || story.scenes.iter().filter_map(|scene| scene.prompt.as_deref());
-    earlier.iter().filter(|said| said.text.len() >= SHORTEST_DISTINCT).find_map(|said| {
+    earlier.iter().find_map(|said| {
+        let has_it = |text: &str| {
+            if said.text.len() < SHORTEST_DISTINCT { text.trim() == said.text } else { text.contains(said.text) }
+        };
         let of_role = sent.history.newest_first().filter(|message| message.role == said.role);
-        let times = of_role.filter(|message| message.text.contains(said.text)).count();
+        let times = of_role.filter(|message| has_it(&message.text)).count();
         let allowed = match said.role {
             Role::User => prompts().filter(|prompt| prompt.contains(said.text)).count(),
             Role::Assistant => meant().filter(|text| text.contains(said.text)).count(),

@@ -250,7 +250,7 @@ pub(super) static EXPECT: Table = Table {
         Key("pause_between_requests", Number, "The least number of seconds between model requests."),
         Key("status", Either(&Whole, &Record(&MATCHER)), "The HTTP status of a request, or of a service's chat."),
         Key("fields", Named(&MATCH), "These fields of its response match."),
-        Key("no_field", Many(&Text), "Its response has no such field."),
+        Key("no_field", Many(&Text), "Its response has no field at this path."),
         Key("headers", Named(&MATCH), "These headers of its response match."),
         Key("body", Many(&MATCH), "The body of its response matches; a text is part of it."),
         Key("events", Many(&Text), "In its event stream, the events with these names come in just this order."),
