@@ -121,7 +121,7 @@ fn a_call_that_its_request_forbids_is_no_pass() {
     let mut bodies = [request(None), request(Some("RF-77"))];
     bodies[0]["tool_choice"] = "none".into();
     let case = |expect| json!({ "task": json!(bodies).to_string(), "script": [refund(), { "say": "Done" }], "expect": expect });
-    assert_eq!(statuses(&posting(case, &[json!({ "tool": "refund" })])), ["failed"]);
+    assert_eq!(statuses(&posting(case, &[json!({ "tool": "refund" })])), ["error"]);
 }
 
 #[test]
