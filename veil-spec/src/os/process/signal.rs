@@ -9,33 +9,34 @@ pub(super) enum Signal {
 
 #[cfg(unix)]
 mod system {
-    use rustix::process::{self, Pid};
+    use nix::sys::signal::{self as unix, kill, killpg};
+    use nix::unistd::Pid;
 
     use super::Signal;
 
     /// Never 0 or 1, which would stand for our own group or for everything.
     fn pid(id: u32) -> Option<Pid> {
-        Pid::from_raw(i32::try_from(id).ok().filter(|id| *id > 1)?)
+        i32::try_from(id).ok().filter(|id| *id > 1).map(Pid::from_raw)
     }
 
-    fn number(signal: Signal) -> process::Signal {
+    fn number(signal: Signal) -> unix::Signal {
         match signal {
-            Signal::Interrupt => process::Signal::INT,
-            Signal::Terminate => process::Signal::TERM,
-            Signal::Kill => process::Signal::KILL,
+            Signal::Interrupt => unix::SIGINT,
+            Signal::Terminate => unix::SIGTERM,
+            Signal::Kill => unix::SIGKILL,
         }
     }
 
     pub(in crate::os::process) fn signal(id: u32, signal: Signal) {
-        let _ = pid(id).map(|pid| process::kill_process(pid, number(signal)));
+        let _ = pid(id).map(|pid| kill(pid, number(signal)));
     }
 
     pub(in crate::os::process) fn signal_group(id: u32, signal: Signal) {
-        let _ = pid(id).map(|pid| process::kill_process_group(pid, number(signal)));
+        let _ = pid(id).map(|pid| killpg(pid, number(signal)));
     }
 
     pub(in crate::os::process) fn group_exists(id: u32) -> bool {
-        pid(id).is_some_and(|pid| process::test_kill_process_group(pid).is_ok())
+        pid(id).is_some_and(|pid| killpg(pid, None).is_ok())
     }
 }
 

@@ -49,7 +49,6 @@ fn ask<T>(id: u32, what: ProcessRefreshKind, question: impl Fn(&sysinfo::Process
 
 fn described(process: &sysinfo::Process) -> Option<Process> {
     let id = process.pid().as_u32();
-    // rustix's own panics on the group 0, which the kernel's threads have.
     let group =
         nix::unistd::getpgid(Some(nix::unistd::Pid::from_raw(id.try_into().ok()?))).ok()?.as_raw().unsigned_abs();
     (process.status() != ProcessStatus::Zombie).then_some(Process {
