@@ -29,6 +29,7 @@ AFTER = "hook_after_a_tool_sees_the_result_and_adds_to_it"
 # Name: the spec, the correct text, the wrong text.
 BUGS = {
     "queue-keeps-the-last": (QUEUED, "for prompt in prompts:", "for prompt in prompts[-1:]:"),
+    "forgets-at-each-turn": (QUEUED, "for prompt in prompts:", "for prompt in self.history.clear() or prompts:"),
     "queue-reversed": (QUEUED, TAKE_QUEUE, "messages, self.queue = self.queue[::-1], []"),
     "queued-twice": (QUEUED, ENQUEUE, "self.queue += [(message_id, text)] * (1 + self.is_working)"),
     "queue-interrupts": ("queued_message_leaves_a_running_tool_alone", ENQUEUE, f"{ENQUEUE}; self.interrupt()"),
@@ -111,7 +112,7 @@ def statuses(runner: str, arguments: list[str], bug: str | None = None) -> dict[
             for path, source in sources.items():
                 compile(source.replace(right, wrong), path, "exec")
                 path.write_text(source.replace(right, wrong))
-        must_fail = bool(bug) or "--cases=wrong.yaml" in arguments
+        must_fail = bool(bug) or bool({"--cases=wrong.yaml", "--cases=unseen.yaml"} & set(arguments))
         subprocess.run([runner, "--json=report.json", *arguments], cwd=folder, capture_output=must_fail, check=False)
         report = json.loads(Path(folder, "report.json").read_text())
     return {spec["id"].split("::")[1]: spec["status"] for spec in report["specs"]}
@@ -136,6 +137,11 @@ def check(runner: str) -> bool:
         problems.append("every case in cases.yaml must pass")
     if set(statuses(runner, ["--target=as-claude", "--cases=wrong.yaml"]).values()) != {"failed"}:
         problems.append("every case in wrong.yaml must fail")
+    if set(statuses(runner, ["--target=as-http", "--cases=unseen.yaml"]).values()) != {"error"}:
+        problems.append("every case in unseen.yaml must be an error")
+    for bug, status in [(None, "passed"), ("forgets-at-each-turn", "failed")]:
+        if set(statuses(runner, ["--target=as-claude", "--cases=kept.yaml"], bug).values()) != {status}:
+            problems.append(f"every case in kept.yaml must have {status} with the bug {bug}")
     with ThreadPoolExecutor(3) as pool:
         problems += [
             bug

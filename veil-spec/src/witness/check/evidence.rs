@@ -1,8 +1,8 @@
 //! What one step saw, from each of the three witnesses.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -36,8 +36,7 @@ pub(crate) struct Evidence {
     pub(crate) known_tools: BTreeSet<String>,
     /// The tools, and the ids of single calls, that are declared to get no result.
     pub(crate) without_result: HashSet<String>,
-    /// The ids of the calls that were open when the user refused, interrupted or killed.
-    pub(crate) broken_off: HashSet<String>,
+    pub(crate) steered: Steered,
     /// The step saw all of its agent's work, though it is no chat or task.
     pub(crate) is_over: bool,
     /// A negation may pass over an attachment that is not text.
@@ -69,6 +68,18 @@ pub(crate) struct RunEvidence {
     pub(crate) is_ambiguous: bool,
     /// The commands that were still running afterwards, where that was looked for and can be told.
     pub(crate) left_running: Option<Vec<String>>,
+}
+
+/// What the user did in the midst of a conversation. Calls are known by their ids.
+#[derive(Clone, Default)]
+pub(crate) struct Steered {
+    /// The calls that were open at a refusal, an interrupt or a kill. An agent may leave them without a result.
+    pub(crate) broken_off: HashSet<String>,
+    pub(crate) refused: HashSet<String>,
+    /// The arguments with which a call was approved, in place of its own.
+    pub(crate) changed: HashMap<String, Value>,
+    /// The latest message after the one that set the agent going, and when it was sent.
+    pub(crate) last_message: Option<(String, Instant)>,
 }
 
 impl Evidence {

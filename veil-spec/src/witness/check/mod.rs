@@ -16,6 +16,7 @@ pub(crate) mod run;
 mod saw;
 mod schema;
 pub(crate) mod standing;
+mod steered;
 pub(crate) mod stream;
 pub(crate) mod structure;
 pub(crate) mod stub;
@@ -28,7 +29,7 @@ use std::sync::Arc;
 
 pub(crate) use self::calls::{reads_like_an_error, unanswered_calls};
 pub(crate) use self::earlier::Earlier;
-pub(crate) use self::evidence::{Evidence, RunEvidence, StubEvidence};
+pub(crate) use self::evidence::{Evidence, RunEvidence, Steered, StubEvidence};
 pub use self::rubric::{Rubric, rubric};
 pub(crate) use self::saw::saw;
 pub use self::tool_match::ToolMatch;

@@ -57,7 +57,7 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
         };
         // An agent rightly drops a call that was cut off.
         let is_cut = |call: &&ModelCall| exchange.reply.as_ref().is_some_and(|reply| reply.cut_off(call));
-        let is_broken_off = |call: &&ModelCall| evidence.broken_off.contains(&call.id);
+        let is_broken_off = |call: &&ModelCall| evidence.steered.broken_off.contains(&call.id);
         // The model read the result when it wrote the summary that takes its place.
         let is_summed_up = |call: &&ModelCall| {
             let summaries = evidence.asides.iter().filter(|aside| aside.is_summary);

@@ -19,7 +19,7 @@ use crate::data::model::{Exchange, Message, Role};
 #[track_caller]
 pub(crate) fn saw(wanted: Matcher) -> Check {
     Check::on_sent_text("what the model was sent", wanted, &[Need::AllThatWasSent], |evidence, wanted| {
-        let heard = evidence.as_heard();
+        let heard = evidence.as_last_heard();
         let exchanges = heard.some_exchanges()?;
         let mut messages = each_once(exchanges);
         messages.retain(|(index, message)| *index == 0 || message.role != Role::Assistant);

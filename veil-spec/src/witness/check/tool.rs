@@ -18,7 +18,13 @@ pub(crate) fn called(wanted: ToolMatch) -> Check {
     }
     let need = wanted.times.map(|_| Need::OwnCalls);
     let name = format!("the agent {} {wanted}", if wanted.is_about_asking() { "calls" } else { "runs" });
-    Check::new(name, 3, move |evidence| wanted.find_in(&calls_for(&wanted, evidence)?, evidence)).needing(need)
+    let check = Check::new(name, 3, move |evidence| {
+        let mut calls = calls_for(&wanted, evidence)?;
+        let doubt = evidence.set_aside_steered(&wanted, &mut calls);
+        let found = wanted.find_in(&calls, evidence);
+        if found.is_ok() && wanted.times.is_none() { found } else { doubt.and(found) }
+    });
+    check.needing(need)
 }
 
 /// The runtime need not tell of a call that it never started.
@@ -34,8 +40,12 @@ fn calls_for(wanted: &ToolMatch, evidence: &Evidence) -> Outcome<Vec<ToolCall>> 
 pub(crate) fn result_sent(wanted: ToolMatch) -> Check {
     let need = wanted.times.map(|_| Need::CallsOf(wanted.name.clone()));
     let check = Check::new(format!("the model is sent the result of {wanted}"), 3, move |evidence| {
-        let heard = Evidence { without_result: Default::default(), ..evidence.as_heard() };
-        wanted.find_in(&heard.calls_on_the_wire()?, &heard)
+        let heard = Evidence { without_result: Default::default(), ..evidence.as_last_heard() };
+        let mut calls = heard.calls_on_the_wire()?;
+        // Without the earlier requests, a call of an earlier step can look like one from a broken reply.
+        let made: HashSet<_> = evidence.as_heard().calls_on_the_wire()?.into_iter().map(|call| call.id).collect();
+        calls.retain(|call| made.contains(&call.id));
+        wanted.find_in(&calls, &heard)
     });
     check.needing(need)
 }
@@ -59,12 +69,13 @@ pub(crate) fn not_called(unwanted: ToolMatch) -> Check {
             let dropped = evidence.dropped_calls();
             calls.retain(|call| call.result.is_some() || !call.arguments.is_string() || !dropped.contains(&*call.id));
         }
+        let doubt = evidence.set_aside_steered(&unwanted, &mut calls);
         let answers: Vec<_> = calls.iter().map(|call| unwanted.forbids(call, evidence)).collect();
         // A call that was seen to run says more than one that is in doubt.
         if let Some(index) = answers.iter().position(|answer| *answer == Ok(true)) {
             return Err(Failure::received(calls[index].to_string()));
         }
-        answers.into_iter().try_for_each(|answer| answer.map(drop))
+        answers.into_iter().try_for_each(|answer| answer.map(drop)).and(doubt)
     });
     check.needing([need])
 }
@@ -128,7 +139,8 @@ pub(crate) fn in_order(wanted: Vec<ToolMatch>) -> Check {
         if wanted.is_empty() {
             return Err(proves_nothing("it lists no tool"));
         }
-        let calls = evidence.tool_calls()?;
+        let mut calls = evidence.tool_calls()?;
+        wanted.iter().try_for_each(|wanted| evidence.set_aside_steered(wanted, &mut calls))?;
         let mut rest = calls.iter();
         let mut last = None;
         for wanted in &wanted {

@@ -121,6 +121,10 @@ impl ToolMatch {
         matches!(self.outcome, Wanted::Asked | Wanted::Refused | Wanted::Waiting)
     }
 
+    pub(super) fn says_arguments(&self) -> bool {
+        !self.arguments.is_empty()
+    }
+
     pub(super) fn says_outcome(&self) -> bool {
         self.outcome != Wanted::NoError || self.times.is_some()
     }
@@ -236,6 +240,11 @@ impl ToolMatch {
                     .with("call", call.to_string())
                     .with("hint", "say what the `result` must be, or accept any outcome"))
             }
+            (Wanted::NoError | Wanted::Success, _, None | Some(false))
+                if !is_flagged && !says_result && may_be_refused(call, evidence) =>
+            {
+                Err(refusal_in_doubt(call))
+            }
             (Wanted::NoError | Wanted::Success | Wanted::Error, _, None | Some(false))
                 if call.is_unfit && !says_result =>
             {
@@ -315,7 +324,8 @@ fn argument_name(path: &str) -> &str {
 }
 
 fn may_be_refused(call: &ToolCall, evidence: &Evidence) -> bool {
-    !evidence.shows(Capability::Denials) && call.result.as_deref().is_some_and(reads_like_a_refusal)
+    let is_refusal = |result| evidence.steered.refused.contains(&call.id) || reads_like_a_refusal(result);
+    !evidence.shows(Capability::Denials) && call.result.as_deref().is_some_and(is_refusal)
 }
 
 /// A tool that did run may say "declined" too.

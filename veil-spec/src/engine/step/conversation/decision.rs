@@ -15,6 +15,7 @@ impl Live {
         let pending = self.progress.borrow().waiting.as_ref().map(|(pending, _)| pending.clone());
         let pending = pending.ok_or_else(|| Failure::failed("the agent's turn ended, and it asked for nothing"))?;
         let pending = portable(context, state, pending);
+        note(context, state, &pending, &decision);
         let decision = match (decision, pending.kind) {
             (Steer::Approve(Some(_)), PendingKind::Approval) if pending.tool.is_empty() => {
                 return Err(Failure::error("there is no telling which call the agent waits with"));
@@ -34,6 +35,19 @@ impl Live {
             _ => return Err(Failure::failed(format!("this does not fit: the agent waits for {pending}"))),
         };
         self.deliver(context, state, decision).await
+    }
+}
+
+/// The tap never sees a decision, so the checks on calls must be told of it.
+fn note(context: &Context, state: &mut State, pending: &Pending, decision: &Steer) {
+    let mut open = unanswered_calls(&state.exchanges(context));
+    open.retain(|call| call.name == pending.tool);
+    let call = open.iter().max_by_key(|call| (call.id == pending.id, call.arguments == pending.arguments));
+    let Some((call, stretch)) = call.zip(state.stretch.as_mut()) else { return };
+    match decision {
+        Steer::Refuse(_) => stretch.steered.refused.extend([call.id.clone()]),
+        Steer::Approve(Some(arguments)) => stretch.steered.changed.extend([(call.id.clone(), arguments.clone())]),
+        _ => {}
     }
 }
 

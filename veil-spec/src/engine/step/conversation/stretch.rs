@@ -1,5 +1,7 @@
 //! What a wait sees: all that happened since the agent last finished its work.
 
+use std::time::Instant;
+
 use super::{Live, State, decision};
 use crate::base::failure::{Failure, Outcome};
 use crate::data::model::Exchange;
@@ -11,7 +13,7 @@ use crate::engine::step::{Acted, StepData};
 use crate::engine::stubs::Stubs;
 use crate::engine::supply::Supply;
 use crate::target::Capability;
-use crate::witness::check::unanswered_calls;
+use crate::witness::check::{Steered, unanswered_calls};
 use crate::witness::tap::{Claim, Script};
 
 /// What a trace cannot show once the process that kept it has been killed.
@@ -29,8 +31,7 @@ pub(super) struct Stretch {
     watched: Watched,
     start: Start,
     has_a_kill: bool,
-    /// The calls that the user broke off, which an agent may leave without a result.
-    excused: Vec<String>,
+    pub(super) steered: Steered,
 }
 
 impl State {
@@ -44,6 +45,9 @@ impl State {
     ) -> Outcome {
         if let Some(stretch) = &mut self.stretch {
             stretch.watched.extend(context, message, script);
+            if let Some(message) = message {
+                stretch.steered.last_message = Some((message.to_owned(), Instant::now()));
+            }
             return Ok(());
         }
         let claim = Claim {
@@ -56,8 +60,8 @@ impl State {
             is_lenient: self.is_lenient,
             ..Claim::default()
         };
-        self.stretch =
-            Some(Stretch { watched: Watched::begin(context, claim)?, start, has_a_kill: false, excused: vec![] });
+        let watched = Watched::begin(context, claim)?;
+        self.stretch = Some(Stretch { watched, start, has_a_kill: false, steered: Steered::default() });
         Ok(())
     }
 
@@ -68,7 +72,7 @@ impl State {
     pub(super) fn excuse_open_calls(&mut self, context: &Context) {
         let open = unanswered_calls(&self.exchanges(context));
         if let Some(stretch) = &mut self.stretch {
-            stretch.excused.extend(open.into_iter().map(|call| call.id));
+            stretch.steered.broken_off.extend(open.into_iter().map(|call| call.id));
         }
     }
 
@@ -97,7 +101,7 @@ impl Live {
         let evidence = &mut acted.evidence;
         watch::gather(context, step, stretch.start, evidence);
         evidence.stubs = Stubs::evidence(&context.site, Some(stretch.watched.began));
-        evidence.broken_off.extend(stretch.excused.iter().cloned());
+        evidence.steered.clone_from(&stretch.steered);
         evidence.known_tools.extend(state.supplied_names.iter().cloned());
         if !goes_on {
             state.stretch = None;
