@@ -11,6 +11,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # How many specs must pass by each way in. The rest must be skipped.
 PASSES = {"as-claude": 25, "as-http": 19, "as-acp": 15, "as-command": 4}
+# A file of cases, the way in, a bug, and the status that each of its cases must then have.
+CASE_FILES = [
+    ("cases.yaml", "as-claude", None, "passed"),
+    ("wrong.yaml", "as-claude", None, "failed"),
+    ("unseen.yaml", "as-http", None, "error"),
+    ("kept.yaml", "as-claude", None, "passed"),
+    ("kept.yaml", "as-claude", "forgets-at-each-turn", "failed"),
+]
 # Run beside each bug's own spec, to show that the bug has not simply stopped the agent.
 CONTROL = "prompt_and_reply_pass_unchanged"
 
@@ -101,7 +109,7 @@ BUGS = {
 }
 
 
-def statuses(runner: str, arguments: list[str], bug: str | None = None) -> dict[str, str]:
+def statuses(runner: str, arguments: list[str], bug: str | None = None, *, must_fail: bool = False) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(HERE, folder, dirs_exist_ok=True)
         if bug:
@@ -112,7 +120,6 @@ def statuses(runner: str, arguments: list[str], bug: str | None = None) -> dict[
             for path, source in sources.items():
                 compile(source.replace(right, wrong), path, "exec")
                 path.write_text(source.replace(right, wrong))
-        must_fail = bool(bug) or bool({"--cases=wrong.yaml", "--cases=unseen.yaml"} & set(arguments))
         subprocess.run([runner, "--json=report.json", *arguments], cwd=folder, capture_output=must_fail, check=False)
         report = json.loads(Path(folder, "report.json").read_text())
     return {spec["id"].split("::")[1]: spec["status"] for spec in report["specs"]}
@@ -120,7 +127,7 @@ def statuses(runner: str, arguments: list[str], bug: str | None = None) -> dict[
 
 def is_caught(runner: str, bug: str) -> bool:
     spec = BUGS[bug][0]
-    found = statuses(runner, ["--target=as-claude", spec, CONTROL], bug)
+    found = statuses(runner, ["--target=as-claude", spec, CONTROL], bug, must_fail=True)
     caught = (found.get(spec), found.get(CONTROL)) == ("failed", "passed")
     print(f"{'caught' if caught else 'MISSED'}  {bug}  {spec}", flush=True)
     return caught
@@ -133,15 +140,10 @@ def check(runner: str) -> bool:
         if [status for status in found.values() if status != "skipped"] != ["passed"] * wanted:
             problems.append(f"{target} must pass {wanted} specs, and skip the rest")
     problems += [f"no bug proves {spec}" for spec in set(found) - {spec for spec, _, _ in BUGS.values()}]
-    if set(statuses(runner, ["--target=as-claude", "--cases=cases.yaml"]).values()) != {"passed"}:
-        problems.append("every case in cases.yaml must pass")
-    if set(statuses(runner, ["--target=as-claude", "--cases=wrong.yaml"]).values()) != {"failed"}:
-        problems.append("every case in wrong.yaml must fail")
-    if set(statuses(runner, ["--target=as-http", "--cases=unseen.yaml"]).values()) != {"error"}:
-        problems.append("every case in unseen.yaml must be an error")
-    for bug, status in [(None, "passed"), ("forgets-at-each-turn", "failed")]:
-        if set(statuses(runner, ["--target=as-claude", "--cases=kept.yaml"], bug).values()) != {status}:
-            problems.append(f"every case in kept.yaml must have {status} with the bug {bug}")
+    for file, target, bug, status in CASE_FILES:
+        found = statuses(runner, [f"--target={target}", f"--cases={file}"], bug, must_fail=status != "passed")
+        if set(found.values()) != {status}:
+            problems.append(f"every case in {file} must have the status {status}, with {bug or 'no bug'}")
     with ThreadPoolExecutor(3) as pool:
         problems += [
             bug

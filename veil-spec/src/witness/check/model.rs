@@ -48,16 +48,11 @@ pub(crate) fn prompt(wanted: Matcher) -> Check {
         among_users(latest, wanted, &position(0, exchanges))?;
         // No model read a request that was turned down. The retry may go on from half a reply, or from a summary.
         let retry = exchanges.iter().position(|exchange| exchange.reply.is_some()).filter(|index| *index > 0);
-        retry.filter(|_| !wanted.has_negation() && !evidence.asides.iter().any(|it| it.is_summary)).map_or(
-            Ok(()),
-            |index| {
-                let (request, position) = (&exchanges[index].request, position(index, exchanges));
-                require(request.history.newest_first().any(|it| it.role == Role::User), || {
-                    format!("no prompt ({position})")
-                })?;
-                among_users(request.history.newest_first(), wanted, &position)
-            },
-        )
+        let has_summary = evidence.asides.iter().any(|aside| aside.is_summary);
+        let Some(index) = retry.filter(|_| !wanted.has_negation() && !has_summary) else { return Ok(()) };
+        let (history, position) = (&exchanges[index].request.history, position(index, exchanges));
+        require(history.newest_first().any(|it| it.role == Role::User), || format!("no prompt ({position})"))?;
+        among_users(history.newest_first(), wanted, &position)
     })
 }
 

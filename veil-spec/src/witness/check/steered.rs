@@ -21,22 +21,26 @@ impl Evidence {
 
     /// Takes out the calls that may have run otherwise than they are told. If there are any, the error says why.
     pub(super) fn set_aside_steered(&self, wanted: &ToolMatch, calls: &mut Vec<ToolCall>) -> Outcome {
-        let is_counted_at_the_tap = wanted.times.is_some() && !self.shows(Capability::ToolEvents);
         let mut doubt = Ok(());
         calls.retain(|call| {
-            let is_changed = self.steered.changed.get(&call.id).is_some_and(|new| !same(new, &call.arguments));
-            let hidden = if call.name != wanted.name || wanted.is_about_asking() {
-                return true;
-            } else if is_changed && wanted.says_arguments() {
-                "with which arguments a changed call ran"
-            } else if is_counted_at_the_tap && self.steered.broken_off.contains(&call.id) {
-                "how often a call ran that was broken off"
-            } else {
-                return true;
-            };
+            let Some(hidden) = self.hidden_by_steering(wanted, call) else { return true };
             doubt = Err(unobservable(hidden).with("call", call.to_string()).with("hint", "check the tool's effect"));
             false
         });
         doubt
+    }
+
+    /// What is wanted of this call that no witness can show.
+    fn hidden_by_steering(&self, wanted: &ToolMatch, call: &ToolCall) -> Option<&'static str> {
+        if call.name != wanted.name || wanted.is_about_asking() {
+            return None;
+        }
+        let is_changed = self.steered.changed.get(&call.id).is_some_and(|new| !same(new, &call.arguments));
+        if is_changed && wanted.says_arguments() {
+            return Some("with which arguments a changed call ran");
+        }
+        let is_counted_at_the_tap = wanted.times.is_some() && !self.shows(Capability::ToolEvents);
+        (is_counted_at_the_tap && self.steered.broken_off.contains(&call.id))
+            .then_some("how often a call ran that was broken off")
     }
 }

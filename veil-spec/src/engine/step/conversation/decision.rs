@@ -40,14 +40,17 @@ impl Live {
 
 /// The tap never sees a decision, so the checks on calls must be told of it.
 fn note(context: &Context, state: &mut State, pending: &Pending, decision: &Steer) {
+    if !matches!(decision, Steer::Refuse(_) | Steer::Approve(Some(_))) {
+        return;
+    }
     let mut open = unanswered_calls(&state.exchanges(context));
     open.retain(|call| call.name == pending.tool);
     let call = open.iter().max_by_key(|call| (call.id == pending.id, call.arguments == pending.arguments));
     let Some((call, stretch)) = call.zip(state.stretch.as_mut()) else { return };
-    match decision {
-        Steer::Refuse(_) => stretch.steered.refused.extend([call.id.clone()]),
-        Steer::Approve(Some(arguments)) => stretch.steered.changed.extend([(call.id.clone(), arguments.clone())]),
-        _ => {}
+    if let Steer::Approve(Some(arguments)) = decision {
+        stretch.steered.changed.insert(call.id.clone(), arguments.clone());
+    } else {
+        stretch.steered.refused.insert(call.id.clone());
     }
 }
 
