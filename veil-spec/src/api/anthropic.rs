@@ -64,24 +64,32 @@ impl Codec for Anthropic {
         Restored { entries: Some(entries), held, unseen: Vec::new() }
     }
 
+    fn read_tools(&self, body: &Value) -> Vec<OfferedTool> {
+        let read = |tool: &Value| {
+            let is_on_server = SERVER_TOOLS.iter().any(|start| kind_of(tool).starts_with(start));
+            let kind = if is_on_server { ToolKind::OnServer } else { ToolKind::Function };
+            OfferedTool { kind, ..offered(tool, &tool["input_schema"]) }
+        };
+        items(&body["tools"]).iter().map(read).collect()
+    }
+
+    fn check_tools(&self, body: &Value) -> Checked {
+        check_tools(items(&body["tools"]))
+    }
+
     fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
         asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
         let entries = asked.entries("messages");
         let system = Some(&asked.body["system"]).filter(|system| !system.is_null());
         let mut parsed = Parsed::default();
         parsed.messages.extend(system.map(|system| Message::new(Role::System, text_of(system))));
-        parsed.tools.extend(items(&asked.body["tools"]).iter().map(|tool| {
-            let is_on_server = SERVER_TOOLS.iter().any(|start| kind_of(tool).starts_with(start));
-            let kind = if is_on_server { ToolKind::OnServer } else { ToolKind::Function };
-            OfferedTool { kind, ..offered(tool, &tool["input_schema"]) }
-        }));
         entries.iter().try_for_each(|entry| read_entry(entry, &mut parsed.messages))?;
         Ok(parsed)
     }
 
     fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
         check_limits(asked)?;
-        check_tools(asked.body)?;
+        check_strict(&asked.body["output_config"]["format"]["schema"], "output_config.format.schema")?;
         let messages = asked.entries("messages");
         check_filled(&asked.body["system"], messages)?;
         // The calls may be in the part that the server holds.
@@ -456,8 +464,7 @@ fn check_limits(asked: &Asked<'_>) -> Checked {
     }
 }
 
-fn check_tools(body: &Value) -> Checked {
-    let tools = items(&body["tools"]);
+fn check_tools(tools: &[Value]) -> Checked {
     if let Some((index, _)) = first_repeat(tools.iter().map(|tool| &tool["name"]).enumerate()) {
         return UNIQUE_TOOLS.broken(format!("tools[{index}].name"), "Tool names must be unique.");
     }
@@ -475,7 +482,7 @@ fn check_tools(body: &Value) -> Checked {
             check_strict(schema, &place)?;
         }
     }
-    check_strict(&body["output_config"]["format"]["schema"], "output_config.format.schema")
+    Ok(())
 }
 
 fn check_strict(root: &Value, top: &str) -> Checked {

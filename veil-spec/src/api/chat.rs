@@ -41,14 +41,28 @@ impl Codec for Chat {
         }
     }
 
-    fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
-        let entries = asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
+    fn read_tools(&self, body: &Value) -> Vec<OfferedTool> {
         let function = |function: &Value, kind| OfferedTool { kind, ..offered(function, &function["parameters"]) };
-        let tools = items(&asked.body["tools"]).iter().map(|tool| match (tool.get("custom"), tool.get("function")) {
+        let tools = items(&body["tools"]).iter().map(|tool| match (tool.get("custom"), tool.get("function")) {
             (Some(custom), _) => function(custom, ToolKind::Freeform),
             (_, inner) => function(inner.unwrap_or(tool), ToolKind::Function),
         });
-        let older = items(&asked.body["functions"]).iter().map(|older| function(older, ToolKind::OlderFunction));
+        let older = items(&body["functions"]).iter().map(|older| function(older, ToolKind::OlderFunction));
+        tools.chain(older).collect()
+    }
+
+    fn check_tools(&self, body: &Value) -> Checked {
+        for (index, tool) in items(&body["tools"]).iter().enumerate().filter(|(_, tool)| tool["function"].is_object()) {
+            openai::check_function(&tool["function"], &format!("tools[{index}].function"))?;
+        }
+        for (index, function) in items(&body["functions"]).iter().enumerate() {
+            openai::check_function(function, &format!("functions[{index}]"))?;
+        }
+        Ok(())
+    }
+
+    fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
+        let entries = asked.body["messages"].as_array().ok_or("`messages` must be a list")?;
         let mut messages: Vec<Message> = Vec::new();
         for entry in entries {
             let mut message = read_message(entry)?;
@@ -58,19 +72,12 @@ impl Codec for Chat {
             }
             messages.push(message);
         }
-        Ok(Parsed { messages, tools: tools.chain(older).collect(), unread: Vec::new() })
+        Ok(Parsed { messages, ..Parsed::default() })
     }
 
     fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
-        for (index, tool) in
-            items(&asked.body["tools"]).iter().enumerate().filter(|(_, tool)| tool["function"].is_object())
-        {
-            openai::check_function(&tool["function"], &format!("tools[{index}].function"))?;
-        }
-        for (index, function) in items(&asked.body["functions"]).iter().enumerate() {
-            openai::check_function(function, &format!("functions[{index}]"))?;
-        }
-        if !asked.body["tool_choice"].is_null() && items(&asked.body["tools"]).is_empty() {
+        let has_tools = asked.tools.iter().any(|tool| tool.kind != ToolKind::OlderFunction);
+        if !asked.body["tool_choice"].is_null() && !has_tools {
             return CHOICE_NEEDS_TOOLS
                 .broken("tool_choice", "'tool_choice' is only allowed when 'tools' are specified.");
         }

@@ -26,8 +26,9 @@ pub(super) fn on_the_wire(events: &[Event]) -> String {
 /// Its view, and what the provider would say of it.
 pub(super) fn take_request(codec: &dyn Codec, body: &Value, past: &Past) -> Result<(Parsed, Checked), String> {
     let restored = codec.restore(body, past);
-    let asked = Asked { body, headers: &Default::default(), restored: &restored };
-    Ok((codec.read_request(&asked)?, codec.check_request(&asked, past)))
+    let tools = codec.read_tools(body);
+    let asked = Asked { body, tools: &tools, headers: &Default::default(), restored: &restored };
+    Ok((codec.read_request(&asked)?, codec.check_tools(body).and_then(|()| codec.check_request(&asked, past))))
 }
 
 /// Any split of the bytes gives the same reply.

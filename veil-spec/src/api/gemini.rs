@@ -68,6 +68,19 @@ impl Codec for Gemini {
         }
     }
 
+    fn read_tools(&self, body: &Value) -> Vec<OfferedTool> {
+        items(&body["tools"]).iter().flat_map(read_tools).collect()
+    }
+
+    fn check_tools(&self, body: &Value) -> Checked {
+        for (index, tool) in items(&body["tools"]).iter().enumerate() {
+            for (at, function) in items(any_of(tool, DECLARATIONS)).iter().enumerate() {
+                check_function(function, &format!("tools[{index}].functionDeclarations[{at}]"))?;
+            }
+        }
+        Ok(())
+    }
+
     fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
         let contents = asked.body["contents"].as_array().ok_or("`contents` must be a list")?;
         let system = Some(any_of(asked.body, SYSTEM)).filter(|system| !system.is_null());
@@ -75,7 +88,6 @@ impl Codec for Gemini {
         parsed
             .messages
             .extend(system.map(|system| Message::new(Role::System, text_of(system.get("parts").unwrap_or(system)))));
-        parsed.tools.extend(items(&asked.body["tools"]).iter().flat_map(read_tools));
         for content in self.join_entries(contents.clone()) {
             read_content(&content, &mut parsed.messages)?;
         }
@@ -83,11 +95,6 @@ impl Codec for Gemini {
     }
 
     fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
-        for (index, tool) in items(&asked.body["tools"]).iter().enumerate() {
-            for (at, function) in items(any_of(tool, DECLARATIONS)).iter().enumerate() {
-                check_function(function, &format!("tools[{index}].functionDeclarations[{at}]"))?;
-            }
-        }
         let contents = asked.entries("contents");
         if let Some(index) = contents.iter().position(|content| items(&content["parts"]).is_empty()) {
             return EMPTY_PARTS.broken(format!("contents[{index}].parts"), "contents.parts must not be empty.");

@@ -88,7 +88,9 @@ pub(crate) struct Restored {
 
 /// A request for the model's next turn.
 pub(crate) struct Asked<'a> {
+    /// It need not have the fields that hold its tools.
     pub(crate) body: &'a Value,
+    pub(crate) tools: &'a [OfferedTool],
     pub(crate) headers: &'a HeaderMap,
     pub(crate) restored: &'a Restored,
 }
@@ -104,7 +106,8 @@ impl Asked<'_> {
 #[derive(Default)]
 pub(crate) struct Parsed {
     pub(crate) messages: Vec<Message>,
-    pub(crate) tools: Vec<OfferedTool>,
+    /// Those that the conversation itself offers, beyond the request's list.
+    pub(crate) added_tools: Vec<OfferedTool>,
     /// What the model can read in it, and we cannot.
     pub(crate) unread: Vec<String>,
 }
@@ -169,9 +172,13 @@ pub(crate) trait Codec: Sync {
     fn restore(&self, _body: &Value, _past: &Past) -> Restored {
         Restored::default()
     }
+    /// This and `check_tools` go by the fields of `About::tools_keys` alone.
+    fn read_tools(&self, body: &Value) -> Vec<OfferedTool>;
+    /// Refuses the tools that the provider would.
+    fn check_tools(&self, body: &Value) -> Checked;
     /// The error says why this is no request of the API at all.
     fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String>;
-    /// Refuses what the provider would.
+    /// Refuses what else the provider would.
     fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked;
     /// The entries without the differences that depend on how a stream happened to be cut.
     fn join_entries(&self, entries: Vec<Value>) -> Vec<Value> {

@@ -76,6 +76,25 @@ impl Codec for Responses {
         Restored { entries: Some(entries), ..restored }
     }
 
+    fn read_tools(&self, body: &Value) -> Vec<OfferedTool> {
+        read_tools(&body["tools"])
+    }
+
+    fn check_tools(&self, body: &Value) -> Checked {
+        for (index, tool) in items(&body["tools"]).iter().enumerate() {
+            let inner = items(&tool["tools"])
+                .iter()
+                .enumerate()
+                .map(|(at, inner)| (format!("tools[{index}].tools[{at}]"), inner));
+            for (place, tool) in
+                inner.chain([(format!("tools[{index}]"), tool)]).filter(|(_, tool)| kind_of(tool) == "function")
+            {
+                openai::check_function(tool, &place)?;
+            }
+        }
+        Ok(())
+    }
+
     fn read_request(&self, asked: &Asked<'_>) -> Result<Parsed, String> {
         let body = asked.body;
         let is_held = !any_of(body, &["prompt", "previous_response_id", "conversation"]).is_null();
@@ -83,7 +102,7 @@ impl Codec for Responses {
             return Err("`input` must be a text or a list".to_owned());
         }
         let messages = Vec::from_iter(body["instructions"].as_str().map(|text| Message::new(Role::System, text)));
-        let mut parsed = Parsed { messages, tools: read_tools(&body["tools"]), unread: Vec::new() };
+        let mut parsed = Parsed { messages, ..Parsed::default() };
         let mut turn = Turn::default();
         for item in asked.entries("input") {
             if !turn.add(item) {
@@ -97,17 +116,6 @@ impl Codec for Responses {
 
     fn check_request(&self, asked: &Asked<'_>, past: &Past) -> Checked {
         let body = asked.body;
-        for (index, tool) in items(&body["tools"]).iter().enumerate() {
-            let inner = items(&tool["tools"])
-                .iter()
-                .enumerate()
-                .map(|(at, inner)| (format!("tools[{index}].tools[{at}]"), inner));
-            for (place, tool) in
-                inner.chain([(format!("tools[{index}]"), tool)]).filter(|(_, tool)| kind_of(tool) == "function")
-            {
-                openai::check_function(tool, &place)?;
-            }
-        }
         openai::check_strict(&body["text"]["format"], "schema", "text.format.schema")?;
         check_stored(body, past)?;
         check_reasoning(asked, past)?;
@@ -372,7 +380,7 @@ impl Turn {
 fn read_item(item: &Value, parsed: &mut Parsed) -> Result<(), String> {
     match kind_of(item) {
         _ if is_reference(item) => parsed.unread.push(format!("the item {} that the server holds", item["id"])),
-        "additional_tools" => parsed.tools.extend(read_tools(&item["tools"])),
+        "additional_tools" => parsed.added_tools.extend(read_tools(&item["tools"])),
         "" | "message" => {
             let role = match item["role"].as_str() {
                 Some("system" | "developer") => Role::System,

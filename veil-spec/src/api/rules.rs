@@ -16,7 +16,7 @@ pub(crate) struct Rule {
     pub(crate) source: &'static str,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Violation {
     pub(crate) rule: &'static Rule,
     /// Such as `messages[2].content`.

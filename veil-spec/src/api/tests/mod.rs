@@ -94,7 +94,7 @@ fn one_conversation_reads_the_same_from_every_api() {
         );
         assert_eq!(parsed.messages[2].calls[0].arguments, json!({ "x": 1 }));
         assert_eq!(parsed.messages[3].call_id.as_deref(), Some("c"));
-        assert_eq!(parsed.tools[0].name, "t");
+        assert_eq!(codec(api).read_tools(&body)[0].name, "t");
     }
 }
 

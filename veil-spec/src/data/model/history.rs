@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use serde_json::Value;
 
 use super::{Message, OfferedTool};
@@ -73,17 +74,19 @@ impl<T: ?Sized + fmt::Debug> fmt::Debug for History<T> {
 }
 
 /// Each link so far, by the addresses of what is before it and of its item.
-type Links<T> = HashMap<(usize, usize), History<T>>;
+type Links<T> = HashMap<(usize, usize), History<T>, RandomState>;
+/// The standard hasher takes longer over a request than parsing it does.
+type Distinct<T> = HashSet<Arc<T>, RandomState>;
 
 /// Holds each distinct text, message, tool list and set of settings once.
 #[derive(Default)]
 pub(crate) struct Store {
-    texts: HashSet<Arc<str>>,
+    texts: Distinct<str>,
     text_links: Links<str>,
-    messages: HashSet<Arc<Message>>,
+    messages: Distinct<Message>,
     message_links: Links<Message>,
-    tools: HashSet<Arc<Vec<OfferedTool>>>,
-    settings: HashSet<Arc<Value>>,
+    tools: Distinct<Vec<OfferedTool>>,
+    settings: Distinct<Value>,
     /// Roughly how much came over the wire, counting each text once. The view of it takes as much again.
     pub(crate) bytes: usize,
 }
@@ -131,7 +134,7 @@ fn link<T: ?Sized>(links: &mut Links<T>, before: History<T>, item: Arc<T>, bytes
     link.clone()
 }
 
-fn intern<T: Eq + std::hash::Hash>(known: &mut HashSet<Arc<T>>, value: T) -> Arc<T> {
+fn intern<T: Eq + std::hash::Hash>(known: &mut Distinct<T>, value: T) -> Arc<T> {
     known.get(&value).cloned().unwrap_or_else(|| {
         let value = Arc::new(value);
         known.insert(value.clone());

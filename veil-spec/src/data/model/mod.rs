@@ -23,7 +23,7 @@ pub(crate) use self::request::Wire;
 pub(crate) use self::tools::{PORTABLE_TOOLS, ToolMap, portable_arguments};
 
 /// A model API that the tap and the judge speak.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Api {
     /// OpenAI Chat Completions, which most providers offer.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::response::Response;
 use serde_json::Value;
 
-use super::incoming::{Incoming, tokens_in};
+use super::incoming::Incoming;
+use super::tokens::tokens_in;
 use super::{Backend, Core, deliver};
 use crate::api::{Facts, Purpose, codec};
 use crate::base::failure::{Failure, Outcome};

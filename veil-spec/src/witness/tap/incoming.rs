@@ -6,14 +6,9 @@ use axum::body::{Body, Bytes};
 use axum::http::header::CONTENT_ENCODING;
 use axum::http::request::Parts;
 use futures::StreamExt;
-use serde_json::Value;
 
-use crate::api::blocks::attachment;
 use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::limits;
-
-/// What an image or a document counts as, whatever its size.
-const ATTACHMENT_TOKENS: u64 = 1_500;
 
 /// A whole request, with its body unpacked.
 pub(super) struct Incoming {
@@ -67,20 +62,4 @@ fn unpack(decoder: impl Read) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
     decoder.take(limits::BODY as u64 + 1).read_to_end(&mut bytes).doing("unpack a model request")?;
     Ok(bytes)
-}
-
-/// The tap's count of tokens: one for every four bytes of text, and a flat number for an attachment.
-pub(super) fn tokens_in(value: &Value) -> u64 {
-    fn bytes_in(value: &Value) -> u64 {
-        match value {
-            Value::String(text) => text.len() as u64,
-            Value::Array(items) => items.iter().map(bytes_in).sum(),
-            Value::Object(_) if attachment(value).is_some_and(|found| !found.media_type.starts_with("text/")) => {
-                4 * ATTACHMENT_TOKENS
-            }
-            Value::Object(fields) => fields.iter().map(|(key, inner)| key.len() as u64 + bytes_in(inner)).sum(),
-            _ => 4,
-        }
-    }
-    bytes_in(value).div_ceil(4)
 }

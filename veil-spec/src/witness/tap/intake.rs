@@ -1,22 +1,22 @@
 //! Taking in a request for the model's next turn: storing it, holding it to the rules, and finding its sender.
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::body::{Body, Toolset};
 use super::claims::{Assigned, Sender};
-use super::incoming::{Incoming, tokens_in};
+use super::incoming::Incoming;
+use super::tokens::{BYTES_PER_TOKEN, counted_bytes, tokens_in};
 use super::{Backend, Core, State, VALID_REQUEST, summary};
 use crate::api::rules::Violation;
-use crate::api::{Asked, Parsed, Restored, codec};
+use crate::api::{Asked, Parsed, codec};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::merge;
 use crate::base::limits;
-use crate::data::model::{Api, Exchange, ModelRequest, Role, Wire};
+use crate::data::model::{Api, Exchange, History, Message, ModelRequest, Role, Wire};
 use crate::target::Route;
 
 /// How a request for a conversation's title begins, on a target that cannot tell us itself.
@@ -49,21 +49,13 @@ pub(super) enum Refusal {
 }
 
 impl Core {
-    /// Gives the body too.
-    pub(super) fn take(&self, api: Api, incoming: &Incoming) -> Outcome<(Taken, Value)> {
+    pub(super) fn take(&self, api: Api, incoming: &Incoming) -> Outcome<Taken> {
         let malformed = |cause: String| Failure::failed(format!("the agent sent a malformed {api} request: {cause}"));
-        let body: Value = serde_json::from_slice(&incoming.body).map_err(|error| malformed(error.to_string()))?;
+        let body = Body::read(api, &incoming.body).map_err(malformed)?;
         let (request, tokens, refusal) = {
             let state = &mut *self.state.lock();
             self.ensure_room(state)?;
-            let restored = codec(api).restore(&body, &state.past);
-            let asked = Asked { body: &body, headers: &incoming.parts.headers, restored: &restored };
-            let parsed = codec(api).read_request(&asked).map_err(malformed)?;
-            let held = restored.entries.iter().flatten().take(restored.held);
-            let tokens = tokens_in(&body) + held.map(tokens_in).sum::<u64>();
-            let refusal = self.refusal(api, &asked, tokens, state);
-            let has_results_as_text = self.settings.target.profile.has_results_as_text;
-            (state.store(api, incoming, &body, parsed, restored, has_results_as_text)?, tokens, refusal)
+            self.store(api, incoming, &body, state).map_err(malformed)?
         };
         let route = self.settings.target.adapter.route(&request);
         let opening = opening_of(&request);
@@ -96,22 +88,45 @@ impl Core {
         let index = state.exchanges.len();
         state.exchanges.push(exchange);
         within_limit?;
-        let wants_list = request.is_streamed() && body["stream"] != true && !incoming.query().contains("alt=sse");
-        Ok((
-            Taken {
-                index,
-                agent,
-                conversation,
-                request,
-                tokens,
-                size: incoming.body.len(),
-                wants_list,
-                assigned,
-                aside_answer,
-                refusal,
+        let wants_list =
+            request.is_streamed() && body.without_tools["stream"] != true && !incoming.query().contains("alt=sse");
+        let size = incoming.body.len();
+        Ok(Taken { index, agent, conversation, request, tokens, size, wants_list, assigned, aside_answer, refusal })
+    }
+
+    /// The stored request, its tokens, and why it is refused. The error says why it is no request of this API.
+    fn store(
+        &self,
+        api: Api,
+        incoming: &Incoming,
+        body: &Body<'_>,
+        state: &mut State,
+    ) -> Result<(ModelRequest, u64, Option<Refusal>), String> {
+        let restored = codec(api).restore(&body.without_tools, &state.past);
+        let wire = state.store_wire(body, restored.entries.as_deref());
+        let toolset = state.toolset(body, &wire)?;
+        let headers = &incoming.parts.headers;
+        let asked = Asked { body: &body.without_tools, tools: &toolset.tools, headers, restored: &restored };
+        let Parsed { messages, added_tools, mut unread } = codec(api).read_request(&asked)?;
+        let held = restored.entries.iter().flatten().take(restored.held);
+        let own_tokens = (counted_bytes(asked.body) + toolset.counted_bytes).div_ceil(BYTES_PER_TOKEN);
+        let tokens = own_tokens + held.map(tokens_in).sum::<u64>();
+        let refusal = self.refusal(api, &asked, &toolset, tokens, state);
+        unread.extend(restored.unseen);
+        let request = ModelRequest {
+            api,
+            tools: if added_tools.is_empty() {
+                toolset.tools.clone()
+            } else {
+                state.store_tools(&toolset.tools, added_tools)
             },
-            body,
-        ))
+            history: state.store_messages(messages, self.settings.target.profile.has_results_as_text),
+            settings: state.store.settings(settings_of(api, incoming, body, &wire)),
+            headers: Arc::new(safe_headers(incoming)),
+            wire,
+            unread,
+        };
+        Ok((request, tokens, refusal))
     }
 
     pub(super) fn ensure_room(&self, state: &State) -> Outcome {
@@ -127,12 +142,13 @@ impl Core {
         Ok(())
     }
 
-    fn refusal(&self, api: Api, asked: &Asked<'_>, tokens: u64, state: &State) -> Option<Refusal> {
+    fn refusal(&self, api: Api, asked: &Asked<'_>, toolset: &Toolset, tokens: u64, state: &State) -> Option<Refusal> {
         // A live provider applies its own rules.
         let is_lenient = matches!(self.settings.backend, Backend::Live(_))
             || self.settings.target.profile.without_checks.iter().any(|name| name == VALID_REQUEST)
             || state.claims.is_lenient();
-        if !is_lenient && let Err(violation) = codec(api).check_request(asked, &state.past) {
+        let check = || toolset.checked.clone().and_then(|()| codec(api).check_request(asked, &state.past));
+        if !is_lenient && let Err(violation) = check() {
             return Some(Refusal::Invalid(violation));
         }
         state.claims.context_window().filter(|window| tokens > *window).map(|window| Refusal::TooLong { window })
@@ -140,20 +156,7 @@ impl Core {
 }
 
 impl State {
-    fn store(
-        &mut self,
-        api: Api,
-        incoming: &Incoming,
-        body: &Value,
-        parsed: Parsed,
-        restored: Restored,
-        has_results_as_text: bool,
-    ) -> Outcome<ModelRequest> {
-        let Parsed { mut messages, mut tools, mut unread } = parsed;
-        for tool in &mut tools {
-            tool.name = self.tool_map.portable_name(&tool.own_name).to_owned();
-            self.tool_map.learn(tool);
-        }
+    fn store_messages(&mut self, mut messages: Vec<Message>, has_results_as_text: bool) -> History {
         for call in messages.iter_mut().flat_map(|message| &mut message.calls) {
             self.tool_map.to_portable(&mut call.name, &mut call.arguments);
             call.namespace = None;
@@ -161,36 +164,7 @@ impl State {
         if has_results_as_text {
             messages = super::text_results::restore(messages, &self.exchanges);
         }
-        let wire = self.store_wire(api, &incoming.body, restored.entries)?;
-        let is_in_wire = |key: &str| wire.entries_key == Some(key) || wire.parts.iter().any(|(own, _)| *own == key);
-        let fields = body.as_object().into_iter().flatten().filter(|(key, _)| !is_in_wire(key));
-        let mut settings: Value = fields.map(|(key, value)| (key, value.clone())).collect();
-        codec(api).settings_in_path(incoming.path()).into_iter().for_each(|in_path| merge(&mut settings, in_path));
-        let is_safe = |name: &str| !["auth", "key", "cookie", "token", "secret"].iter().any(|word| name.contains(word));
-        let headers = incoming.parts.headers.iter().filter(|(name, _)| is_safe(name.as_str()));
-        let headers = headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
-        unread.extend(restored.unseen);
-        Ok(ModelRequest {
-            api,
-            history: self.store.history(messages),
-            wire,
-            unread,
-            tools: self.store.tools(tools),
-            settings: self.store.settings(settings),
-            headers: Arc::new(headers.collect()),
-        })
-    }
-
-    fn store_wire(&mut self, api: Api, body: &[u8], restored: Option<Vec<Value>>) -> Outcome<Wire> {
-        let about = codec(api).about();
-        let fields: HashMap<String, &RawValue> = serde_json::from_slice(body)?;
-        let list = fields.get(about.entries_key).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
-        let keys = about.tools_keys.iter().chain(about.system_keys).chain(list.is_none().then_some(&about.entries_key));
-        let parts = keys.filter_map(|key| Some((*key, self.store.text(fields.get(*key)?.get())))).collect();
-        let entries = self.store.entries(list.iter().flatten().map(|raw| raw.get()));
-        let context =
-            restored.map_or_else(|| entries.clone(), |whole| self.store.entries(whole.iter().map(Value::to_string)));
-        Ok(Wire { parts, entries_key: list.map(|_| about.entries_key), entries, context })
+        self.store.history(messages)
     }
 
     /// The pattern is sought in the instructions and in the user's latest words. One that fits the prompt of a step
@@ -228,4 +202,18 @@ impl State {
 fn opening_of(request: &ModelRequest) -> String {
     let before_reply = request.messages().into_iter().take_while(|message| message.role != Role::Assistant);
     before_reply.filter(|message| message.role == Role::User).map(|message| message.text.as_str()).collect()
+}
+
+fn settings_of(api: Api, incoming: &Incoming, body: &Body<'_>, wire: &Wire) -> Value {
+    let is_in_wire = |key: &str| wire.entries_key == Some(key) || wire.parts.iter().any(|(own, _)| *own == key);
+    let fields = body.without_tools.as_object().into_iter().flatten().filter(|(key, _)| !is_in_wire(key));
+    let mut settings: Value = fields.map(|(key, value)| (key, value.clone())).collect();
+    codec(api).settings_in_path(incoming.path()).into_iter().for_each(|in_path| merge(&mut settings, in_path));
+    settings
+}
+
+fn safe_headers(incoming: &Incoming) -> Vec<(String, String)> {
+    let is_safe = |name: &str| !["auth", "key", "cookie", "token", "secret"].iter().any(|word| name.contains(word));
+    let headers = incoming.parts.headers.iter().filter(|(name, _)| is_safe(name.as_str()));
+    headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned()))).collect()
 }

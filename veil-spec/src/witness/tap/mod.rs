@@ -1,6 +1,7 @@
 //! The tap: a loopback server that stands where the model's API would, and sees every request.
 
 mod aside;
+mod body;
 mod claims;
 mod deliver;
 mod incoming;
@@ -11,6 +12,7 @@ mod scripted;
 mod serve;
 mod summary;
 mod text_results;
+mod tokens;
 mod transcript;
 
 use std::collections::HashMap;
@@ -73,6 +75,7 @@ struct Core {
 #[derive(Default)]
 struct State {
     store: Store,
+    toolsets: body::Toolsets,
     past: Past,
     tool_map: ToolMap,
     claims: Claims,

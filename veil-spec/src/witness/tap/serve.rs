@@ -55,7 +55,7 @@ async fn handle(State(core): State<Arc<Core>>, request: Request) -> Response {
 
 impl Core {
     async fn converse(self: &Arc<Self>, api: Api, incoming: Incoming) -> Outcome<Response> {
-        let (mut taken, body) = self.take(api, &incoming)?;
+        let mut taken = self.take(api, &incoming)?;
         self.settings.meter.verify()?;
         // A refused request uses up no turn, as it costs nothing at a provider.
         match taken.refusal.take() {
@@ -76,7 +76,7 @@ impl Core {
         match &self.settings.backend {
             Backend::Scripted => self.play_script(taken).await,
             Backend::Replay(player) => self.play_recording(player, &taken),
-            Backend::Live(endpoint) => self.pass_on(endpoint, taken, body, &incoming).await,
+            Backend::Live(endpoint) => self.pass_on(endpoint, taken, &incoming).await,
         }
     }
 }

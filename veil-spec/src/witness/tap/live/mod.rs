@@ -49,7 +49,6 @@ impl Core {
         self: &Arc<Self>,
         endpoint: &Arc<Endpoint>,
         taken: Taken,
-        mut body: Value,
         incoming: &Incoming,
     ) -> Outcome<Response> {
         let api = taken.request.api;
@@ -61,6 +60,7 @@ impl Core {
         }
         self.settings.run_meter.admit()?;
         let max_reply_tokens = taken.assigned.as_ref().and_then(|assigned| assigned.max_reply_tokens);
+        let mut body: Value = serde_json::from_slice(&incoming.body)?;
         codec(api).prepare_live(&mut body, &Limits { model: &endpoint.name, max_reply_tokens });
         let url =
             upstream::url(endpoint, &codec(api).route(&endpoint.name, taken.request.is_streamed()), incoming.query())?;
