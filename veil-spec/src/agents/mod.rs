@@ -10,12 +10,14 @@ mod http;
 mod json_lines;
 pub(crate) mod presets;
 mod settings;
+mod slips;
 pub(crate) mod veil;
 
 pub(crate) use self::command::json_in;
 pub(crate) use self::configure::{BUILT_IN, build};
 pub use self::http::HttpTarget;
-pub(crate) use self::settings::{apply_settings, slips};
+pub(crate) use self::settings::apply_settings;
+pub(crate) use self::slips::slips;
 pub use self::veil::Veil;
 
 use crate::base::failure::{Failure, Outcome};

@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use toml::Spanned;
 
-use crate::base::placeholders::names_in;
 use crate::base::text;
-use crate::data::config::{Config, TargetConfig, TargetKind, Word};
+use crate::data::config::{Config, TargetConfig, TargetKind};
 use crate::data::model::{PORTABLE_TOOLS, portable_arguments};
 use crate::os::workspace::{Fixture, relative};
-use crate::target::{Capability, Profile, bypasses_tap, values};
+use crate::target::{Capability, Profile};
 use crate::witness::check::standing;
 
 /// Lays `[targets.NAME]` over what a target declares.
@@ -164,26 +163,4 @@ fn refuse_stray_keys(table: &Spanned<TargetConfig>, config: &Config) -> Result<(
         }
     }
     Ok(())
-}
-
-/// What a target's table says, and will not happen.
-pub(crate) fn slips(name: &str, config: &Config) -> Vec<String> {
-    let Some(table) = config.targets.get(name) else { return Vec::new() };
-    let settings = table.get_ref();
-    let of_job = values::OF_JOB.iter().map(|(name, _)| *name).filter(|_| settings.kind == Some(TargetKind::Command));
-    let known: Vec<_> = of_job.chain(values::OF_SITE).collect();
-    let words = settings.command.iter().flat_map(|command| command.get_ref()).flat_map(Word::words);
-    let templates = words.chain(settings.env.values()).chain(settings.home_files.values());
-    let unknown = templates.flat_map(|template| names_in(template)).filter(|word| !known.contains(word));
-    let mut slips: Vec<_> = std::collections::BTreeSet::from_iter(unknown)
-        .into_iter()
-        .map(|word| {
-            format!("`{{{word}}}` stays as it is: {}", text::unknown("placeholder", word, known.iter().copied()))
-        })
-        .collect();
-    if matches!(settings.kind, Some(TargetKind::Command | TargetKind::Acp)) {
-        let bypassing = settings.env.iter().filter(|(variable, value)| bypasses_tap(variable, value));
-        slips.extend(bypassing.map(|(variable, _)| format!("the tap's URL takes the place of {variable} in `env`")));
-    }
-    slips.into_iter().map(|slip| config.problem(table.span(), format!("[targets.{name}] {slip}"))).collect()
 }

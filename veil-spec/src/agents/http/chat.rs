@@ -17,6 +17,22 @@ use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
 use crate::target::{Capability, Job, Session};
 
+/// Those of any route, and of the headers.
+pub(in crate::agents) const PLACEHOLDER_NAMES: [&str; 12] = [
+    "prompt",
+    "messages",
+    "session",
+    "stream",
+    "user",
+    "agent",
+    "instructions",
+    "max_turns",
+    "model",
+    "arguments",
+    "waiting",
+    "secret",
+];
+
 /// Those that a plain HTTP step has no value for.
 pub(super) const PLACEHOLDERS: [&str; 8] =
     ["{prompt}", "{messages}", "{session}", "{stream}", "{agent}", "{instructions}", "{max_turns}", "{model}"];

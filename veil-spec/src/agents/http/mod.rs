@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub(super) use self::chat::PLACEHOLDER_NAMES;
 pub(super) use self::configure::configured;
 use self::conversation::Conversation;
 use self::launch::{Launch, Launcher};

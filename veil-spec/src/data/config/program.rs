@@ -76,6 +76,16 @@ pub(crate) struct EventRule {
     pub(crate) cost: Option<FieldPath>,
 }
 
+impl EventRule {
+    pub(crate) fn takes_nothing(&self) -> bool {
+        let paths = [&self.reply, &self.reply_piece, &self.error, &self.session, &self.denied, &self.cost];
+        paths.iter().all(|path| path.is_none())
+            && self.tool_started.is_none()
+            && self.tool_ended.is_none()
+            && self.usage.is_none()
+    }
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ToolStarted {
