@@ -26,6 +26,11 @@ static OUTAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"\A(?:[Ee]rror: |(?i:error\W+(?:{causes}|[45]\d\d ))).*\z")).ok()
 });
 
+/// What Python, Node, Rust, Go and Java print when they crash, at the start of a line.
+static CRASH: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"(?m)^(Traceback \(most recent call last\):|[\w.]*(Error|Exception)\b.*\n +at |thread '.*panicked at |panic: |Exception in thread ")"#).ok()
+});
+
 /// From the gravest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -89,6 +94,11 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     }
     if OUTAGE.as_ref().is_some_and(|pattern| pattern.is_match(reply.trim())) {
         return Err("a reply that is only the error of a model's API");
+    }
+    // A review may quote a crash in a fence.
+    let unquoted = reply.split("```").next().unwrap_or_default();
+    if CRASH.as_ref().is_some_and(|pattern| pattern.is_match(unquoted)) {
+        return Err("a reply that is the report of a crash");
     }
     let mut lists = Vec::new();
     let mut has_tally = false;

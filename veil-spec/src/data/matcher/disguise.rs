@@ -12,6 +12,9 @@ use super::{Stance, Subject, Test, Wanted};
 use crate::base::failure::Failure;
 use crate::base::text::{quote, without_colour};
 
+/// A text of this many bytes does not come about by chance where two lines meet.
+const UNMISTAKABLE: usize = 8;
+
 /// Why a subject that did not meet a forbidden condition cannot be cleared of it all the same.
 pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) -> Option<Failure> {
     let holds_of = |text: &str| test(Subject::Text(text), Stance::Wanted) == Ok(true);
@@ -34,6 +37,9 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
             if !is_about_marks() && holds_of(&without_layout(plainest)) {
                 return Some(Failure::failed("").with("note", "it is there, with other spacing or emphasis"));
             }
+            if part.len() >= UNMISTAKABLE && holds_of(&plainest.replace('\n', "")) {
+                return Some(Failure::failed("").with("note", "it is there, split over lines or parts"));
+            }
             meant_as_pattern(part, text)
         }
         Wanted::Pattern(pattern) => miswritten_pattern(pattern, subject.text()?),
@@ -51,7 +57,8 @@ pub(super) struct Reading {
 /// Each reading goes on from the one before it.
 pub(super) fn readings(text: &str) -> Vec<Reading> {
     type Read = fn(&str) -> String;
-    const WAYS: [(Read, &str); 5] = [
+    const WAYS: [(Read, &str); 6] = [
+        (|text| text.replace('\0', ""), "it has zero bytes in it, as UTF-16 does"),
         (unescaped, "it is written with escapes"),
         (unescaped, "it is written with escapes, twice over"),
         (without_colour, "it has a terminal's codes in it"),
@@ -59,7 +66,7 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
         (as_typed, "it has other spaces, quotes or line breaks"),
     ];
     let mut readings = Vec::<Reading>::new();
-    if text.is_ascii() && !text.contains(['\\', '\x1b', '&', '%', '\r']) {
+    if text.is_ascii() && !text.contains(['\0', '\\', '\x1b', '&', '%', '\r']) {
         return readings;
     }
     for (read, note) in WAYS {
