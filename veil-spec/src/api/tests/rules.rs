@@ -158,6 +158,7 @@ fn gemini() {
         &[
             ("tool-name", "/tools/0/functionDeclarations/0/name", json!("1st")),
             ("schema-keys", "/tools/0/functionDeclarations/0/parameters/$schema", json!("x")),
+            ("schema-keys", "/tools/0/functionDeclarations/0/parameters/exclusiveMinimum", json!(0)),
             ("no-empty-message", "/contents/0/parts/0", Value::Null),
             ("field-type", "/contents/2/parts/0/functionResponse/response", json!("out")),
             ("call-follows-user", "/contents/0", Value::Null),

@@ -2,14 +2,13 @@
 //!
 //! They come from a JSON `findings` array, else from lines that are labelled with a severity.
 
+mod breakdown;
 mod label;
 mod listed;
 mod stray;
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,18 +17,6 @@ use crate::base::{markdown, text};
 
 /// Lists inside lists are each parsed anew, so their number bounds the work.
 const MOST_LISTS: usize = 200;
-
-/// A program may print this and still exit with 0, and it would count as a finding.
-static OUTAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let causes = r"rate limit (exceeded|reached)|quota|overloaded|request timed out|connection (refused|error|reset)|(invalid|incorrect) api key|(code|http):? [45]\d\d";
-    // A severity is written in capitals, and a program's complaint is not.
-    Regex::new(&format!(r"\A(?:[Ee]rror: |(?i:error\W+(?:{causes}|[45]\d\d ))).*\z")).ok()
-});
-
-/// What Python, Node, Rust, Go and Java print when they crash, at the start of a line.
-static CRASH: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^(Traceback \(most recent call last\):|[\w.]*(Error|Exception)\b.*\n +at |thread '.*panicked at |panic: |Exception in thread ")"#).ok()
-});
 
 /// From the gravest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -92,14 +79,7 @@ pub(crate) fn read(reply: &str) -> Result<Vec<Finding>, &'static str> {
     if reply.trim().is_empty() {
         return Err("an empty reply");
     }
-    if OUTAGE.as_ref().is_some_and(|pattern| pattern.is_match(reply.trim())) {
-        return Err("a reply that is only the error of a model's API");
-    }
-    // A review may quote a crash in a fence.
-    let unquoted = reply.split("```").next().unwrap_or_default();
-    if CRASH.as_ref().is_some_and(|pattern| pattern.is_match(unquoted)) {
-        return Err("a reply that is the report of a crash");
-    }
+    breakdown::ensure_none(reply)?;
     let mut lists = Vec::new();
     let mut has_tally = false;
     for value in after_key(reply, "\"findings\"") {
