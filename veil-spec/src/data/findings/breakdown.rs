@@ -3,19 +3,19 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
-/// One line, as the SDKs and HTTP clients word it. A severity is written in capitals, and a complaint is not.
+/// One line, as SDKs, HTTP clients and loggers word it. A severity is written in capitals, and a complaint is not.
 const OUTAGE: &str = r"(?x) \A(?:
       [Ee]rror:\x20
     | (?i: (\W?error\W+)? (
           rate\ limit\ (exceeded|reached) | request\ timed\ out | connection\ (refused|reset) | (invalid|incorrect)\ api\ key
         | (api|http|connection|network|internal\ server)\ error (\z|[:.(]|\ \(|\ [45]\d\d) | (error\ code|http(/[\d.]+)?):?\ [45]\d\d ))
     | (?i: \W?error\W+ (quota|overloaded|code:?\ [45]\d\d|[45]\d\d\x20) )
-    | [45]\d\d:?\ [A-Z]
+    | [45]\d\d:?\ [A-Z] | \{'error':\ ['{] | (null|undefined|\[object\ Object\])\z
+    | (CRITICAL|ERROR|WARNING):[\w.]+:[^\d\s]
     | [\w.]*[a-zI](Error|Exception)[:(]
     ).*\z";
-/// The body of a provider's answer, as JSON or as Python shows it.
-const ERROR_BODY: &str = r#"\A\[?\s*\{\s*(["']type["']:\s*["']error["']|["']error["']:\s*(\{\s*["']|["'][^"']))"#;
 /// What Python, Node, Java, Rust and Go print when they crash.
 const CRASH: &str = r#"(?mx) ^(
       Traceback\ \(most\ recent\ call\ last\): | [\w.]*(Error|Exception)\b.*\n\s+at\x20
@@ -23,17 +23,27 @@ const CRASH: &str = r#"(?mx) ^(
 
 /// The error says what the reply is.
 pub(super) fn ensure_none(reply: &str) -> Result<(), &'static str> {
-    static PATTERNS: LazyLock<[Option<Regex>; 3]> =
-        LazyLock::new(|| [OUTAGE, ERROR_BODY, CRASH].map(|pattern| Regex::new(pattern).ok()));
-    let [Some(outage), Some(error_body), Some(crash)] = &*PATTERNS else { return Ok(()) };
+    static PATTERNS: LazyLock<[Option<Regex>; 2]> =
+        LazyLock::new(|| [OUTAGE, CRASH].map(|pattern| Regex::new(pattern).ok()));
+    let [Some(outage), Some(crash)] = &*PATTERNS else { return Ok(()) };
     let reply = reply.trim();
     // A review may quote a crash in a fence.
     let unquoted = reply.split("```").next().unwrap_or_default();
-    if outage.is_match(reply) || error_body.is_match(reply) {
+    if outage.is_match(reply) || reply.parse().is_ok_and(|json| tells_of_an_error(&json)) {
         Err("a reply that is only the error of a model's API")
     } else if crash.is_match(unquoted) {
         Err("a reply that is the report of a crash")
     } else {
         Ok(())
     }
+}
+
+/// A reviewer may well call its verdict `error`, but then it has findings.
+fn tells_of_an_error(json: &Value) -> bool {
+    let json = json.get(0).unwrap_or(json);
+    let is_filled = |error: &Value| {
+        error.as_str().is_some_and(|text| !text.is_empty()) || error.as_object().is_some_and(|it| !it.is_empty())
+    };
+    let has_failed = is_filled(&json["error"]) || json["type"] == "error" || json["status"] == "error";
+    has_failed && json["findings"][0].is_null()
 }

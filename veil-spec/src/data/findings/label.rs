@@ -74,7 +74,15 @@ pub(super) fn inner(text: &str) -> Option<Severity> {
     severities.first().copied().filter(|_| severities.len() == 1 && says_something(&text))
 }
 
+pub(super) static CONFIDENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let number = r"([0-9]*\.?[0-9]+(?: ?%|(?: ?/ ?| out of )[0-9]+)?)";
+    Regex::new(&format!(r"(?i-u)confidence[ *_:=(|]{{0,8}}(?:of )?{number}|{number} confidence")).ok()
+});
+
 pub(super) fn says_something(text: &str) -> bool {
+    // A confidence adds nothing to "none found", but on its own it stands for a finding.
+    let rest = CONFIDENCE.as_ref().map(|pattern| pattern.replace(text, ""));
+    let text = rest.as_deref().filter(|rest| rest.contains(char::is_alphabetic)).unwrap_or(text);
     let text: String = text.chars().filter(|c| c.is_ascii() || c.is_alphanumeric()).collect();
     !NO_CONTENT.as_ref().is_some_and(|pattern| pattern.is_match(&text.replace('_', " ")))
 }

@@ -1,17 +1,8 @@
 //! Findings that are written as Markdown.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::label::{self, says_something};
+use super::label::{self, CONFIDENCE, says_something};
 use super::{Finding, Severity, share};
 use crate::base::markdown::{Kind, Line};
-
-static CONFIDENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let number = r"([0-9]*\.?[0-9]+(?: ?%|(?: ?/ ?| out of )[0-9]+)?)";
-    Regex::new(&format!(r"(?i-u)confidence[ *_:=(|]{{0,8}}(?:of )?{number}|{number} confidence")).ok()
-});
 
 /// A heading that is only a severity, whose items are findings of that severity.
 #[derive(Clone, Copy)]

@@ -42,7 +42,7 @@ pub fn present() -> Matcher {
 /// A text that is not blank, or a list or record with something in it.
 pub fn non_empty() -> Matcher {
     Matcher::leaf("is not empty".to_owned(), "is empty".to_owned(), |subject, stance| match (subject.text(), subject) {
-        (Some(text), _) => Ok(!text.trim().is_empty()),
+        (Some(text), _) => Ok(!text::without_colour(text).replace(['\u{200b}', '\u{feff}'], "").trim().is_empty()),
         (_, Subject::Json(Value::Array(items))) => Ok(!items.is_empty()),
         (_, Subject::Json(Value::Object(fields))) => Ok(!fields.is_empty()),
         _ => stance.wrong_kind(&subject.value(), "a text, a list or a record"),

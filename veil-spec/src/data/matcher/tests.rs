@@ -17,6 +17,7 @@ fn each_matcher_accepts_and_refuses() {
         (equals(u64::MAX), json!(u64::MAX), json!(u64::MAX - 1)),
         (present(), json!(0), json!(null)),
         (non_empty(), json!([0]), json!(" ")),
+        (non_empty(), json!("\x1b[1ma"), json!("\x1b[0m\u{200b}")),
         (at_least(2), json!(2), json!(1.9)),
         (at_most(2), json!(2), json!(2.1)),
         (above(2), json!(2.1), json!(2)),

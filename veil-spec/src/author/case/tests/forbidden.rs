@@ -155,10 +155,13 @@ fn an_event_is_found_by_what_its_data_calls_it() {
         "event: run.error\ndata: 1",
         r#"data: {"error": {"code": 1}}"#,
         r#"data: {"event": "error"}"#,
+        "data: 1\n\nevent: error",
+        "data: 1\n\n{\"error\": \"failed\"}",
     ] {
         assert!(!has_no_error(event), "{event}");
     }
     assert!(has_no_error(r#"data: {"text": "error", "error": null}"#));
+    assert!(has_no_error(": no error so far\n\ndata: 1"));
 }
 
 #[test]
