@@ -9,6 +9,7 @@ mod configure;
 mod http;
 mod json_lines;
 pub(crate) mod presets;
+mod reply_field;
 mod settings;
 mod slips;
 pub(crate) mod veil;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::text::clip;
 use crate::data::config::{EventRule, FieldPath};
 use crate::data::model::{ModelCall, Usage};
@@ -59,7 +60,8 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn apply(&mut self, rule: &EventRule, event: &Value) {
         let find = |path: &Option<FieldPath>| path.as_ref()?.find(event);
-        let (reply, piece) = (find(&rule.reply).map(as_text), find(&rule.reply_piece).map(as_text));
+        let words = |path| find(path).map(without_empty_wrapping).map(as_text);
+        let (reply, piece) = (words(&rule.reply), words(&rule.reply_piece));
         if reply.iter().chain(&piece).any(|text| !text.trim().is_empty()) {
             self.error = None;
         }

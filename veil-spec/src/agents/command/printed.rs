@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::events;
 use crate::agents::json_lines;
+use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::Outcome;
 use crate::data::config::{EventRule, ReplyPlace};
 use crate::data::trace::{Ending, Trace};
@@ -59,7 +60,10 @@ impl Reader {
             }
             Some(ReplyPlace::Json(path)) => {
                 let found = lines.iter().rev().find_map(|line| path.find(line));
-                found.map(events::as_text).ok_or_else(|| format!("no JSON has the field `{}`", path.text))
+                found
+                    .map(without_empty_wrapping)
+                    .map(events::as_text)
+                    .ok_or_else(|| format!("no JSON has the field `{}`", path.text))
             }
         };
         match reply {

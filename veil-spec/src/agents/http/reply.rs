@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::pending::Pending;
 use crate::data::response::{Response, StreamEvent};
@@ -53,7 +54,7 @@ impl Reader<'_> {
             Some(field) => match response.names.find(response.value()?, field)? {
                 None | Some(Value::Null) if self.pending(response).is_some() => String::new(),
                 None | Some(Value::Null) => return Err(lacks(response, field, "reply")),
-                Some(found) => as_text(found),
+                Some(found) => as_text(without_empty_wrapping(found)),
             },
         };
         let session_id = response.json.as_ref().and_then(|json| self.session_in(response, json));

@@ -18,8 +18,10 @@ pub(crate) fn stable() -> Check {
             .map(|exchange| &exchange.request)
             .collect();
         if requests.len() < 2 {
-            return Err(Failure::error("there is only one request, so this could not have failed")
-                .with("hint", "have the model call a tool, or check `all_model_requests()` after a second chat"));
+            return Err(Failure::error("there is only one request, so this could not have failed").with(
+                "hint",
+                "have the model call a tool, or in Rust check `all_model_requests()` after a second chat",
+            ));
         }
         requests
             .windows(2)
