@@ -80,6 +80,24 @@ async fn schedule_makes_tasks() -> Outcome {
     Ok(())
 }
 
+/// A schedule that cannot be read starts no daemon, and a deleted agent's daemon ends.
+#[veil_spec(group = "daemon", level = 2, needs = ["veil", "control"], non_blocking)]
+async fn daemon_needs_its_schedule_and_its_agent() -> Outcome {
+    let schedule =
+        |text: &str| put("/agents/daemon-agent").json(json!({ "modes": { "daemon": { "@schedule": text } } }));
+    let listed = |count: usize| get("/daemons").expect_field("@daemons", has_len(count));
+    schedule("61 * * * *").await?;
+    daemon("start").expect_status(at_least(400)).await?;
+    listed(0).await?;
+
+    schedule("0 0 29 2 *").await?;
+    daemon("start").await?;
+    listed(1).await?;
+    delete("/agents/daemon-agent").await?;
+    listed(0).await?;
+    Ok(())
+}
+
 #[track_caller]
 fn daemon(action: &str) -> Step<kind::Http> {
     post(format!("/agents/daemon-agent/daemon/{action}"))

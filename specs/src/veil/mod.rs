@@ -15,6 +15,8 @@ mod flows;
 mod memory;
 mod multi_agent;
 mod providers;
+mod refusals;
+mod restarts;
 mod routes;
 mod support;
 mod tool_coverage;

@@ -1,26 +1,90 @@
 //! Part of the group `flows`: the runtime's own client, on providers that differ from OpenAI's.
 
+use std::time::Duration;
+
 use veil_spec::prelude::*;
-use veil_spec::{Quirk, Role};
+use veil_spec::{Finish, Quirk, Role};
 
-use super::support::task_calling_each;
+use super::support::url_of_stub;
 
-/// A provider whose settings have no key is sent the one in `auth.json`. A stub plays it, since the tap keeps no key.
+/// Puts `basic-chat` on a provider with this key, which a stub plays since the tap keeps no key.
+async fn use_spare_provider(key: Option<&str>, status: u16, answer: Value) -> Outcome {
+    stub("SPARE_URL").on("POST", "/chat/completions").responds(status, answer).await?;
+    stub("SPARE_URL").on("GET", "/models").returns(json!({ "data": [] })).await?;
+    let provider = json!({ "type": "openai", "base_url": url_of_stub("SPARE_URL").await?, "api_key": key });
+    put("/settings").json(json!({ "providers": { "spare": provider } })).await?;
+    put("/agents/basic-chat").json(json!({ "@agent_model": "spare/basic-chat" })).await?;
+    Ok(())
+}
+
+fn greeting() -> Value {
+    json!({ "choices": [{ "message": { "role": "assistant", "content": "Hello." }, "finish_reason": "stop" }] })
+}
+
+#[track_caller]
+fn plain_chat() -> Step<kind::Http> {
+    post("/agents/basic-chat/chat").json(json!({ "@chat_message": "Say hello." }))
+}
+
+/// A provider whose settings have no key is sent the one in `auth.json`.
 #[veil_spec(group = "flows", level = 4, needs = ["veil", "script", "workspace", "control", "own-loop"])]
 async fn key_comes_from_the_auth_file() -> Outcome {
     let key = marker("KEY");
     write_file(".veil/auth.json", json!({ "spare": { "api_key": key } }).to_string()).await?;
-    let answer =
-        json!({ "choices": [{ "message": { "role": "assistant", "content": "Hello." }, "finish_reason": "stop" }] });
-    stub("SPARE_URL").on("POST", "/chat/completions").returns(answer).await?;
-    stub("SPARE_URL").on("GET", "/models").returns(json!({ "data": [] })).await?;
-    task_calling_each("task-runner", [("bash", json!({ "command": "printf %s \"$SPARE_URL\" > url.txt" }))]).await?;
-    let keyless = json!({ "type": "openai", "base_url": file("url.txt").await?.as_str() });
-    put("/settings").json(json!({ "providers": { "spare": keyless } })).await?;
-    put("/agents/basic-chat").json(json!({ "@agent_model": "spare/basic-chat" })).await?;
+    use_spare_provider(None, 200, greeting()).await?;
 
-    post("/agents/basic-chat/chat").json(json!({ "@chat_message": "Say hello." })).await?;
+    plain_chat().await?;
     stub_requests("SPARE_URL").expect(has_item(has_field("headers.authorization", contains(key)))).await?;
+    Ok(())
+}
+
+/// The key in the settings is sent, also after a client has put back the settings that it was shown.
+#[veil_spec(group = "flows", level = 4, needs = ["veil", "script", "workspace", "control", "own-loop"], non_blocking)]
+async fn key_survives_a_round_trip_of_the_settings() -> Outcome {
+    let key = marker("KEY");
+    use_spare_provider(Some(&key), 200, greeting()).await?;
+    put("/settings").json(get("/settings?level=project").await?.json()?).await?;
+
+    plain_chat().expect_body(contains("Hello.")).await?;
+    stub_requests("SPARE_URL").expect(each(has_field("headers.authorization", contains(key)))).await?;
+    Ok(())
+}
+
+/// A provider may quote the key that it refuses. The client is told the cause, and not the key.
+#[veil_spec(group = "flows", level = 2, needs = ["veil", "script", "workspace", "control", "own-loop"], non_blocking)]
+async fn refused_key_is_not_shown() -> Outcome {
+    let key = marker("KEY");
+    use_spare_provider(Some(&key), 401, json!({ "error": { "message": format!("Incorrect key: {key}") } })).await?;
+    plain_chat().expect_status(at_least(400)).expect_body(contains("Incorrect key").and(not(contains(key)))).await?;
+    Ok(())
+}
+
+/// A reply that was cut at the limit on tokens, or by a filter, is no answer, and is not paid for again.
+#[veil_spec(group = "flows", level = 3, needs = ["veil", "script", "own-loop"], non_blocking)]
+async fn cut_reply_is_no_answer() -> Outcome {
+    for finish in [Finish::Length, Finish::Filter] {
+        task()
+            .agent("task-runner")
+            .prompt(format!("Write a long text ({finish})."))
+            .script([say("The first half").finish(finish).repeating()])
+            .expect_ending(Ending::Failed)
+            .expect_requests(1)
+            .await?;
+    }
+    Ok(())
+}
+
+/// A provider may give the time of the next try as a date.
+#[veil_spec(group = "flows", level = 3, needs = ["veil", "script", "own-loop"], non_blocking)]
+async fn retry_date_is_waited_for() -> Outcome {
+    let wait = Duration::from_millis(500);
+    task()
+        .agent("task-runner")
+        .prompt("Say hello.")
+        .script([http_error(429).retry_after(wait).quirk(Quirk::RetryDate), say("Hello.")])
+        .expect_pause_between_requests(wait)
+        .expect_reply("Hello.")
+        .await?;
     Ok(())
 }
 

@@ -67,6 +67,12 @@ pub fn respond_to(task_id: &str, message: &str) -> Step<kind::Task> {
         .expect_tool(tool("task_respond").arg("taskId", task_id).arg("message", message).succeeds())
 }
 
+/// The URL that the runtime was given in this variable.
+pub async fn url_of_stub(variable: &str) -> Outcome<String> {
+    task_calling("task-runner", "bash", json!({ "command": format!("printf %s \"${variable}\" > url.txt") })).await?;
+    file("url.txt").await
+}
+
 /// A status that blames the request.
 pub fn client_error() -> Matcher {
     at_least(400).and(at_most(499))

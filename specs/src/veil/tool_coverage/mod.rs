@@ -4,6 +4,7 @@
 //! event, is checked on every run without being asked for here.
 
 mod agents;
+mod edges;
 mod files;
 mod notes;
 mod system;

@@ -70,3 +70,22 @@ async fn task_subscribe_hears_the_end() -> Outcome {
     eventually(follow_task(subscriber.task_id()?)).expect_history(once_in_order([&result])).expect_requests(3).await?;
     Ok(())
 }
+
+/// A task that has ended takes no response. To subscribe twice to a failed one brings one notice, which says so.
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "script", "own-loop"], non_blocking)]
+async fn ended_task_is_told_of_once_and_stays_ended() -> Outcome {
+    let doomed = task().agent("task-runner").prompt("Work.").script([http_error(400).repeating()]);
+    let failed = doomed.expect_ending(Ending::Failed).await?;
+    let id = json!({ "taskId": failed.task_id()? });
+    task_calling("orchestrator", "task_respond", json!({ "taskId": failed.task_id()?, "message": "Go on." }))
+        .expect_tool(tool("task_respond").fails())
+        .await?;
+
+    task()
+        .agent("orchestrator")
+        .prompt("Watch the task.")
+        .script([call("task_subscribe", id.clone()).and_call("task_subscribe", id), say("Noted.")])
+        .expect_history(once_in_order(["failed"]))
+        .await?;
+    Ok(())
+}
