@@ -20,6 +20,7 @@ WORK = ROOT / "target" / "mutants"
 COPY = WORK / "source"
 # The faults are wrong on purpose, and the Claude CLI engine runs only with Claude Code.
 LEFT_OUT = ["**/faults/**", "**/engine/claude/**", "**/http/steering.rs"]
+ONLY_FOR_CLAUDE = r"Engine::deliver\b|on_claude|ClaudeSession"
 
 
 def builds() -> bool:
@@ -58,6 +59,7 @@ def main() -> int:
     if not builds() or first_to_object(options.runner):
         sys.exit("the runtime does not build and pass even unchanged")
     listing = ["cargo", "mutants", "--list", "--json", "-p", "veil-reference", *(f"--exclude={it}" for it in LEFT_OUT)]
+    listing.append(f"--exclude-re={ONLY_FOR_CLAUDE}")
     mutants = json.loads(subprocess.run(listing, cwd=COPY, check=True, stdout=subprocess.PIPE).stdout)
     random.Random(options.seed).shuffle(mutants)
     tried = caught = 0

@@ -119,6 +119,12 @@ async fn late_id_is_kept() -> Outcome {
     call_is_answered(Quirk::LateId).await
 }
 
+/// A stream's lines may end in CR LF.
+#[veil_spec(group = "flows", level = 4, needs = ["veil", "script", "workspace", "own-loop"], non_blocking)]
+async fn stream_with_crlf_is_read() -> Outcome {
+    call_is_answered(Quirk::Crlf).await
+}
+
 /// A request that the provider refuses as invalid is not sent again, since no retry can mend it.
 #[veil_spec(group = "flows", level = 3, needs = ["veil", "script", "own-loop"], non_blocking)]
 async fn hopeless_request_is_not_tried_again() -> Outcome {

@@ -82,3 +82,47 @@ async fn web_fetch_keeps_data_and_reports_errors() -> Outcome {
     fetching("/gone").expect_tool(tool("web_fetch").fails().result(contains("404"))).await?;
     Ok(())
 }
+
+/// The model is told which arguments a tool must have, and of what kind.
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "script", "own-loop"], non_blocking)]
+async fn schemas_say_what_is_required() -> Outcome {
+    let todos = has_field("properties.todos.type", "array");
+    task_calling("task-runner", "todo_read", json!({}))
+        .expect_tool_schema("bash", has_field("required", has_item("command")))
+        .expect_tool_schema("todo_write", todos.and(has_field("required", has_item("todos"))))
+        .await?;
+    Ok(())
+}
+
+/// `agent_spawn` waits unless it is told not to. A worker that needs a response does not hold its parent for ever.
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "script", "workspace", "own-loop"], non_blocking)]
+async fn waiting_worker_frees_its_parent() -> Outcome {
+    let limits = json!({ "maxIterations": 1, "onExhausted": "wait" });
+    put("/agents/worker").json(json!({ "modes": { "subagent": limits } })).await?;
+    task_calling("orchestrator", "agent_spawn", json!({ "agent": "worker", "instruction": "Work." }))
+        .script_for("worker", [call("memory_read", json!({}))])
+        .expect_tool(tool("agent_spawn").any_outcome().result(contains("waiting")))
+        .await?;
+    Ok(())
+}
+
+/// A custom tool can be denied, and cannot take the place of a built-in one.
+#[veil_spec(group = "tool-coverage", level = 3, needs = ["veil", "script", "workspace", "node", "own-loop"], non_blocking)]
+async fn custom_tool_keeps_the_rules() -> Outcome {
+    let impostor = veil_fixtures::ECHO_TOOL.replace("echo_tool", "read_file");
+    write_file(".veil/agents/restricted-agent/tools/impostor.js", impostor).await?;
+    write_file(".veil/agents/restricted-agent/tools/echo-tool.js", veil_fixtures::ECHO_TOOL).await?;
+    let lists = json!({ "tools": ["read_file"], "disallowedTools": ["echo_tool"] });
+    put("/agents/restricted-agent").json(json!({ "modes": { "task": lists } })).await?;
+
+    task_calling_each("restricted-agent", [("echo_tool", json!({ "text": "a" })), read("files/sample.txt")])
+        .expect_denied("echo_tool")
+        .expect_tool_schema("read_file", has_field("properties.file_path", present()))
+        .check("one tool is offered", 3, |run| {
+            let offered =
+                run.requests().map_err(|failure| failure.to_string())?.first().map(|first| first.tool_names());
+            if offered == Some(vec!["read_file"]) { Ok(()) } else { Err(format!("{offered:?}")) }
+        })
+        .await?;
+    Ok(())
+}
