@@ -101,7 +101,7 @@ impl Response {
     /// The lines of a stream that no event has: those of no known field, and a name that comes with no data.
     pub(crate) fn dropped_lines(&self) -> Vec<String> {
         let mut dropped = Vec::new();
-        for block in self.body.replace("\r\n", "\n").split("\n\n") {
+        for block in self.body.trim_start_matches('\u{feff}').replace("\r\n", "\n").split("\n\n") {
             let has_data = block.lines().any(|line| line.starts_with("data"));
             let is_read = |line: &str| {
                 [":", "id:", "retry:", "data"].iter().any(|start| line.starts_with(start))

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::failure::{Failure, Kind};
 use crate::base::place::Place;
+use crate::base::redact::Redactor;
 use crate::data::budget::Spend;
 use crate::data::config::Mode;
 use crate::data::model::Usage;
@@ -162,6 +163,9 @@ pub(crate) struct Attempt {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) model: Option<String>,
     pub(crate) kept: Option<PathBuf>,
+    /// For what a report adds, such as a line of the spec's source.
+    #[serde(skip)]
+    pub(crate) redactor: Redactor,
 }
 
 impl Attempt {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::place::Place;
 use crate::base::text::clip;
+use crate::data::results::SpecResult;
 use crate::os::disk;
 
 const LONGEST_LINE: usize = 1000;
@@ -17,18 +18,18 @@ pub(super) fn locate(place: &Place, package_folder: Option<&str>) -> Option<Path
 }
 
 /// `None` when the source is not on this machine.
-pub(super) fn line(place: &Place, package_folder: Option<&str>) -> Option<String> {
+pub(super) fn line(place: &Place, spec: &SpecResult) -> Option<String> {
     thread_local! {
         /// One file may have many thousands of cases that fail, and is read once for them all.
         static LINES: RefCell<HashMap<PathBuf, Vec<String>>> = RefCell::default();
     }
     let read = |path: &PathBuf| disk::read_text(path).unwrap_or_default().lines().map(str::to_owned).collect();
-    let path = locate(place, package_folder)?;
+    let path = locate(place, spec.source_folder)?;
     let index = place.line.checked_sub(1)? as usize;
     LINES.with_borrow_mut(|files| {
         let line = files.entry(path).or_insert_with_key(read).get(index)?;
         // A minified file is all one line.
-        Some(clip(line, LONGEST_LINE).replace('\t', "    "))
+        Some(spec.outcome.redactor.text(&clip(line, LONGEST_LINE)).replace('\t', "    "))
     })
 }
 

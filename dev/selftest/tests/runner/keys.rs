@@ -85,3 +85,14 @@ fn a_password_that_is_passed_on_is_removed_too() {
     project.write("veil-spec.toml", project.read("veil-spec.toml") + "pass_env = [\"PGPASSWORD\"]");
     project.run(&["shell::says_hello"]).exits(1).says("[redacted]").never_says("PLANTED");
 }
+
+#[test]
+fn a_key_is_removed_from_the_line_of_a_case_that_a_failure_quotes() {
+    let case = "cases: [{ name: a, chat: Hi, expect: { reply_excludes: PLANTED-password } }]";
+    let project = crate::shell_target("command", "echo \"$PGPASSWORD\"").env("PGPASSWORD", "PLANTED-password");
+    project.write("veil-spec.toml", project.read("veil-spec.toml") + "pass_env = [\"PGPASSWORD\"]");
+    project.write("leak.yaml", case);
+    let ran = project.run(&["--cases", "leak.yaml", "leak::a", "--html", "r.html", "--junit", "r.xml"]);
+    ran.exits(1).says("reply_excludes: [redacted]").never_says("PLANTED");
+    assert!(!(project.read("r.html") + &project.read("r.xml")).contains("PLANTED"));
+}

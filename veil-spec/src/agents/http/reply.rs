@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::{Failure, Outcome};
+use crate::base::text::quote;
 use crate::data::pending::Pending;
 use crate::data::response::{Response, StreamEvent};
 use crate::data::trace::{Ending, Trace};
@@ -75,7 +76,21 @@ impl Reader<'_> {
             }
             (None, _) => Trace::default(),
         };
-        Ok(Trace { reply: chunks.concat(), chunks: Some(chunks), is_reply_joined: true, session_id, ..trace })
+        let unread = self.unread_part(response, &events).filter(|_| trace.error.is_none());
+        let cut = unread.map(|part| format!("a part of the service's stream cannot be read: {}", quote(&part)));
+        Ok(Trace { cut, reply: chunks.concat(), chunks: Some(chunks), is_reply_joined: true, session_id, ..trace })
+    }
+
+    /// A line that is in no event, or an event like those of the reply that is not the JSON that they are.
+    fn unread_part(&self, response: &Response, events: &[StreamEvent]) -> Option<String> {
+        let of_reply = events.iter().find(|event| self.piece.is_some() && self.piece_of(response, event).is_some());
+        let is_broken = |event: &&StreamEvent| {
+            let is_of_reply = of_reply.is_some_and(|first| [first.name.as_str(), "message"].contains(&&*event.name));
+            is_of_reply && event.data.is_string() && !is_signal(&event.text)
+        };
+        let is_stray = |line: &String| line.strip_prefix("event:").is_none_or(|name| name.trim() == "error");
+        let broken = events.iter().find(is_broken).map(|event| event.text.clone());
+        broken.or_else(|| response.dropped_lines().into_iter().filter(|line| !is_signal(line)).find(is_stray))
     }
 
     fn piece_of(&self, response: &Response, event: &StreamEvent) -> Option<String> {
@@ -106,11 +121,21 @@ pub(super) fn filled_field(response: &Response, field: Option<&str>) -> Option<V
 
 /// An event of another kind, such as a tool's end, may have an `error` too, and the turn goes on.
 fn is_error(event: &StreamEvent) -> bool {
-    let describes_it = |key: &String| ["error", "code", "status", "message", "detail", "done"].contains(&key.as_str());
+    let describes_it = |(key, value): (&String, &Value)| {
+        ["error", "code", "status", "message", "detail", "done"].contains(&key.as_str())
+            || value.is_null()
+            || value == ""
+    };
     let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
-    let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.keys().all(describes_it));
+    let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.iter().all(describes_it));
     let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
     event.name == "error" || says_so || is_only_that
+}
+
+/// A word with which a service keeps a stream open, or ends it.
+fn is_signal(text: &str) -> bool {
+    let word: String = text.chars().filter(|c| c.is_alphanumeric()).collect();
+    ["", "done", "end", "eof", "ping", "keepalive", "heartbeat"].contains(&word.to_lowercase().as_str())
 }
 
 fn ends_an_openai_stream(event: &StreamEvent) -> bool {
@@ -132,12 +157,32 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_part_of_a_stream_that_cannot_be_read_is_missing_evidence() {
+        let is_cut = |rest: &str| {
+            let mut response =
+                Response { body: format!("data: {{\"a\":\"Hi\"}}\n\n{rest}\n\n"), ..Response::default() };
+            response.headers.insert("content-type", "text/event-stream".parse().unwrap());
+            let field = Some("a");
+            let reader =
+                Reader { reply: field, piece: field, event: None, session: None, waiting: None, question: None };
+            reader.read_stream(&response).unwrap().cut.is_some()
+        };
+        for unread in ["data: {'a': 'secret'}", "data: secret", r#"{"error":"boom"}"#, "Traceback:", "event: error"] {
+            assert!(is_cut(unread), "{unread}");
+        }
+        for known in ["data: [DONE]", ": comment", "event: end", "event: status\ndata: thinking", "data: {}", "id: 1"] {
+            assert!(!is_cut(known), "{known}");
+        }
+    }
+
+    #[test]
     fn an_error_in_a_stream_is_known_in_each_usual_form() {
         let is_one =
             |name: &str, data: Value| is_error(&StreamEvent { name: name.to_owned(), text: data.to_string(), data });
         for data in [json!({ "type": "error" }), json!({ "event": "error" }), json!({ "error": "boom", "code": 500 })] {
             assert!(is_one("message", data.clone()), "{data}");
         }
+        assert!(is_one("message", json!({ "error": { "message": "boom" }, "answer": null })));
         assert!(!is_one("message", json!({ "error": null, "done": true })));
         assert!(!is_one("tool_end", json!({ "tool": "bash", "error": "boom", "type": "error" })));
     }

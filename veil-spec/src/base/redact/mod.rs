@@ -12,6 +12,12 @@ const MASK: &[u8] = b"[redacted]";
 #[derive(Clone, Default)]
 pub(crate) struct Redactor(Shared<Vec<String>>);
 
+impl std::fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Redactor")
+    }
+}
+
 impl Redactor {
     pub(crate) fn add(&self, secret: &str) {
         let secret = secret.trim();

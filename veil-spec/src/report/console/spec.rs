@@ -12,7 +12,7 @@ use crate::data::results::{CheckResult, RunInfo, SpecResult, Status, StepResult}
 use crate::report::source;
 
 pub(crate) fn render(result: &SpecResult, info: &RunInfo, rerun: Rerun<'_>) -> String {
-    let mut block = Block { text: headline(result, info), source_folder: result.source_folder };
+    let mut block = Block { text: headline(result, info), spec: result };
     block.attempts(result);
     for warning in &result.outcome.warnings {
         block.line(2, &super::warning(warning));
@@ -116,12 +116,12 @@ fn headline(result: &SpecResult, info: &RunInfo) -> String {
     format!("{} {}  {}\n", paint(style, format!("{label:5}")), printable(&result.id), paint(QUIET, parts.join("  ")))
 }
 
-struct Block {
+struct Block<'a> {
     text: String,
-    source_folder: Option<&'static str>,
+    spec: &'a SpecResult,
 }
 
-impl Block {
+impl Block<'_> {
     /// The text must be painted or printable already.
     fn line(&mut self, indent: usize, text: &str) {
         self.text += &format!("{:indent$}{text}\n", "");
@@ -194,7 +194,7 @@ impl Block {
     fn evidence(&mut self, place: Option<&Place>, problem: &Failure) {
         if let Some(place) = place {
             self.line(4, &format!("{} {}", paint(LABEL, "-->"), printable(&place.to_string())));
-            if let Some(source) = source::line(place, self.source_folder) {
+            if let Some(source) = source::line(place, self.spec) {
                 self.line(
                     4,
                     &format!("{} {}", paint(LABEL, format!("{} |", place.line)), printable(&clip(&source, 200))),

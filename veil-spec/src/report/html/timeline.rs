@@ -31,7 +31,7 @@ pub(super) fn of<'a>(spec: &'a SpecResult, attempt: &'a Attempt) -> Timeline<'a>
 
 impl Timeline<'_> {
     fn source_line(&self, place: &Place) -> Option<String> {
-        source::line(place, self.spec.source_folder).map(|line| clip(line.trim(), 200).into_owned())
+        source::line(place, self.spec).map(|line| clip(line.trim(), 200).into_owned())
     }
 }
 

@@ -140,7 +140,8 @@ fn redacted(attempt: Attempt, redactor: &Redactor) -> Attempt {
         redactor.json_values(&mut json);
         serde_json::from_value(json)
     });
-    cleaned.unwrap_or_else(|_| {
+    let cleaned = cleaned.unwrap_or_else(|_| {
         Attempt::unstarted(Failure::error("the result cannot be shown, as a key is also a word of the report's format"))
-    })
+    });
+    Attempt { redactor: redactor.clone(), ..cleaned }
 }
