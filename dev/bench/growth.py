@@ -10,7 +10,8 @@ from measure import RUNNER, Row, clean_env, run
 
 FEW = 10_000
 MANY = 100_000
-ROUNDS = 3
+# Loading is over so soon that one round says little.
+ROUNDS = {"loading": 5, "running": 1}
 # Growth with the number would give 10, and growth with its square 100.
 LIMIT = 15
 REPORTS = ["--json", "report.json", "--junit", "report.xml", "--html", "report.html"]
@@ -50,6 +51,8 @@ FORMATS: dict[str, Callable[[Path, list[str]], None]] = {
 
 
 def many_cases(_url: str, scratch: Path) -> Iterator[Row]:
+    # Each case makes and removes a workspace, which on a disk takes most of the time.
+    env = clean_env(scratch, TMPDIR="/dev/shm")
     for index, (name, write) in enumerate(FORMATS.items()):
         folders = [scratch / f"{index}-{size}" for size in (FEW, MANY)]
         for folder, size in zip(folders, (FEW, MANY), strict=True):
@@ -59,7 +62,7 @@ def many_cases(_url: str, scratch: Path) -> Iterator[Row]:
         exit_code = 2 if name == "AgentBoot eval" else 0
         for work, flags, code in (("loading", ["--list"], 0), ("running", ["--quiet", *REPORTS], exit_code)):
             commands = [[str(RUNNER), "--target", "echo", "--cases", str(folder), *flags] for folder in folders]
-            costs = [[run(words, scratch, clean_env(scratch), code) for words in commands] for _ in range(ROUNDS)]
+            costs = [[run(words, scratch, env, code) for words in commands] for _ in range(ROUNDS[work])]
             # Other work on the machine stretches a long run's wall time, and hardly its processor time.
             few, many = (statistics.median(cost.cpu_seconds for cost in own) for own in zip(*costs, strict=True))
             yield Row(f"{work} {MANY:,} cases / {FEW:,}: {name}", f"{many:.2f} s / {few:.2f} s", many / few, LIMIT)

@@ -141,13 +141,14 @@ impl Codec for Chat {
     }
 
     fn write_stream(&self, whole: &Value, envelope: &Envelope<'_>) -> Frames {
-        let wrap = |choices: Value| {
-            json!({
-                "id": whole["id"], "object": "chat.completion.chunk", "created": whole["created"],
-                "model": whole["model"], "choices": choices,
-            })
+        let mut frame = json!({
+            "id": whole["id"], "object": "chat.completion.chunk", "created": whole["created"],
+            "model": whole["model"], "choices": [{ "index": 0, "delta": {}, "finish_reason": null }],
+        });
+        let mut chunk = |delta: Value| {
+            frame["choices"][0]["delta"] = delta;
+            event(&frame)
         };
-        let chunk = |delta: Value| event(&wrap(json!([{ "index": 0, "delta": delta, "finish_reason": null }])));
         let message = &whole["choices"][0]["message"];
         let mut content = vec![chunk(json!({ "role": "assistant", "content": "" }))];
         for key in ["reasoning_content", "content", "refusal"] {
@@ -166,12 +167,13 @@ impl Codec for Chat {
             events.collect()
         });
         content.extend(arrange(calls.collect(), envelope.order));
-        let finish_reason = &whole["choices"][0]["finish_reason"];
-        let mut ending = vec![event(&wrap(json!([{ "index": 0, "delta": {}, "finish_reason": finish_reason }])))];
+        frame["choices"][0]["delta"] = json!({});
+        frame["choices"][0]["finish_reason"] = whole["choices"][0]["finish_reason"].clone();
+        let mut ending = vec![event(&frame)];
         if asks_for_usage(envelope.settings) {
-            let mut last = wrap(json!([]));
-            last["usage"] = whole["usage"].clone();
-            ending.push(event(&last));
+            frame["choices"] = json!([]);
+            frame["usage"] = whole["usage"].clone();
+            ending.push(event(&frame));
         }
         ending.push(Event { name: String::new(), data: "[DONE]".to_owned() });
         Frames { content, ending }
