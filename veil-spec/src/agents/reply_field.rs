@@ -12,12 +12,14 @@ fn is_only_wrapping(value: &Value) -> bool {
         Value::Null => true,
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.iter().all(is_only_wrapping),
-        Value::Object(fields) => fields.iter().all(|(key, inner)| match key.as_str() {
-            "role" => fields.len() > 1,
-            "type" => inner == "text" || inner == "output_text",
-            "text" | "content" | "parts" => is_only_wrapping(inner),
-            _ => false,
-        }),
+        Value::Object(fields) => {
+            let is_message = fields.len() == 1
+                || fields.contains_key("role")
+                || ["text", "output_text", "message", "ai"].iter().any(|kind| value["type"] == *kind);
+            let words: Vec<_> =
+                ["text", "content", "parts", "refusal"].iter().filter_map(|key| fields.get(*key)).collect();
+            fields.is_empty() || (is_message && !words.is_empty() && words.into_iter().all(is_only_wrapping))
+        }
         _ => false,
     }
 }
@@ -30,11 +32,13 @@ mod tests {
 
     #[test]
     fn only_a_reply_with_nothing_in_it_is_emptied() {
-        let message = json!({ "role": "assistant", "content": null });
+        let message = json!({ "role": "assistant", "content": null, "refusal": null, "tool_calls": [] });
         for empty in [json!([]), json!({}), json!([{ "type": "text", "text": "" }]), message] {
             assert_eq!(without_empty_wrapping(empty), "");
         }
-        for kept in [json!({ "findings": [] }), json!({ "type": "refund" }), json!([{ "text": "Hi" }]), json!(0)] {
+        for kept in
+            [json!({ "findings": [] }), json!({ "type": "refund", "text": "" }), json!([{ "text": "Hi" }]), json!(0)]
+        {
             assert_eq!(without_empty_wrapping(kept.clone()), kept);
         }
     }

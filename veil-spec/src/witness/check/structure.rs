@@ -67,7 +67,8 @@ fn values_in(reply: &str) -> Outcome<Vec<Value>> {
 
 #[cfg(feature = "json-schema")]
 fn compile(schema: &Value) -> Result<impl Fn(&Value) -> Vec<String> + Send + Sync + use<>, String> {
-    let validator = jsonschema::validator_for(schema).map_err(|cause| format!("the schema cannot be used: {cause}"))?;
+    let options = jsonschema::options().should_validate_formats(true);
+    let validator = options.build(schema).map_err(|cause| format!("the schema cannot be used: {cause}"))?;
     Ok(move |value: &Value| {
         let mistakes = validator.iter_errors(value).take(100);
         mistakes

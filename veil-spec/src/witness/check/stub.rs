@@ -56,7 +56,9 @@ fn refuse_impossible(sought: &Sought) -> Outcome {
         ["path"] if ["/*", "/{", "/:"].iter().any(|wildcard| sought.text.contains(wildcard)) => {
             "a `path` is compared letter for letter, with no wildcard; use `starts_with` or `matches`".to_owned()
         }
-        [] if !sought.text.is_empty() => "a request is no text; name its `method`, `path` or `body`".to_owned(),
+        [] if !sought.text.is_empty() => {
+            "a request is no text; name its `method`, `path`, `query`, `headers` or `body`".to_owned()
+        }
         ["method"] if sought.text.contains(char::is_lowercase) => "a `method` is written in capitals".to_owned(),
         ["path"] if sought.text.contains("://") => "a `path` has no host before it".to_owned(),
         ["path"] if sought.text.contains('?') => "a `path` ends before the `?`, and the rest is its `query`".to_owned(),

@@ -244,4 +244,5 @@ fn a_text_has_no_required_field_and_a_misspelt_rule_is_no_pass() {
     let fits = |schema: &str, reply| holds(&format!("json_schema: {schema}"), &evidence(reply, "{}", None));
     assert!(fits("{required: [a]}", r#"{"a": 1}"#) && !fits("{required: [a]}", r#""sorry""#));
     assert!(!fits("{type: object, requird: [a]}", "{}"));
+    assert!(fits("{format: date}", r#""2026-01-31""#) && !fits("{format: date}", r#""tomorrow""#));
 }
