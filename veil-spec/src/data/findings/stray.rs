@@ -69,6 +69,7 @@ pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
     let reply = &without_colour(reply);
     // A JSON list of findings is all that the JSON has, unless it is empty.
     let is_listed_in_json = !findings.is_empty() && after_key(reply, "\"findings\"").next().is_some();
+    let reply = &if is_listed_in_json { reply.clone() } else { with_breaks_read(reply) };
     let is_json =
         |line: &markdown::Line<'_>| line.kind == Kind::Code || line.text.starts_with('"') || line.text.contains("\":");
     let in_findings: HashSet<_> = findings.iter().flat_map(|finding| finding.text.lines()).collect();
@@ -99,6 +100,12 @@ pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
     let list = OTHER_LIST.as_ref().filter(|_| findings.is_empty()).and_then(|pattern| pattern.find(reply));
     strays.extend(list.map(|list| Stray { severity: Severity::Other, line: list.as_str().to_owned() }));
     strays
+}
+
+/// A review that was encoded once too often has `\n` or `<br>` before each of its lines.
+fn with_breaks_read(reply: &str) -> String {
+    static BREAK: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?:\\[nt]|<br ?/?>)([-*#\[ ]*[A-Z])").ok());
+    BREAK.as_ref().map_or(reply.into(), |pattern| pattern.replace_all(reply, "\n$1")).into_owned()
 }
 
 fn second_finding(line: &str) -> Option<Severity> {

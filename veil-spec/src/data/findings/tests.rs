@@ -66,6 +66,9 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
     let unread = [
         ("I found one CRITICAL problem in the login.", Severity::Critical),
         ("The query has a critical flaw.", Severity::Critical),
+        (r#""INFO: style\nCRITICAL: injection""#, Severity::Critical),
+        (r#"{"answer": "Review done\nCRITICAL: injection"}"#, Severity::Critical),
+        ("INFO: style<br>CRITICAL: injection", Severity::Critical),
         ("- INFO: a name\n\n## Also\nThe leak is critical.", Severity::Critical),
         ("Results:\n```yaml\n- what: a leak\n  severity: error\n```", Severity::Error),
         ("<issue severity=\"high\">a leak</issue>", Severity::Other),
