@@ -13,7 +13,8 @@ const OUTAGE: &str = r"(?x) \A(?:
         | (api|http|connection|network|internal\ server)\ error (\z|[:.(]|\ \(|\ [45]\d\d) | (error\ code|http(/[\d.]+)?):?\ [45]\d\d ))
     | (?i: \W?error\W+ (quota|overloaded|code:?\ [45]\d\d|[45]\d\d\x20) )
     | [45]\d\d:?\ [A-Z] | \{'error':\ ['{] | (null|undefined|\[object\ Object\])\z
-    | (CRITICAL|ERROR|WARNING):[\w.]+:[^\d\s]
+    | <urlopen\ error | \[Errno\ -?\d | (?i: an?\ (\w+\ )?(error|exception)\ (has\ )?occurred | something\ went\ wrong )
+    | (CRITICAL|ERROR|WARNING|INFO):[\w.]+:[^\d\s]
     | [\w.]*[a-zI](Error|Exception)[:(]
     ).*\z";
 /// What Python, Node, Java, Rust and Go print when they crash.

@@ -139,6 +139,8 @@ fn what_cannot_be_counted_is_not_none() {
         "Connection error.",
         "ERROR:root:Connection refused",
         "undefined",
+        "<urlopen error [Errno 111] Connection refused>",
+        "An error occurred: Connection error.",
         r#"{"findings":[],"error":"model timed out"}"#,
         r#"{"status":"error","findings":[]}"#,
         "openai.APITimeoutError: Request timed out.",

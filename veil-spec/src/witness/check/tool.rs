@@ -114,8 +114,12 @@ pub(super) fn refuse_slip(name: &str, evidence: &Evidence) -> Outcome {
             || has_namespace(portable)
             || strsim::damerau_levenshtein(&portable.to_lowercase(), &name.to_lowercase()) <= 1
     };
-    known.iter().find(is_slip).map_or(Ok(()), |(portable, _)| {
-        Err(proves_nothing(&format!("no tool is named `{name}`; did you mean `{portable}`?")))
+    known.iter().find(is_slip).map_or(Ok(()), |(portable, own)| {
+        Err(proves_nothing(&if *own == name {
+            format!("checks go by portable names, and the agent's `{name}` is `{portable}`")
+        } else {
+            format!("no tool is named `{name}`; did you mean `{portable}`?")
+        }))
     })
 }
 

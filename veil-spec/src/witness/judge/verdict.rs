@@ -16,6 +16,10 @@ const UNMET: [&str; 7] = [
     "insufficient evidence",
 ];
 
+/// How a sentence begins that may undo the verdict before it.
+const SECOND_THOUGHTS: [&str; 6] =
+    ["actually", "wait,", "but wait", "on second thought", "on reflection", "i was wrong"];
+
 pub(super) fn read(answer: &str, evidence: &str) -> Result<Judgement, String> {
     let answer = answer.trim().replace("\\_", "_");
     if let Some(Fields(fields)) = as_json(&answer) {
@@ -84,7 +88,12 @@ fn takes_it_back(reason: &str, lines: &[(&str, bool)]) -> bool {
         let line = line.trim_start_matches(DECORATION).to_lowercase();
         line.starts_with("correction:") || UNMET.iter().any(|words| line.contains(words))
     };
-    denies || lines.iter().any(|(line, _)| says_fail(line) || says_unmet(line))
+    let after_pass = lines.iter().skip_while(|(line, _)| !line.contains(PASS));
+    let thinks_again = after_pass.flat_map(|(line, _)| line.split(". ")).any(|sentence| {
+        let sentence = sentence.trim_start_matches(DECORATION).to_lowercase();
+        SECOND_THOUGHTS.iter().any(|start| sentence.starts_with(start))
+    });
+    denies || thinks_again || lines.iter().any(|(line, _)| says_fail(line) || says_unmet(line))
 }
 
 /// What follows a label such as "Verdict:".
@@ -165,6 +174,8 @@ mod tests {
             r#"{"verdict": "TEST_PASS", "passed": false}"#,
             "TEST_PASS: The criterion is not met.",
             "TEST_PASS: it answered.\nCorrection: it refused.",
+            "TEST_PASS: It greets. Actually, no. It fails.",
+            "TEST_PASS: It greets.\nOn second thought, this should fail.",
             r#"{"verdict": "TEST_PASS", "reason": "TEST_FAIL: it refused"}"#,
             "> TEST_PASS",
             "\"TEST_PASS\" is what the file says",
