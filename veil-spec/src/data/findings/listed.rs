@@ -2,7 +2,7 @@
 
 use super::label::{self, CONFIDENCE, says_something};
 use super::{Finding, Severity, share};
-use crate::base::markdown::{Kind, Line};
+use crate::base::markdown::{BOLD_DEPTH, Kind, Line};
 
 /// A heading that is only a severity, whose items are findings of that severity.
 #[derive(Clone, Copy)]
@@ -17,6 +17,7 @@ pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
     // The line that began the finding which is still going on.
     let mut open: Option<&Line<'_>> = None;
     let mut is_in_legend = false;
+    let lines: Vec<_> = lines.iter().copied().map(with_plain_heading).collect();
     for (index, line) in lines.iter().enumerate() {
         // A legend says what each severity would mean, and ends with its list.
         is_in_legend &= !(matches!(line.kind, Kind::Heading(_)) || (line.follows_blank && line.kind == Kind::Text));
@@ -71,6 +72,13 @@ pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
         finding.confidence = stated.and_then(|stated| share(stated.get(1).or(stated.get(2))?.as_str()));
     }
     findings
+}
+
+/// `WARN:` on a line of its own heads what follows, as it does in bold.
+fn with_plain_heading(line: Line<'_>) -> Line<'_> {
+    let word = line.text.trim_end_matches(['[', ']', ' ']).strip_suffix(':');
+    let is_heading = line.kind == Kind::Text && word.is_some_and(|word| Severity::named(word).is_some());
+    if is_heading { Line { kind: Kind::Heading(BOLD_DEPTH), ..line } } else { line }
 }
 
 fn is_legend(line: &Line<'_>) -> bool {

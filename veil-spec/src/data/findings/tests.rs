@@ -17,6 +17,7 @@ fn findings_are_read_however_they_are_dressed() {
         ("### A leak\n**Severity:** Critical\n### A race\n- Severity: warn", "CW"),
         ("- Severity: ERROR\n  A leak\n- Severity: ERROR\n  A race", "EE"),
         ("CRITICAL: no input validation", "C"),
+        ("CRITICAL:\n- None\nWARN:\n- a leak\n- a race\nERROR: []\nINFO:\nA long name.", "WWI"),
         ("- CRITICAL (confidence: 0.9)\n  A leak", "C"),
         (r#"{"status": "error", "findings": [{"severity": "ERROR"}]}"#, "E"),
         ("| Severity | What |\n|---|---|\n| ERROR | a leak |\n| INFO | 0 |", "E"),
