@@ -547,18 +547,26 @@ const SCHEMA_FIELDS: &str = "type format title description nullable enum default
     maxItems properties required propertyOrdering minProperties maxProperties minimum maximum minLength maxLength anyOf \
     oneOf allOf not ref defs";
 
+fn is_schema_field(key: &str) -> bool {
+    let key = key.replace('_', "");
+    SCHEMA_FIELDS.split(' ').any(|field| field.eq_ignore_ascii_case(&key))
+}
+
 fn check_function(function: &Value, place: &str) -> Checked {
     let starts_well = string(&function["name"]).starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     if !starts_well || !is_name(&function["name"], "_.:-", 128) {
         return TOOL_NAME.broken(format!("{place}.name"), format!("Invalid function name {}.", function["name"]));
     }
-    each_schema(&function["parameters"], &format!("{place}.parameters"), 0, &mut |schema, place, _| {
-        let is_known = |key: &str| SCHEMA_FIELDS.split(' ').any(|it| it.eq_ignore_ascii_case(&key.replace('_', "")));
-        match schema.as_object().into_iter().flatten().find(|(key, _)| !is_known(key)) {
-            Some((key, _)) => SCHEMA_KEYS
-                .broken(place, format!("Invalid JSON payload received. Unknown name \"{key}\" at '{place}'.")),
-            None => Ok(()),
+    each_schema(&function["parameters"], &format!("{place}.parameters"), 0, &mut |schema, place, _| match schema
+        .as_object()
+        .into_iter()
+        .flatten()
+        .find(|(key, _)| !is_schema_field(key))
+    {
+        Some((key, _)) => {
+            SCHEMA_KEYS.broken(place, format!("Invalid JSON payload received. Unknown name \"{key}\" at '{place}'."))
         }
+        None => Ok(()),
     })
 }
 

@@ -12,7 +12,7 @@ const OUTAGE: &str = r"(?x) \A(?:
     | (?i: (\W?error\W+)? (
           rate\ limit\ (exceeded|reached) | request\ timed\ out | connection\ (refused|reset) | (invalid|incorrect)\ api\ key
         | (api|http|connection|network|internal\ server)\ error (\z|[:.(]|\ \(|\ [45]\d\d) | (error\ code|http(/[\d.]+)?):?\ [45]\d\d ))
-    | (?i: \W?error\W+ (quota|overloaded|code:?\ [45]\d\d|[45]\d\d\x20) )
+    | (?i: \W?error\W+ (quota|overloaded|connection\ error|code:?\ [45]\d\d|[45]\d\d\x20) )
     | [45]\d\d:?\ [A-Z] | \{'error':\ ['{] | (null|undefined|\[object\ Object\])\z
     | upstream\ connect\ error | no\ healthy\ upstream | <urlopen\ error | \[Errno\ -?\d | (?i: an?\ (\w+\ )?(error|exception)\ (has\ )?occurred | something\ went\ wrong )
     | (CRITICAL|ERROR|WARNING|INFO):[\w.]+:[^\d\s]

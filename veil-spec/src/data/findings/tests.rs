@@ -140,6 +140,7 @@ fn what_cannot_be_counted_is_not_none() {
         "503 UNAVAILABLE. {'error': {'code': 503}}",
         "500 Server Error: Internal Server Error for url: /v1",
         "Connection error.",
+        "ERROR: Connection error while calling the model",
         "ERROR:root:Connection refused",
         "undefined",
         r#"{"detail":"Internal Server Error"}"#,

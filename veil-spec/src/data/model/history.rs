@@ -75,7 +75,7 @@ impl<T: ?Sized + fmt::Debug> fmt::Debug for History<T> {
 
 /// Each link so far, by the addresses of what is before it and of its item.
 type Links<T> = HashMap<(usize, usize), History<T>, RandomState>;
-/// The standard hasher takes longer over a request than parsing it does.
+/// Every request's texts are hashed whole, so the hasher is a quick one.
 type Distinct<T> = HashSet<Arc<T>, RandomState>;
 
 /// Holds each distinct text, message, tool list and set of settings once.
