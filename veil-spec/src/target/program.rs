@@ -9,7 +9,7 @@ use tokio::process::Command;
 use super::{Job, Site, values};
 use crate::base::failure::{Doing, Failure, Outcome};
 use crate::base::placeholders::{Placeholders, names_in};
-use crate::base::text::clip;
+use crate::base::text::{clip, inside_quotes};
 use crate::os::process::find_program;
 
 /// A program, and the arguments that always come first.
@@ -174,12 +174,6 @@ fn fill(placeholders: &Placeholders<'_>, template: &str) -> Option<String> {
 
 fn is_json(template: &str) -> bool {
     template.parse::<Value>().is_ok_and(|json| json.is_object() || json.is_array())
-}
-
-/// As it is written between the double quotes of JSON or TOML.
-fn inside_quotes(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod search;
 
 use self::search::SHORTEST;
 use crate::base::shared::Shared;
+use crate::base::text::inside_quotes;
 
 const MASK: &[u8] = b"[redacted]";
 
@@ -25,10 +26,10 @@ impl Redactor {
             return;
         }
         // Undoing a text's escapes would also undo whatever looks like one in the secret itself.
-        let as_json = serde_json::Value::from(secret).to_string();
+        let as_json = inside_quotes(secret);
         let in_a_form = secret.replace(' ', "+");
         let mut known = self.0.lock();
-        for spelling in [secret, &as_json[1..as_json.len() - 1], &in_a_form] {
+        for spelling in [secret, as_json.as_str(), in_a_form.as_str()] {
             if known.iter().all(|known| known != spelling) {
                 known.push(spelling.to_owned());
             }

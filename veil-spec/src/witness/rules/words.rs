@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::base::text::inside_quotes;
 use crate::data::model::{Message, ModelRequest};
 
 fn pattern(source: &str) -> Option<Regex> {
@@ -74,9 +75,8 @@ pub(super) fn count(text: &str, wanted: &str) -> usize {
     match text.trim().parse::<Value>() {
         Ok(json) => strings(&json).iter().map(|inner| count(inner, wanted)).sum(),
         Err(_) => {
-            let quoted = Value::from(wanted).to_string();
-            let escaped = &quoted[1..quoted.len() - 1];
-            text.matches(escaped).count().max(text.matches(&escaped.replace("\\\"", "\"")).count())
+            let escaped = inside_quotes(wanted);
+            text.matches(&escaped).count().max(text.matches(&escaped.replace("\\\"", "\"")).count())
         }
     }
 }
