@@ -13,6 +13,7 @@ use super::rules::{Checked, Rule, each_schema, first_repeat, has_type, is_name};
 use super::stream::{INCOMPLETE, cut, event, grow, piece, unreadable};
 use super::{About, Asked, Assembled, Codec, Envelope, Facts, Forced, Frames, Limits, Parsed, Piece, Purpose, openai};
 use crate::base::field::merge;
+use crate::base::text::text_or_json;
 use crate::data::config::Endpoint;
 use crate::data::model::{
     Api, Bill, Finish, Message, ModelCall, ModelReply, OfferedTool, ProviderError, Role, ToolKind, Usage,
@@ -402,7 +403,7 @@ fn take_apart(block: &Value) -> (Value, Vec<Value>) {
             (json!({ "thinking": "", "signature": "" }), deltas)
         }
         "tool_use" | "server_tool_use" => {
-            let input = block["input"].as_str().map_or_else(|| block["input"].to_string(), str::to_owned);
+            let input = text_or_json(&block["input"]);
             (json!({ "input": {} }), deltas("input_json_delta", "partial_json", &input.into()))
         }
         _ => (json!({}), Vec::new()),

@@ -118,6 +118,11 @@ pub(crate) fn json_or_text(text: &str) -> serde_json::Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
+/// A JSON string as its text, and any other value as JSON.
+pub(crate) fn text_or_json(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// As it is written between the double quotes of JSON or TOML.
 pub(crate) fn inside_quotes(text: &str) -> String {
     let quoted = serde_json::Value::from(text).to_string();

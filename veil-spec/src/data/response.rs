@@ -141,8 +141,7 @@ impl Response {
         }
         // A field that has only numbers counts something, but an event's whole data may be digits of a text.
         pieces.retain(|place, pieces| !place.contains('.') || pieces.iter().any(Value::is_string));
-        let written = |piece: Value| piece.as_str().map_or_else(|| piece.to_string(), str::to_owned);
-        pieces.into_values().map(|pieces| pieces.into_iter().map(written).collect()).collect()
+        pieces.into_values().map(|pieces| pieces.iter().map(text::text_or_json).collect()).collect()
     }
 
     pub(crate) fn value(&self) -> Outcome<&Value> {

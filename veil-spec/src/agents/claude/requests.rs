@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::api::{items, string};
+use crate::base::text::text_or_json;
 use crate::data::pending::Pending;
 use crate::target::{Job, Steer};
 
@@ -30,8 +31,7 @@ pub(super) fn pending(request: &Value) -> Option<Pending> {
         }
         "hook_callback" => {
             let result = input.get("tool_response").unwrap_or(&input["error"]);
-            let result = result.as_str().map_or_else(|| result.to_string(), str::to_owned);
-            Pending::after_tool(hooked_tool, input["tool_input"].clone(), result)
+            Pending::after_tool(hooked_tool, input["tool_input"].clone(), text_or_json(result))
         }
         _ => return None,
     })

@@ -204,7 +204,7 @@ impl ModelCall {
     }
 
     pub(crate) fn argument_text(&self) -> String {
-        self.arguments.as_str().map_or_else(|| self.arguments.to_string(), str::to_owned)
+        crate::base::text::text_or_json(&self.arguments)
     }
 }
 

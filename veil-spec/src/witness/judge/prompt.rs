@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::seal::Seal;
 use crate::base::failure::{Failure, Outcome};
+use crate::base::text::text_or_json;
 use crate::data::model::Role;
 use crate::witness::check::{Evidence, Question};
 
@@ -65,8 +66,7 @@ pub(super) fn write(question: &Question, evidence: &str, seal: &Seal) -> Outcome
 /// The part of a step's evidence that bears on a verdict; empty when the agent gave nothing.
 pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
     if evidence.run.is_none() {
-        let value =
-            evidence.value.as_ref().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        let value = evidence.value.as_ref().map(text_or_json);
         let output = || evidence.output.as_ref().map(|output| output.stdout.clone());
         return Ok(value
             .or_else(output)
