@@ -69,11 +69,11 @@ impl Names {
     }
 
     /// Respells the keys of a request body that are `@names`. A dotted spelling nests.
-    pub(crate) fn spell_keys(&self, body: &Value) -> Outcome<Value> {
-        let Value::Object(fields) = body else { return Ok(body.clone()) };
+    pub(crate) fn spell_keys(&self, body: &Value) -> Value {
+        let Value::Object(fields) = body else { return body.clone() };
         let mut spelled = Value::Object(Default::default());
         for (key, value) in fields {
-            let value = self.spell_keys(value)?;
+            let value = self.spell_keys(value);
             let nest = |inner, key: &str| Value::Object([(key.to_owned(), inner)].into_iter().collect());
             let entry = match key.strip_prefix('@').and_then(|name| self.spellings.get(name)) {
                 Some(spelling) => spelling.rsplit('.').fold(value, nest),
@@ -81,7 +81,7 @@ impl Names {
             };
             merge(&mut spelled, entry);
         }
-        Ok(spelled)
+        spelled
     }
 }
 
@@ -188,7 +188,7 @@ mod tests {
 
     #[test]
     fn body_keys_are_respelled() {
-        let body = names().spell_keys(&json!({ "@text": "@text", "@other": 1 })).unwrap();
+        let body = names().spell_keys(&json!({ "@text": "@text", "@other": 1 }));
         assert_eq!(body, json!({ "body": { "text": "@text" }, "@other": 1 }));
     }
 

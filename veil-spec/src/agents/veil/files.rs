@@ -38,7 +38,7 @@ pub(super) fn write_settings(site: &Site, port: u16, secret: &str, project: Opti
         merge(&mut settings, parse(SETTINGS, &fixture)?);
     }
     note_keys(site, &settings, false);
-    merge(&mut settings, names.spell_keys(&json!({ "@port": port, "secret": secret }))?);
+    merge(&mut settings, names.spell_keys(&json!({ "@port": port, "secret": secret })));
     if let Some(model) = site.model() {
         let provider = if site.profile().has(Capability::ClaudeEngine) {
             claude_cli::provider(site, model)
@@ -50,7 +50,7 @@ pub(super) fn write_settings(site: &Site, port: u16, secret: &str, project: Opti
             &mut settings,
             names.spell_keys(
                 &json!({ "@model": format!("{PROVIDER}/{DEFAULT_MODEL}"), "providers": { PROVIDER: provider } }),
-            )?,
+            ),
         );
         let agents = std::fs::read_dir(files.root().join(".veil/agents")).into_iter().flatten().flatten();
         let mut agents: Vec<_> =
@@ -68,9 +68,9 @@ pub(super) fn configure_agent(site: &Site, agent: &str, changes: &Value) -> Outc
     let names = &site.profile().names;
     let path = agent_file(agent, "agent.json");
     let mut config = files.read(&path)?.map_or_else(|| Ok(json!({ "name": agent })), |text| parse(&path, &text))?;
-    merge(&mut config, names.spell_keys(changes)?);
+    merge(&mut config, names.spell_keys(changes));
     if let Some(model) = site.model() {
-        merge(&mut config, names.spell_keys(&json!({ "@agent_model": format!("{PROVIDER}/{agent}") }))?);
+        merge(&mut config, names.spell_keys(&json!({ "@agent_model": format!("{PROVIDER}/{agent}") })));
         model.list_model(agent);
     }
     files.renew(&path, format!("{config:#}\n"))

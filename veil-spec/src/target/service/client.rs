@@ -74,7 +74,7 @@ impl<'a> Client<'a> {
         }
         let url = format!("{}{path}", service.url);
         let mut builder = self.opened.http.request(request.method.clone(), url).headers(service.headers.of(request)?);
-        let json = request.body.as_ref().map(|body| self.names.spell_keys(body)).transpose()?;
+        let json = request.body.as_ref().map(|body| self.names.spell_keys(body));
         let body = json.map(|json| json.to_string().into_bytes()).or_else(|| request.raw_body.clone());
         self.log(&format!(
             "> {} {path} {}",
