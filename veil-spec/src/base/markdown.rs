@@ -34,9 +34,8 @@ pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
         let text = whole.trim();
         let indent = whole.len() - whole.trim_start().len();
         let (kind, text) = match (fence, fence_of(text)) {
-            (Some(opening), found) => {
-                fence =
-                    fence.filter(|_| !found.is_some_and(|(marks, info)| info.is_empty() && marks.starts_with(opening)));
+            (Some(opening), _) => {
+                fence = fence.filter(|_| !closes(text, opening));
                 (Kind::Code, text)
             }
             (None, Some((marks, info))) => {
@@ -67,6 +66,11 @@ fn fence_of(line: &str) -> Option<(&str, &str)> {
     (marks.len() > 2 && !info.contains('`')).then(|| (marks, info.trim()))
 }
 
+/// Whether a line ends the fence that began with these marks.
+fn closes(line: &str, opening: &str) -> bool {
+    fence_of(line.trim()).is_some_and(|(marks, info)| info.is_empty() && marks.starts_with(opening))
+}
+
 fn classify(line: &str) -> (Kind, &str) {
     let line = line.trim_start_matches(['>', ' ']);
     let (marker, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
@@ -87,10 +91,8 @@ pub(crate) fn fenced(text: &str) -> Vec<(&str, String)> {
     let mut blocks = Vec::new();
     let mut lines = text.lines();
     while let Some((opening, language)) = lines.find_map(|line| fence_of(line.trim())) {
-        let closes = |line: &str| {
-            fence_of(line.trim()).is_some_and(|(marks, info)| info.is_empty() && marks.starts_with(opening))
-        };
-        blocks.push((language, lines.by_ref().take_while(|line| !closes(line)).collect::<Vec<_>>().join("\n")));
+        let inside: Vec<_> = lines.by_ref().take_while(|line| !closes(line, opening)).collect();
+        blocks.push((language, inside.join("\n")));
     }
     blocks
 }
