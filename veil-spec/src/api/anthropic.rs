@@ -18,7 +18,6 @@ use crate::data::config::Endpoint;
 use crate::data::model::{
     Api, Bill, Finish, Message, ModelCall, ModelReply, OfferedTool, ProviderError, Role, ToolKind, Usage,
 };
-use crate::os::sse::Event;
 
 const LEAST_THINKING: u64 = 1024;
 /// How the types of the tools that the provider runs itself begin.
@@ -191,10 +190,6 @@ impl Codec for Anthropic {
         json!({ "type": "error", "error": { "type": kind, "message": dotted.unwrap_or_default() + &error.message } })
     }
 
-    fn write_stream_error(&self, error: &ProviderError) -> Event {
-        event(&self.write_error(error))
-    }
-
     fn overflow(&self, tokens: u64, window: u64) -> ProviderError {
         ProviderError::new(400, format!("prompt is too long: {tokens} tokens > {window} maximum"))
     }
@@ -339,7 +334,7 @@ fn read_entry(entry: &Value, messages: &mut Vec<Message>) -> Result<(), String> 
         Some("system") => Role::System,
         Some("user") => Role::User,
         Some("assistant") => Role::Assistant,
-        _ => return Err(format!("a message has the role {}, which the API does not know", entry["role"])),
+        _ => return Err(blocks::unknown_role(entry)),
     };
     let Some(blocks) = entry["content"].as_array() else {
         messages.push(Message::new(role, text_of(&entry["content"])));

@@ -50,6 +50,10 @@ pub(super) fn message(role: Role, content: &Value) -> Message {
     }
 }
 
+pub(super) fn unknown_role(message: &Value) -> String {
+    format!("a message has the role {}, which the API does not know", message["role"])
+}
+
 /// The image, sound or document in a block of any API.
 pub(crate) fn attachment(block: &Value) -> Option<Attachment> {
     let source = match kind_of(block) {

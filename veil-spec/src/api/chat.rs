@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::blocks::{self, any_of, error_in, is_reasoning, items, kind_of, offered, string, text_of};
 use super::past::Past;
 use super::rules::{Checked, Rule};
-use super::stream::{INCOMPLETE, arrange, cut, event, grow, piece, unreadable};
+use super::stream::{INCOMPLETE, arrange, cut, event, grow, is_done, piece, unreadable};
 use super::{About, Asked, Assembled, Codec, Envelope, Facts, Forced, Frames, Limits, Parsed, Piece, Purpose, openai};
 use crate::base::field::merge;
 use crate::data::config::Endpoint;
@@ -183,10 +183,6 @@ impl Codec for Chat {
         openai::write_error(error)
     }
 
-    fn write_stream_error(&self, error: &ProviderError) -> Event {
-        event(&openai::write_error(error))
-    }
-
     fn overflow(&self, tokens: u64, window: u64) -> ProviderError {
         openai::overflow(format!(
             "This model's maximum context length is {window} tokens. However, your messages resulted in {tokens} tokens."
@@ -283,7 +279,7 @@ impl Codec for Chat {
     }
 
     fn closes(&self, event: &Value) -> bool {
-        event.as_str().is_some_and(|text| text.trim() == "[DONE]")
+        is_done(event)
     }
 
     fn assemble(&self, events: &[Value]) -> Assembled {
@@ -315,7 +311,7 @@ fn read_message(message: &Value) -> Result<Message, String> {
         Some("user") => Role::User,
         Some("assistant") => Role::Assistant,
         Some("tool" | "function") => Role::Tool,
-        _ => return Err(format!("a message has the role {}, which the API does not know", message["role"])),
+        _ => return Err(blocks::unknown_role(message)),
     };
     Ok(Message { call_id: message["tool_call_id"].as_str().map(str::to_owned), ..read_content(role, message) })
 }

@@ -21,7 +21,6 @@ use crate::data::config::Endpoint;
 use crate::data::model::{
     Api, Finish, Message, ModelCall, ModelReply, OfferedTool, ProviderError, Role, ToolKind, Usage,
 };
-use crate::os::sse::Event;
 
 const CALL: &[&str] = &["functionCall", "function_call"];
 const RESULT: &[&str] = &["functionResponse", "function_response"];
@@ -225,10 +224,6 @@ impl Codec for Gemini {
         body
     }
 
-    fn write_stream_error(&self, error: &ProviderError) -> Event {
-        event(&self.write_error(error))
-    }
-
     fn overflow(&self, tokens: u64, window: u64) -> ProviderError {
         ProviderError::new(
             400,
@@ -390,8 +385,7 @@ impl Codec for Gemini {
     /// A client may drop a call's id, so the call itself is a key too.
     fn keys_of(&self, whole: &Value, _: &Value) -> Vec<String> {
         let Some(call) = first_call(items(&whole["candidates"][0]["content"]["parts"])) else { return Vec::new() };
-        let [id, signature, content] = keys_of_call(call);
-        [id, signature, content].map(|key| string(&key)).into()
+        keys_of_call(call).iter().map(string).collect()
     }
 }
 

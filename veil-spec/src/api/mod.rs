@@ -193,7 +193,9 @@ pub(crate) trait Codec: Sync {
     fn write_reply(&self, reply: &ModelReply, envelope: &Envelope<'_>) -> Result<Value, String>;
     fn write_stream(&self, whole: &Value, envelope: &Envelope<'_>) -> Frames;
     fn write_error(&self, error: &ProviderError) -> Value;
-    fn write_stream_error(&self, error: &ProviderError) -> Event;
+    fn write_stream_error(&self, error: &ProviderError) -> Event {
+        stream::event(&self.write_error(error))
+    }
     fn overflow(&self, tokens: u64, window: u64) -> ProviderError;
     /// Whether a streamed request gets its overflow as an event under status 200.
     fn streams_overflow(&self) -> bool {

@@ -385,7 +385,7 @@ fn read_item(item: &Value, parsed: &mut Parsed) -> Result<(), String> {
             let role = match item["role"].as_str() {
                 Some("system" | "developer") => Role::System,
                 Some("user") => Role::User,
-                _ => return Err(format!("a message has the role {}, which the API does not know", item["role"])),
+                _ => return Err(blocks::unknown_role(item)),
             };
             parsed.messages.push(blocks::message(role, &item["content"]));
         }

@@ -53,8 +53,13 @@ pub(crate) fn grow(so_far: &mut Value, delta: &Value) {
     }
 }
 
+/// Whether an event's data is the mark that ends a Chat Completions stream.
+pub(super) fn is_done(event: &Value) -> bool {
+    event.as_str().is_some_and(|text| text.trim() == "[DONE]")
+}
+
 /// Why a stream with this event in it is broken, if its data is not a JSON object.
 pub(super) fn unreadable(event: &Value) -> Option<String> {
-    let is_readable = event.is_object() || event.as_str().is_some_and(|text| text.trim() == "[DONE]");
+    let is_readable = event.is_object() || is_done(event);
     (!is_readable).then(|| format!("a stream event is not JSON: {}", crate::base::text::clip(&event.to_string(), 200)))
 }
