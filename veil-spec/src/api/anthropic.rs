@@ -445,10 +445,10 @@ fn check_limits(asked: &Asked<'_>) -> Checked {
     let Some(max_tokens) = asked.body["max_tokens"].as_u64() else {
         return MAX_TOKENS.broken("max_tokens", "Field required");
     };
-    // Thinking between tool calls may have a budget for the whole turn.
     if asked.body["temperature"].as_f64().is_some_and(|temperature| !(0.0..=1.0).contains(&temperature)) {
         return TEMPERATURE.broken("temperature", "temperature: range: 0..1");
     }
+    // Thinking between tool calls may have a budget for the whole turn.
     let mut betas = asked.headers.get_all("anthropic-beta").into_iter().filter_map(|beta| beta.to_str().ok());
     let ceiling = if betas.any(|beta| beta.contains("interleaved-thinking")) { u64::MAX } else { max_tokens };
     match asked.body["thinking"]["budget_tokens"].as_u64() {
