@@ -6,8 +6,7 @@ use super::Site;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Shared;
 
-#[derive(Default)]
-struct Variables(Shared<BTreeMap<String, Variable>>);
+type Variables = Shared<BTreeMap<String, Variable>>;
 
 struct Variable {
     value: String,
@@ -20,7 +19,7 @@ impl Site {
     /// the site [spawns](Self::spawn) gets them all; an agent in your own process must ask here.
     pub fn variable(&self, name: &str) -> Option<String> {
         let variables = self.state::<Variables>();
-        let mut variables = variables.0.lock();
+        let mut variables = variables.lock();
         let variable = variables.get_mut(name)?;
         variable.is_delivered = true;
         Some(variable.value.clone())
@@ -38,7 +37,7 @@ impl Site {
             .with("hint", "give the target a `command` in place of its `url`"));
         }
         let variables = self.state::<Variables>();
-        let mut variables = variables.0.lock();
+        let mut variables = variables.lock();
         if variables.get(name).is_none_or(|variable| variable.value != value) {
             variables.insert(name.to_owned(), Variable { value: value.to_owned(), is_delivered: false });
         }
@@ -47,18 +46,18 @@ impl Site {
 
     pub(crate) fn variables(&self) -> BTreeMap<String, String> {
         let variables = self.state::<Variables>();
-        variables.0.lock().iter().map(|(name, variable)| (name.clone(), variable.value.clone())).collect()
+        variables.lock().iter().map(|(name, variable)| (name.clone(), variable.value.clone())).collect()
     }
 
     /// The variables, for an agent that is being started with them.
     pub(crate) fn deliver_variables(&self) -> BTreeMap<String, String> {
-        self.state::<Variables>().0.lock().values_mut().for_each(|variable| variable.is_delivered = true);
+        self.state::<Variables>().lock().values_mut().for_each(|variable| variable.is_delivered = true);
         self.variables()
     }
 
     /// Fails if the agent never got this variable.
     pub(crate) fn confirm_delivered(&self, name: &str) -> Outcome {
-        if self.state::<Variables>().0.lock().get(name).is_some_and(|variable| variable.is_delivered) {
+        if self.state::<Variables>().lock().get(name).is_some_and(|variable| variable.is_delivered) {
             return Ok(());
         }
         let hint = "a program gets its variables when it starts: set this before the first step that needs the agent, \

@@ -23,8 +23,7 @@ use self::signal::{Signal, signal, signal_group};
 pub(crate) use self::stray::run_tag;
 pub(crate) use self::watchdog::{arm_watchdog, serve_as_watchdog};
 use crate::base::failure::{Doing, Failure, Outcome};
-use crate::base::shared::Background;
-use crate::base::shared::Backoff;
+use crate::base::shared::{Background, Backoff};
 use crate::base::{limits, text};
 
 /// How long the rest of an interrupted group may take to end.
