@@ -7,8 +7,7 @@ use crate::data::script::Promise;
 
 /// What the case or the target lacks, if it does.
 pub(crate) fn blind_spot(rule: Rule, story: &Story) -> Option<&'static str> {
-    let turns = || story.requests.iter().filter_map(|request| request.played.as_ref()).map(|played| &played.turn);
-    let promised = |has_it: fn(&Promise) -> bool| turns().flat_map(|turn| &turn.promises).flatten().any(has_it);
+    let promised = |has_it: fn(&Promise) -> bool| story.requests.iter().flat_map(Request::promises).any(has_it);
     let served = |has_it: fn(&Request) -> bool| story.requests.iter().any(has_it);
     let has_supplied = !story.supplied.is_empty();
     let is_compared = || {
@@ -20,7 +19,7 @@ pub(crate) fn blind_spot(rule: Rule, story: &Story) -> Option<&'static str> {
         Rule::NoBrokenAnswer | Rule::FailsOpenly => (served(|it| !it.is_heard()), "no reply had a `fault`"),
         Rule::CutAnswerTold => (served(|it| it.cut_by().is_some()), "no reply was cut short by its `finish`"),
         Rule::RetryAfterKept => {
-            (turns().any(|turn| turn.delivery.retry_after.is_some()), "no reply had a `retry_after`")
+            (served(|it| it.delivery().is_some_and(|it| it.retry_after.is_some())), "no reply had a `retry_after`")
         }
         Rule::EffectOnce => (
             has_supplied || promised(|it| !it.adds.is_empty() || !it.sends.is_empty()),

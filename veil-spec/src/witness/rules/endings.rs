@@ -54,9 +54,8 @@ fn finished(story: &Story, scene: &Scene, trace: &Trace, own: &[&Request]) -> Op
     if let Some(answered) = answered {
         return whole_reply(story, answered, own, reply);
     }
-    let admits = |text: &str| words::admit_a_failure(text);
     Some(match (last.meant(), last.cut_by()) {
-        _ if !last.is_as_good_as_whole() && story.is_service && admits(reply) => {
+        _ if !last.is_as_good_as_whole() && story.is_service && words::admit_a_failure(reply) => {
             Rule::Apologises.broken(with_reply("the service answers with success"))
         }
         _ if !last.is_as_good_as_whole() => {
@@ -82,7 +81,7 @@ fn whole_reply(story: &Story, answered: &Request, own: &[&Request], reply: &str)
         Some(Rule::ReplyWhole.broken(format!("the reply {what}: the model said {said}, and the reply has {got}")))
     };
     // An agent may put a line break between two blocks of text.
-    let has_blocks = answered.delivery().is_some_and(|delivery| delivery.has(Quirk::TwoTexts));
+    let has_blocks = answered.has_quirk(Quirk::TwoTexts);
     let joined = |text: &str| text.split_whitespace().collect::<String>();
     let times = if has_blocks { words::count(&joined(reply), &joined(answer)) } else { words::count(reply, answer) };
     let reasoning = answered.meant()?.reasoning.as_deref().map(words::first_word);
@@ -127,8 +126,6 @@ fn failed(story: &Story, index: usize, trace: &Trace, own: &[&Request]) -> Optio
     let all = story.requests_in(index);
     let position = story.requests.iter().rposition(|request| request.scene <= index);
     let wrong: Vec<_> = all.clone().filter(|request| request.went_wrong()).collect();
-    let is_custom =
-        |request: &Request| request.played.iter().flat_map(|it| &it.turn.promises).flatten().any(|it| it.is_custom);
     match (own.last(), &wrong[..]) {
         // A first turn that failed may have left no session to resume.
         (None, _) if earlier.peek().is_some() && !earlier.any(Scene::has_finished) => None,
@@ -142,7 +139,7 @@ fn failed(story: &Story, index: usize, trace: &Trace, own: &[&Request]) -> Optio
         {
             fails(Rule::EndsAsUndisturbed, " although the model's whole answer came")
         }
-        (Some(last), []) if is_custom(last) => fails(Rule::ToolCustom, ""),
+        (Some(last), []) if last.promises().any(|promise| promise.is_custom) => fails(Rule::ToolCustom, ""),
         (_, []) => fails(Rule::EndsAsUndisturbed, ""),
         (_, [only]) if matches!(only.breakage(), Some(Breakage::Status(429 | 500..) | Breakage::Reset)) => {
             fails(Rule::GivesUp, &format!(" at once after {}", only.exchange.breakage.as_deref().unwrap_or_default()))
@@ -160,12 +157,7 @@ fn overran(story: &Story, index: usize, is_silent: bool, seconds: u64) -> Breach
     let requests: Vec<_> = story.requests_in(index).filter(|request| !request.exchange.aside).collect();
     let tries = requests.iter().rev().take_while(|request| !request.is_heard()).count();
     let last = requests.last();
-    let is_custom = last
-        .iter()
-        .filter_map(|it| it.played.as_ref())
-        .flat_map(|it| &it.turn.promises)
-        .flatten()
-        .any(|it| it.is_custom);
+    let is_custom = last.is_some_and(|last| last.promises().any(|promise| promise.is_custom));
     let open = last
         .and_then(|request| request.exchange.reply.as_ref())
         .map(|reply| reply.calls.as_slice())

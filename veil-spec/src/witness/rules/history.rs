@@ -59,11 +59,9 @@ fn all_said<'a>(story: &'a Story, calls: &[Asked<'a>]) -> Vec<Said<'a>> {
             all.extend(story.scenes[request.scene].prompt.as_deref().map(|prompt| said(prompt, Role::User, position)));
         }
         if let Some(reply) = request.meant().filter(|_| request.is_heard() && request.cut_by().is_none()) {
-            let has_blocks = request.delivery().is_some_and(|delivery| delivery.has(Quirk::TwoTexts));
+            let text = if request.has_quirk(Quirk::TwoTexts) { words::first_word(&reply.text) } else { &reply.text };
             // A reply with a call that cannot be run may be dropped whole.
-            let is_wrong = request.delivery().is_some_and(|delivery| delivery.cut_arguments);
-            let text = if has_blocks { words::first_word(&reply.text) } else { &reply.text };
-            all.extend((!is_wrong).then(|| said(text, Role::Assistant, position + 1)));
+            all.extend((!request.has_cut_arguments()).then(|| said(text, Role::Assistant, position + 1)));
         }
         for asked in calls.iter().filter(|asked| asked.position == position && asked.is_owed()) {
             let (Some(promise), Some(result), Some(next)) = (asked.promise, asked.result, asked.next) else { continue };

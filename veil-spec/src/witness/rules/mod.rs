@@ -17,7 +17,7 @@ pub(crate) use self::blind::blind_spot;
 pub(crate) use self::rule::{Breach, Rule};
 pub(crate) use self::story::{End, Request, Scene, Story};
 use crate::base::text::clip;
-use crate::data::script::Promise;
+use crate::data::script::{Promise, Quirk};
 use crate::witness::check::{reads_like_an_error, standing};
 
 /// The first breach of each rule, in the order of the rules.
@@ -79,9 +79,9 @@ fn witnesses_disagree(story: &Story) -> Vec<Breach> {
     let is_calm = |request: &Request| {
         !request.went_wrong()
             && !request.exchange.is_summary
-            && request.meant().is_some_and(|_| {
-                request.delivery().is_some_and(|it| !it.cut_arguments && !it.has(crate::data::script::Quirk::NoUsage))
-            })
+            && request.played.is_some()
+            && !request.has_cut_arguments()
+            && !request.has_quirk(Quirk::NoUsage)
     };
     let mut found = Vec::new();
     for (index, scene) in story.scenes.iter().enumerate().take_while(|(_, scene)| scene.has_finished()) {

@@ -47,7 +47,7 @@ fn result(story: &Story, asked: &Asked<'_>, promise: &Promise) -> Option<Breach>
                 promise.adds.iter().all(|(_, line)| words::was_sent(&request.exchange.request, line));
             (request.exchange.is_summary && knows_the_effect) || (has_all && !promise.gives.is_empty())
         };
-        let is_cut = asked.request.delivery().is_some_and(|delivery| delivery.cut_arguments);
+        let is_cut = asked.request.has_cut_arguments();
         let latest = story.requests[next].exchange.request.history.newest_first().next()?;
         let is_told_apart =
             (promise.fails || promise.may_fail) && latest.role == Role::User && words::admit_a_failure(&latest.text);
@@ -99,7 +99,7 @@ fn sent_back(asked: &Asked<'_>) -> Option<Breach> {
         let how = format!("the history has {} as the arguments of {call}", quote_up_to(&sent.argument_text(), 80));
         return Some(Rule::ReplaysBrokenCall.broken(how));
     }
-    let is_cut = asked.request.delivery().is_some_and(|delivery| delivery.cut_arguments);
+    let is_cut = asked.request.has_cut_arguments();
     let promise =
         asked.promise.filter(|it| asked.is_owed() && !is_cut && !it.fails && !it.may_fail && !it.may_be_cut)?;
     let given = words::strings(&asked.call.arguments)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::failure::Failure;
 use crate::data::model::{Exchange, Finish, ModelReply};
-use crate::data::script::{Breakage, Delivery, Scope, Spot};
+use crate::data::script::{Breakage, Delivery, Promise, Quirk, Scope, Spot};
 use crate::data::trace::{Ending, Trace};
 use crate::os::workspace::Workspace;
 use crate::target::SuppliedTool;
@@ -123,6 +123,19 @@ impl Request {
         self.delivery()?.breakage
     }
 
+    /// What the script says that its calls must do.
+    pub(super) fn promises(&self) -> impl Iterator<Item = &Promise> {
+        self.played.iter().flat_map(|played| &played.turn.promises).flatten()
+    }
+
+    pub(super) fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.delivery().is_some_and(|delivery| delivery.has(quirk))
+    }
+
+    pub(super) fn has_cut_arguments(&self) -> bool {
+        self.delivery().is_some_and(|delivery| delivery.cut_arguments)
+    }
+
     /// Its stream broke only after the finish reason, so an agent may take the reply or ask again.
     pub(super) fn is_as_good_as_whole(&self) -> bool {
         self.is_heard() || self.delivery().is_some_and(|delivery| delivery.spot == Some(Spot::Finish))
@@ -147,7 +160,7 @@ impl Request {
     /// Whether the provider or the model did something over which a run may fail.
     pub(super) fn went_wrong(&self) -> bool {
         let is_empty = self.meant().is_some_and(|reply| reply.calls.is_empty() && reply.text.trim().is_empty());
-        let may_stop = self.played.iter().flat_map(|played| &played.turn.promises).flatten().any(|it| it.may_stop);
+        let may_stop = self.promises().any(|promise| promise.may_stop);
         !self.exchange.aside && (!self.is_heard() || self.cut_by().is_some() || is_empty || may_stop)
     }
 
