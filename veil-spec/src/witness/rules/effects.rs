@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::asked::Asked;
-use super::endings::around_difference;
 use super::results::has_run_early;
 use super::rule::{Breach, Rule};
 use super::story::Story;
-use super::words;
+use super::words::{self, around_difference};
 use crate::base::limits;
 use crate::base::text::{clip, count, quote_up_to};
 use crate::data::matcher::same;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::rule::{Breach, Rule};
 use super::story::{End, Request, Scene, Story};
-use super::words;
+use super::words::{self, around_difference};
 use crate::base::text::{clip, count, last_lines, quote_up_to};
 use crate::data::model::Role;
 use crate::data::script::{Breakage, Quirk};
@@ -108,14 +108,6 @@ pub(super) fn prints_an_answer_twice(story: &Story) -> bool {
         answer.is_some_and(|(answer, trace)| is_repeated(answer, words::count(&trace.reply, answer), &own))
     };
     story.replies_with_all_output && story.scenes.iter().enumerate().any(has_it_twice)
-}
-
-/// Both texts in quotes, from a little before where they part.
-pub(super) fn around_difference(wanted: &str, found: &str) -> (String, String) {
-    let same = wanted.bytes().zip(found.bytes()).take_while(|(a, b)| a == b).count();
-    let start = wanted.floor_char_boundary(same.saturating_sub(24));
-    let show = |text: &str| quote_up_to(&format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..]), 90);
-    (show(wanted), show(found))
 }
 
 fn failed(story: &Story, index: usize, trace: &Trace, own: &[&Request]) -> Option<Breach> {

@@ -1,10 +1,9 @@
 //! The rules on what each request must still have.
 
 use super::asked::Asked;
-use super::endings::around_difference;
 use super::rule::{Breach, Rule};
 use super::story::{End, Request, Story, Thread};
-use super::words;
+use super::words::{self, around_difference};
 use crate::base::text::{count, quote_up_to};
 use crate::data::model::{ModelRequest, Role};
 use crate::data::script::Quirk;

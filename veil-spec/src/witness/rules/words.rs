@@ -1,11 +1,11 @@
-//! Finding a text in what an agent sent, and reading what its words mean.
+//! Finding a text in what an agent sent, showing how it differs, and reading what its words mean.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
-use crate::base::text::inside_quotes;
+use crate::base::text::{inside_quotes, quote_up_to};
 use crate::data::model::{Message, ModelRequest};
 
 fn pattern(source: &str) -> Option<Regex> {
@@ -103,6 +103,14 @@ pub(super) fn was_sent(request: &ModelRequest, wanted: &str) -> bool {
 /// The word by which a text is known even where it was cut or laid out anew.
 pub(super) fn first_word(text: &str) -> &str {
     text.split_whitespace().next().unwrap_or_default()
+}
+
+/// Both texts in quotes, from a little before where they part.
+pub(super) fn around_difference(wanted: &str, found: &str) -> (String, String) {
+    let same = wanted.bytes().zip(found.bytes()).take_while(|(a, b)| a == b).count();
+    let start = wanted.floor_char_boundary(same.saturating_sub(24));
+    let show = |text: &str| quote_up_to(&format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..]), 90);
+    (show(wanted), show(found))
 }
 
 #[cfg(test)]
