@@ -15,7 +15,7 @@ impl Volatile {
 
     /// Unless the text fits the stored one, gives both in a form in which only the real changes differ.
     pub(crate) fn misfit(&self, stored: &str, text: &str) -> Option<(String, String)> {
-        let now = self.hide_patterns(self.hide_known(text));
+        let now = self.hide(text);
         let fits = Bindings::default().fit_text(stored.trim_end_matches('\n'), now.trim_end_matches('\n'));
         (!fits).then(|| (Bindings::default().aligned(stored, &now), now))
     }

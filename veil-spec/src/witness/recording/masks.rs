@@ -41,10 +41,11 @@ impl<'a> Masks<'a> {
     }
 
     pub(super) fn in_request(&mut self, text: &str) -> String {
-        let text = self.volatile.hide_patterns(self.volatile.hide_known(text));
+        let text = self.volatile.hide(text);
         let mask = |found: &Captures<'_>| {
-            if if found.name("id").is_some() { self.issued.contains(&found[0]) } else { !clock::is_current(&found[0]) }
-            {
+            let is_id = found.name("id").is_some();
+            let stays = if is_id { self.issued.contains(&found[0]) } else { !clock::is_current(&found[0]) };
+            if stays {
                 return found[0].to_owned();
             }
             self.masked.insert(found[0].to_owned());

@@ -34,7 +34,7 @@ impl Remaining {
     }
 
     pub(super) fn answer(&mut self, agent: &str, request: &ModelRequest, is_aside: bool) -> Result<Answer, Divergence> {
-        let now = Shape::of(agent, request, &mut |text| self.hide(text)).without(&self.ignored);
+        let now = Shape::of(agent, request, &mut |text| self.volatile.hide(text)).without(&self.ignored);
         let candidates = || self.exchanges.iter().enumerate().filter(|(_, recorded)| recorded.is_aside == is_aside);
         if let Some((position, bindings)) =
             candidates().find_map(|(at, recorded)| Some((at, recorded.shape.fit(&now, &self.bindings)?)))
@@ -59,8 +59,8 @@ impl Remaining {
 
     /// `None` where the tap answered by itself.
     pub(super) fn answer_route(&mut self, route: &str, body: &str) -> Result<Option<Answer>, Divergence> {
-        let mut now = OtherRoute { route: self.hide(route), body: parsed(body), answer: None };
-        each_string(&mut now.body, &mut |text| self.hide(text));
+        let mut now = OtherRoute { route: self.volatile.hide(route), body: parsed(body), answer: None };
+        each_string(&mut now.body, &mut |text| self.volatile.hide(text));
         self.other_routes.sort_by_key(|(_, is_used)| *is_used);
         for position in 0..self.other_routes.len() {
             let (recorded, is_used) = &mut self.other_routes[position];
@@ -78,7 +78,7 @@ impl Remaining {
     }
 
     pub(super) fn verdict_on(&mut self, question: &str) -> Result<ModelReply, Divergence> {
-        let question = self.hide(question);
+        let question = self.volatile.hide(question);
         for position in 0..self.verdicts.len() {
             let mut bindings = self.bindings.clone();
             if bindings.fit_text(&self.verdicts[position].question, &question) {
@@ -99,10 +99,6 @@ impl Remaining {
         let unused =
             exchange.map(|unused| unused.shape.last_entry().render()).or(route.map(|(unused, _)| lines_of(unused)));
         unused.map_or(Ok(()), |lines| Err(Divergence::new(NEVER_MADE, &lines, "")))
-    }
-
-    fn hide(&self, text: &str) -> String {
-        self.volatile.hide_patterns(self.volatile.hide_known(text))
     }
 
     fn fill(&self, text: &str) -> String {

@@ -40,6 +40,11 @@ impl Volatile {
         known.iter().fold(self.redactor.text(text), |text, (name, value)| text.replace(value, name))
     }
 
+    /// Replaces those, and what the patterns name.
+    pub(super) fn hide(&self, text: &str) -> String {
+        self.hide_patterns(self.hide_known(text))
+    }
+
     pub(super) fn hide_patterns(&self, text: String) -> String {
         self.patterns.iter().fold(text, |text, pattern| pattern.replace_all(&text, "{{volatile}}").into_owned())
     }
