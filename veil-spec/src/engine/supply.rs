@@ -42,7 +42,7 @@ fn validate(tools: &[SuppliedTool]) -> Outcome {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
         let cause = if !is_plain || !(1..=48).contains(&name.len()) {
             "needs a name of 1 to 48 letters, digits, `_` and `-`"
-        } else if crate::data::model::PORTABLE_TOOLS.iter().any(|(portable, _)| portable == name) {
+        } else if crate::data::model::portable_arguments(name).is_some() {
             "has the name of a portable tool, so their calls could not be told apart"
         } else if tools[..index].iter().any(|earlier| earlier.name == *name) {
             "is supplied twice"

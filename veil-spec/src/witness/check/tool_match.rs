@@ -11,7 +11,7 @@ use super::whole::refuse_negation_on_blank;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::data::matcher::{Matcher, Subject, has_field};
-use crate::data::model::PORTABLE_TOOLS;
+use crate::data::model::portable_arguments;
 use crate::data::trace::{CallState, ToolCall};
 use crate::target::Capability;
 
@@ -143,8 +143,7 @@ impl ToolMatch {
         if known.is_subset(&schema) {
             known.extend(schema);
         }
-        known
-            .extend(PORTABLE_TOOLS.iter().filter(|(name, _)| *name == self.name).flat_map(|(_, arguments)| *arguments));
+        known.extend(portable_arguments(&self.name).unwrap_or_default().iter().copied());
         let mut keys = self.arguments.iter().map(|(path, _)| argument_name(path)).filter(|key| !key.is_empty());
         match keys.find(|key| !known.is_empty() && !known.contains(key)) {
             Some(key) => Err(proves_nothing(&format!(

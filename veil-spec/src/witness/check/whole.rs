@@ -7,7 +7,7 @@ use super::evidence::unobservable;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text::{clip, quote, without_colour};
 use crate::data::matcher::Matcher;
-use crate::data::model::{Attachment, Exchange, PORTABLE_TOOLS};
+use crate::data::model::{Attachment, Exchange, portable_arguments};
 use crate::data::trace::{CallState, Ending};
 use crate::target::Capability;
 
@@ -163,7 +163,7 @@ impl Evidence {
             return Ok(());
         }
         // With no tap the events are all there is, and only a name that we do not know could be this tool's.
-        let is_portable = |name: &str| PORTABLE_TOOLS.iter().any(|(portable, _)| *portable == name);
+        let is_portable = |name: &str| portable_arguments(name).is_some();
         if self.has_requests().is_err() && (!is_portable(tool) || calls.iter().all(|call| is_portable(&call.name))) {
             return Ok(());
         }
