@@ -58,9 +58,8 @@ impl Evidence {
         };
         let mut calls = run.trace.tool_calls();
         // No event tells of what the provider ran.
-        let replies = self.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
-        let on_server = replies.flat_map(|reply| &reply.calls).filter(|call| call.kind == ToolKind::OnServer);
-        calls.extend(on_server.filter(|call| run.trace.events.iter().all(|event| !tells_of(event, call))).map(made));
+        let untold = self.calls_on_server().filter(|call| run.trace.events.iter().all(|event| !tells_of(event, call)));
+        calls.extend(untold.map(made));
         calls.extend(self.untold_calls_of_branches(&calls));
         Ok(self.with_states(calls))
     }
@@ -113,13 +112,24 @@ impl Evidence {
         self.without_result.contains(name) || self.without_result.contains(id)
     }
 
-    fn with_states(&self, mut calls: Vec<ToolCall>) -> Vec<ToolCall> {
+    /// The calls that the provider ran itself.
+    pub(super) fn calls_on_server(&self) -> impl Iterator<Item = &ModelCall> {
+        self.replies().flat_map(|reply| &reply.calls).filter(|call| call.kind == ToolKind::OnServer)
+    }
+
+    /// By each tool's name, how often the runtime says that it denied it.
+    pub(super) fn denials(&self) -> HashMap<&str, usize> {
         let mut denials: HashMap<&str, usize> = HashMap::new();
         for event in self.run.iter().flat_map(|run| &run.trace.events) {
             if let Event::ToolDenied { name } = event {
                 *denials.entry(name).or_default() += 1;
             }
         }
+        denials
+    }
+
+    fn with_states(&self, mut calls: Vec<ToolCall>) -> Vec<ToolCall> {
+        let mut denials = self.denials();
         // A denial has only the tool's name, so it says which calls were refused only if it covers all that failed.
         let has_failed = |call: &ToolCall| {
             call.is_error != Some(false)

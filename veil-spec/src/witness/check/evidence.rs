@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::base::failure::{Failure, Outcome};
-use crate::data::model::{Exchange, SideExchange};
+use crate::data::model::{Exchange, ModelReply, SideExchange};
 use crate::data::response::Response;
 use crate::data::trace::{Ending, ToolCall, Trace};
 use crate::os::process::Output;
@@ -115,6 +115,11 @@ impl Evidence {
         Some(self.exchanges()?)
             .filter(|exchanges| !exchanges.is_empty())
             .ok_or_else(|| Failure::received("no request to the model"))
+    }
+
+    /// The whole replies that the step's own agent got.
+    pub(super) fn replies(&self) -> impl DoubleEndedIterator<Item = &ModelReply> {
+        self.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_deref())
     }
 
     /// The requests of the step's own agent and of all the others, in the order in which they came.

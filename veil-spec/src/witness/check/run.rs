@@ -75,8 +75,7 @@ pub(crate) fn chunks_join() -> Check {
 
 /// With no whole reply to hold the chunks against, only the model's answer can show that none was lost.
 fn is_what_the_model_said(joined: &str, evidence: &Evidence) -> Outcome {
-    let replies = evidence.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
-    let said: Vec<_> = replies.map(|reply| reply.text.as_str()).collect();
+    let said: Vec<_> = evidence.replies().map(|reply| reply.text.as_str()).collect();
     if said.last().is_some_and(|last| [last.trim(), said.concat().trim()].contains(&joined.trim())) {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use super::{Evidence, RunEvidence};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text::{self, quote, quote_up_to};
 use crate::data::matcher::{Subject, equals, same};
-use crate::data::model::{Exchange, Message, ModelCall, Role, ToolKind, Usage, served};
+use crate::data::model::{Exchange, Message, ModelCall, Role, Usage, served};
 use crate::data::trace::{Ending, Event};
 use crate::target::Capability;
 
@@ -155,17 +155,10 @@ fn events(evidence: &Evidence, run: &RunEvidence, _: &[Exchange]) -> Outcome {
     if ends != told.iter().filter(|call| call.result.is_some()).count() {
         return wrong("a tool's end event with no start of its own before it".to_owned());
     }
-    let mut denials: HashMap<&str, usize> = HashMap::new();
-    for event in &run.trace.events {
-        if let Event::ToolDenied { name } = event {
-            *denials.entry(name).or_default() += 1;
-        }
-    }
+    let mut denials = evidence.denials();
     let mut unmatched: HashMap<&str, VecDeque<_>> = HashMap::new();
     told.iter().for_each(|told| unmatched.entry(&told.id).or_default().push_back(told));
-    let replies = evidence.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref());
-    let on_server: Vec<_> =
-        replies.flat_map(|reply| &reply.calls).filter(|call| call.kind == ToolKind::OnServer).collect();
+    let on_server: Vec<_> = evidence.calls_on_server().collect();
     for made in on_the_wire.iter().filter(|made| on_server.iter().all(|call| call.id != made.id)) {
         let Some(told) = unmatched.get_mut(made.id.as_str()).and_then(VecDeque::pop_front) else {
             match denials.get_mut(made.name.as_str()).filter(|left| **left > 0) {

@@ -94,12 +94,7 @@ pub(super) fn refuse_slip(name: &str, evidence: &Evidence) -> Outcome {
     let offered = lists.filter(|tools| seen.insert(Arc::as_ptr(tools))).flat_map(|tools| tools.iter());
     let mut known: Vec<(&str, &str)> = offered.map(|tool| (tool.name.as_str(), tool.own_name.as_str())).collect();
     known.extend(PORTABLE_TOOLS.iter().map(|(name, _)| (*name, *name)));
-    let mut called = evidence
-        .exchanges
-        .iter()
-        .flatten()
-        .filter_map(|exchange| exchange.reply.as_ref())
-        .flat_map(|reply| &reply.calls);
+    let mut called = evidence.replies().flat_map(|reply| &reply.calls);
     if known.iter().any(|(known, _)| *known == name) || called.any(|call| call.name == name) {
         return Ok(());
     }

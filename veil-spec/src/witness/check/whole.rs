@@ -70,7 +70,7 @@ impl Evidence {
 
     fn has_reply(&self) -> Outcome {
         let trace = &self.settled()?.run()?.trace;
-        let said = self.exchanges.iter().flatten().filter_map(|exchange| exchange.reply.as_ref()).next_back();
+        let said = self.replies().next_back();
         let with_cause =
             |failure: Failure| failure.with("the model said", said.map(|reply| quote(&reply.text)).unwrap_or_default());
         // A run that failed or waits rightly has none.
