@@ -36,6 +36,7 @@ pub use self::tool_match::ToolMatch;
 pub(crate) use self::whole::Need;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
+use crate::base::text::quote_up_to;
 use crate::data::matcher::Matcher;
 
 #[derive(Clone)]
@@ -179,6 +180,11 @@ pub(crate) fn refuse_flawed(matcher: &Matcher) -> Outcome {
 /// Fails with this evidence unless the condition holds.
 pub(crate) fn require(held: bool, received: impl FnOnce() -> String) -> Outcome {
     if held { Ok(()) } else { Err(Failure::received(received())) }
+}
+
+/// An empty text stays empty, so that a failure leaves it out.
+fn quote_if_any(text: &str) -> String {
+    if text.is_empty() { String::new() } else { quote_up_to(text, 300) }
 }
 
 /// A short list for a reader, or `none`.

@@ -1,9 +1,8 @@
 //! Checks on what an agent waits for.
 
 use super::evidence::unobservable;
-use super::{Check, Evidence, ToolMatch, proves_nothing, require};
+use super::{Check, Evidence, ToolMatch, proves_nothing, quote_if_any, require};
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::quote_up_to;
 use crate::data::matcher::{Matcher, Subject};
 use crate::data::pending::{Pending, PendingKind};
 use crate::data::trace::ToolCall;
@@ -41,8 +40,4 @@ fn of_kind(evidence: &Evidence, kind: PendingKind) -> Outcome<&Pending> {
             .with("error", quote_if_any(trace.error.as_deref().unwrap_or_default()))
             .with("reply", quote_if_any(&trace.reply))),
     }
-}
-
-fn quote_if_any(text: &str) -> String {
-    if text.is_empty() { String::new() } else { quote_up_to(text, 300) }
 }

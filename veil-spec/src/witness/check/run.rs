@@ -1,6 +1,6 @@
 //! Checks on what the runtime says of a run.
 
-use super::{Check, Evidence, Need, listed, require};
+use super::{Check, Evidence, Need, listed, quote_if_any, require};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text;
 use crate::data::matcher::{Matcher, Subject};
@@ -25,11 +25,10 @@ pub(crate) fn ending(wanted: Vec<Ending>) -> Check {
         if wanted.contains(&trace.ending) {
             return Ok(());
         }
-        let reply = if trace.reply.is_empty() { String::new() } else { text::quote_up_to(&trace.reply, 300) };
         Err(Failure::received(trace.ending.to_string())
             .with("it waits for", trace.pending.as_ref().map(ToString::to_string).unwrap_or_default())
             .with("error", text::clip(trace.error.as_deref().unwrap_or_default(), 2000))
-            .with("reply", reply))
+            .with("reply", quote_if_any(&trace.reply)))
     })
 }
 
