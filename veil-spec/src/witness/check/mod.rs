@@ -11,6 +11,7 @@ pub(crate) mod model;
 mod pairing;
 pub(crate) mod pending;
 pub(crate) mod prefix;
+mod result_words;
 mod rubric;
 pub(crate) mod run;
 mod saw;
@@ -27,9 +28,10 @@ mod whole;
 
 use std::sync::Arc;
 
-pub(crate) use self::calls::{reads_like_an_error, unanswered_calls};
+pub(crate) use self::calls::unanswered_calls;
 pub(crate) use self::earlier::Earlier;
 pub(crate) use self::evidence::{Evidence, RunEvidence, Steered, StubEvidence};
+pub(crate) use self::result_words::reads_like_an_error;
 pub use self::rubric::{Rubric, rubric};
 pub(crate) use self::saw::saw;
 pub use self::tool_match::ToolMatch;

@@ -5,8 +5,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::calls::{callable, reads_like_a_refusal, reads_like_an_error};
+use super::calls::callable;
 use super::evidence::unobservable;
+use super::result_words::{reads_like_a_refusal, reads_like_an_error};
 use super::whole::refuse_negation_on_blank;
 use super::{Evidence, listed, proves_nothing, refuse_flawed, require};
 use crate::base::failure::{Failure, Outcome};
