@@ -12,7 +12,6 @@ use crate::api::{Facts, Purpose, codec};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::data::model::{Answer, Api, Payload, ProviderError, SideExchange};
-use crate::data::script::Delivery;
 
 const USUAL_WINDOW: u64 = 200_000;
 /// US dollars per million tokens, in and out.
@@ -39,7 +38,7 @@ impl Core {
             Backend::Replay(player) if !is_ours => {
                 let is_a_must = !matches!(purpose, Some(Purpose::Models | Purpose::TokenCount));
                 if let Some(answer) = player.play_side(&route, &String::from_utf8_lossy(&incoming.body), is_a_must)? {
-                    return Ok(deliver::respond(&answer, &Delivery::default(), &self.closed));
+                    return Ok(self.send_plain(&answer));
                 }
             }
             _ => {}
@@ -47,7 +46,7 @@ impl Core {
         let Some((api, purpose)) = known else { return Ok(self.not_served(incoming)) };
         let body: Value = serde_json::from_slice(&incoming.body).unwrap_or_default();
         let (status, body) = self.answer_alone(api, purpose, incoming.path(), &body);
-        Ok(deliver::respond(&Answer::new(status, Payload::Whole(body.to_string())), &Delivery::default(), &self.closed))
+        Ok(self.send_plain(&Answer::new(status, Payload::Whole(body.to_string()))))
     }
 
     fn note_side_request(&self, incoming: &Incoming) -> Outcome<usize> {

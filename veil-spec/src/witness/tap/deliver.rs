@@ -70,6 +70,11 @@ pub(super) fn overflow(taken: &Taken, window: u64, delivery: &Delivery) -> Answe
 }
 
 impl Core {
+    /// An answer just as it is.
+    pub(super) fn send_plain(&self, answer: &Answer) -> Response {
+        respond(answer, &Delivery::default(), &self.closed)
+    }
+
     /// An answer as this request wants it.
     pub(super) fn send(&self, taken: &Taken, answer: &Answer, delivery: &Delivery) -> Response {
         let Payload::Events(events) = &answer.payload else { return respond(answer, delivery, &self.closed) };
@@ -89,7 +94,7 @@ impl Core {
 }
 
 /// A body that is left open ends when `closed` is raised.
-pub(super) fn respond(answer: &Answer, delivery: &Delivery, closed: &Signal) -> Response {
+fn respond(answer: &Answer, delivery: &Delivery, closed: &Signal) -> Response {
     let (kind, mut parts): (_, Vec<Bytes>) = match &answer.payload {
         Payload::Whole(body) => ("application/json", vec![spelled(body.clone(), delivery).into()]),
         Payload::Events(events) => {

@@ -129,7 +129,7 @@ impl Core {
         Ok((request, tokens, refusal))
     }
 
-    pub(super) fn ensure_room(&self, state: &State) -> Outcome {
+    fn ensure_room(&self, state: &State) -> Outcome {
         let allowed = self.settings.max_requests.saturating_add(state.claims.scripted_turns());
         if state.exchanges.len() >= allowed {
             return Err(Failure::failed(format!("the agent made more than {allowed} model requests, and was stopped"))

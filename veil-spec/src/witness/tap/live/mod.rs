@@ -23,7 +23,6 @@ use crate::base::failure::{Failure, Outcome};
 use crate::base::text::clip;
 use crate::data::config::Endpoint;
 use crate::data::model::{Answer, BodyEnd, ModelReply, Payload, ProviderError, Usage};
-use crate::data::script::Delivery;
 use crate::os::http;
 
 /// Headers that belong to one connection, or to a body that we unpack. All others reach the other side.
@@ -70,7 +69,7 @@ impl Core {
         let mut call = Call::new(self.clone(), endpoint.clone(), taken);
         let upstream = match within_time(endpoint, request.send()).await {
             Ok(upstream) => upstream,
-            Err(cause) => return Ok(deliver::respond(&call.unanswered(&cause), &Delivery::default(), &self.closed)),
+            Err(cause) => return Ok(self.send_plain(&call.unanswered(&cause))),
         };
         let status = upstream.status();
         let headers = passed_on(upstream.headers(), endpoint);
@@ -121,7 +120,7 @@ impl Core {
             }
             Err(cause) => {
                 let answer = deliver::error(endpoint.api, &ProviderError::new(502, cause));
-                (deliver::respond(&answer, &Delivery::default(), &self.closed), Some(answer))
+                (self.send_plain(&answer), Some(answer))
             }
         };
         if let Some(answer @ Answer { payload: Payload::Whole(body), .. }) = &answer {
