@@ -9,14 +9,14 @@ use std::sync::Arc;
 use tokio::sync::{Mutex, mpsc, watch};
 
 use self::stretch::Stretch;
-use super::watch::Start;
+use super::watch::{Start, claim_of};
 use super::{Acted, Prompting, StepData, run};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text::quote_up_to;
 use crate::engine::context::Context;
 use crate::engine::supply::Supply;
 use crate::target::{Capability, Conversations, Job, Progress, Steer, SuppliedTool};
-use crate::witness::tap::{Script, VALID_REQUEST};
+use crate::witness::tap::{Claim, Script};
 
 /// One conversation. Clones are the same one.
 #[derive(Clone, Default)]
@@ -29,10 +29,8 @@ pub(crate) struct Live {
 struct State {
     /// The settings as they are now.
     job: Job,
-    context_window: Option<u64>,
-    summary: Option<String>,
-    is_lenient: bool,
-    max_requests: Option<u32>,
+    /// What the opening step set for all of its requests.
+    claim: Claim,
     /// Earlier ones stay, since a call may still be on its way to one.
     supplies: Vec<Supply>,
     supplied_names: Vec<String>,
@@ -130,12 +128,16 @@ pub(super) async fn perform(context: &Arc<Context>, made: &Move, step: &StepData
     let script = if let What::Open(run) = what { &run.script } else { script };
     let script = context.playable(script.clone().unwrap_or(Script { turns: Vec::new(), place: step.place.clone() }))?;
     let state = &mut *conversation.state.lock().await;
-    let first_job =
-        if let What::Open(run) = what { Some(conversation.set_up(context, state, run, step)?) } else { None };
+    if let What::Open(run) = what {
+        conversation.set_up(context, state, run, step)?;
+    }
     context.start_target().await?;
     state.extend_stretch(context, what.message(), script, start)?;
     match what {
-        What::Open(_) => conversation.start(context, state, first_job.unwrap_or_default()).await,
+        What::Open(_) => {
+            let job = state.job.clone();
+            conversation.start(context, state, job).await
+        }
         What::Steer(steer) => conversation.steer(context, state, steer.clone()).await,
         What::SetModel(name) => {
             state.job.model = Some(name.clone());
@@ -158,8 +160,7 @@ pub(super) async fn perform(context: &Arc<Context>, made: &Move, step: &StepData
 }
 
 impl Live {
-    /// Gives the job of the first turn.
-    fn set_up(&self, context: &Context, state: &mut State, run: &Prompting, step: &StepData) -> Outcome<Job> {
+    fn set_up(&self, context: &Context, state: &mut State, run: &Prompting, step: &StepData) -> Outcome {
         if run.cancel_on_file.is_some() {
             return Err(Failure::error(
                 "a conversation is not cancelled by a file; wait for the file, and `interrupt`",
@@ -167,12 +168,9 @@ impl Live {
         }
         state.job = run::job_for(context, run)?;
         state.serve_tools()?;
-        state.context_window = step.context_window;
-        state.summary.clone_from(&step.summary);
-        state.is_lenient = step.turned_off.iter().any(|name| name == VALID_REQUEST);
-        state.max_requests = run.max_requests;
+        state.claim = Claim { max_requests: run.max_requests, ..claim_of(step) };
         Conversations::of(&context.site).add(self.progress.clone());
-        Ok(state.job.clone())
+        Ok(())
     }
 
     async fn steer(&self, context: &Arc<Context>, state: &mut State, steer: Steer) -> Outcome {

@@ -54,11 +54,7 @@ impl State {
             agent: self.job.agent.clone().unwrap_or_default(),
             prompt: message.map(str::to_owned),
             script,
-            max_requests: self.max_requests,
-            context_window: self.context_window,
-            summary: self.summary.clone(),
-            is_lenient: self.is_lenient,
-            ..Claim::default()
+            ..self.claim.clone()
         };
         let watched = Watched::begin(context, claim)?;
         self.stretch = Some(Stretch { watched, start, has_a_kill: false, steered: Steered::default() });

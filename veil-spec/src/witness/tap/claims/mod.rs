@@ -19,7 +19,7 @@ pub(crate) struct Script {
 }
 
 /// Requests that are expected, and how to answer them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Claim {
     pub(crate) agent: String,
     pub(crate) whose: Whose,
