@@ -16,6 +16,7 @@ use crate::base::redact::Redactor;
 use crate::base::shared::{Background, Shared};
 use crate::data::budget::{Budget, Meter};
 use crate::data::config::{Endpoint, Mode};
+use crate::data::model::ToolMap;
 use crate::engine::ledger::Ledger;
 use crate::engine::shelf::Shelf;
 use crate::engine::stubs::Stubs;
@@ -215,6 +216,11 @@ impl Context {
 
     pub(crate) fn tap_if_started(&self) -> Option<Arc<TapServer>> {
         self.tap.lock().clone()
+    }
+
+    /// The target's spellings of tools, with any that the tap has learned.
+    pub(crate) fn tool_map(&self) -> ToolMap {
+        self.tap_if_started().map_or_else(|| self.site.profile().tool_map.clone(), |tap| tap.tool_map())
     }
 
     /// Starts the target, once.

@@ -196,7 +196,7 @@ fn conclude(
 ) -> Acted {
     let profile = context.site.profile();
     let tap = context.tap_if_started();
-    let tools = tap.as_ref().map_or_else(|| profile.tool_map.clone(), |tap| tap.tool_map());
+    let tools = context.tool_map();
     for event in &mut trace.events {
         match event {
             Event::ToolStart { name, arguments, .. } => tools.to_portable(name, arguments),

@@ -2,7 +2,7 @@
 
 use super::{Live, State};
 use crate::base::failure::{Failure, Outcome};
-use crate::data::model::{ModelCall, ToolMap};
+use crate::data::model::ModelCall;
 use crate::data::pending::{Pending, PendingKind};
 use crate::engine::context::Context;
 use crate::target::Steer;
@@ -21,7 +21,7 @@ impl Live {
                 return Err(Failure::error("there is no telling which call the agent waits with"));
             }
             (Steer::Approve(Some(arguments)), PendingKind::Approval | PendingKind::BeforeTool) => {
-                let tools = tool_map(context);
+                let tools = context.tool_map();
                 let mut call = ModelCall { name: pending.tool, arguments, ..ModelCall::default() };
                 tools.complete(&mut call);
                 Steer::Approve(Some(tools.to_own(&call, &[]).arguments))
@@ -60,7 +60,7 @@ pub(super) fn portable(context: &Context, state: &State, mut pending: Pending) -
         return pending;
     }
     if !pending.tool.is_empty() {
-        tool_map(context).to_portable(&mut pending.tool, &mut pending.arguments);
+        context.tool_map().to_portable(&mut pending.tool, &mut pending.arguments);
         return pending;
     }
     let open = unanswered_calls(&state.exchanges(context));
@@ -69,8 +69,4 @@ pub(super) fn portable(context: &Context, state: &State, mut pending: Pending) -
         Some(call) => Pending { tool: call.name.clone(), arguments: call.arguments.clone(), ..pending },
         None => pending,
     }
-}
-
-fn tool_map(context: &Context) -> ToolMap {
-    context.tap_if_started().map_or_else(|| context.site.profile().tool_map.clone(), |tap| tap.tool_map())
 }
