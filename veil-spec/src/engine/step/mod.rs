@@ -12,6 +12,7 @@ mod rules;
 mod run;
 mod story;
 mod watch;
+mod watched;
 
 use std::any::Any;
 use std::fmt;
@@ -26,7 +27,7 @@ pub(crate) use self::conversation::{Live, Move, What};
 pub(crate) use self::execute::execute;
 pub use self::page::Page;
 pub(crate) use self::rules::Rules;
-pub(crate) use self::run::{Followed, follow, halted};
+pub(crate) use self::watched::{Followed, follow, halted};
 use super::context::Context;
 use crate::base::failure::Outcome;
 use crate::base::place::Place;

@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::journal::Journal;
-use super::{Acted, Action, OwnAction, StepData, execute, run, story};
+use super::{Acted, Action, OwnAction, StepData, execute, story, watched};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::place::Place;
 use crate::data::script::Breakage;
@@ -152,5 +152,5 @@ async fn left_running(context: &Context, story: &Story, lives_on: bool) -> Optio
     let is_scripted = |line: &str| {
         line.contains(' ') && commands.iter().any(|it| it.contains(line) || (it.len() > 20 && line.contains(it)))
     };
-    run::left_running(context, |line| !lives_on || is_scripted(line)).await
+    watched::left_running(context, |line| !lives_on || is_scripted(line)).await
 }

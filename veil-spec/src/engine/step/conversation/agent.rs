@@ -10,7 +10,7 @@ use super::{Live, State};
 use crate::base::failure::{Failure, Outcome, panic_message};
 use crate::base::shared::Background;
 use crate::engine::context::Context;
-use crate::engine::step::run::halted;
+use crate::engine::step::watched::halted;
 use crate::target::service::Client;
 use crate::target::{Capability, Job, Progress, Steer, Steering};
 
