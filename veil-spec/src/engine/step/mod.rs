@@ -1,7 +1,6 @@
 //! Steps as data, and their one executor. The DSL and the case files both only make these.
 
 mod act;
-mod acted;
 mod conversation;
 pub(crate) mod environment;
 mod execute;
@@ -22,7 +21,6 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use serde_json::Value;
 
-pub(crate) use self::acted::Acted;
 pub(crate) use self::conversation::{Live, Move, What};
 pub(crate) use self::execute::execute;
 pub use self::page::Page;
@@ -37,8 +35,8 @@ use crate::data::script::{Asker, Gate};
 use crate::data::trace::Ending;
 use crate::target::service::HttpRequest;
 use crate::target::{Capability, ConfiguredTarget, Job, JobKind, Session};
-use crate::witness::check::{self, Check};
-use crate::witness::tap::Script;
+use crate::witness::check::{self, Check, Evidence};
+use crate::witness::tap::{Script, Unused};
 
 #[derive(Clone)]
 pub(crate) struct StepData {
@@ -106,6 +104,14 @@ pub(crate) enum Action {
         value: Value,
     },
     Own(Arc<dyn OwnAction>),
+}
+
+/// What doing a step's action gives.
+#[derive(Default)]
+pub(crate) struct Acted {
+    pub(crate) evidence: Evidence,
+    /// A turn of the step's script that nobody asked for.
+    pub(crate) unused: Option<Unused>,
 }
 
 /// An action that brings its own code, such as one that only one kind of agent has.
