@@ -31,7 +31,7 @@ pub(super) const TOOLS: [(&str, &str); 9] = [
 /// The portable name of the tool by which the model asks the user.
 const QUESTION: &str = "user_question";
 
-pub(super) const QUIET: [&str; 4] =
+const QUIET: [&str; 4] =
     ["DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"];
 
 pub(super) struct Claude(pub(super) Program);
@@ -106,24 +106,27 @@ impl Claude {
         command.args(flags(job));
         let hook = job.blocked_command.clone().map(hook::serve).transpose()?;
         command.args(hook.as_ref().map(|(settings, _)| format!("--settings={settings}")));
-        let mut defaults = QUIET.map(|name| (name, "1")).to_vec();
         if let Some(model) = site.model() {
             command.env("ANTHROPIC_BASE_URL", &model.anthropic_url).env("ANTHROPIC_API_KEY", &model.api_key);
             command.args(model.name.as_ref().filter(|_| job.model.is_none()).map(|name| format!("--model={name}")));
         }
-        if is_scripted(site) {
-            // Its own ten retries take three minutes.
-            defaults.push(("CLAUDE_CODE_MAX_RETRIES", "3"));
-            // A script calls a tool without searching for it first.
-            defaults.push(("ENABLE_TOOL_SEARCH", "false"));
-            if !site.files()?.exists(&format!(".claude/agents/{WORKER}.md"))? {
-                let worker = json!({ "description": "Does one piece of work.", "prompt": "Do as you are told." });
-                command.arg(format!("--agents={}", json!({ WORKER: worker })));
-            }
+        if is_scripted(site) && !site.files()?.exists(&format!(".claude/agents/{WORKER}.md"))? {
+            let worker = json!({ "description": "Does one piece of work.", "prompt": "Do as you are told." });
+            command.arg(format!("--agents={}", json!({ WORKER: worker })));
         }
-        site.default_variables(&mut command, defaults);
+        site.default_variables(&mut command, default_variables(site));
         Ok((command, hook.map(|(_, server)| server)))
     }
+}
+
+/// What Claude Code is given, unless the target's `env` says otherwise.
+pub(super) fn default_variables(site: &Site) -> Vec<(&'static str, &'static str)> {
+    let mut variables = QUIET.map(|name| (name, "1")).to_vec();
+    if is_scripted(site) {
+        // Its own ten retries take three minutes, and a script calls a tool without searching for it first.
+        variables.extend([("CLAUDE_CODE_MAX_RETRIES", "3"), ("ENABLE_TOOL_SEARCH", "false")]);
+    }
+    variables
 }
 
 /// Nobody is there to approve a call, so all is approved unless the step tests just that.

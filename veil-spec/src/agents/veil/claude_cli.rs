@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::agents::claude::{QUIET, TOOLS};
-use crate::agents::is_scripted;
+use crate::agents::claude::{TOOLS, default_variables};
 use crate::base::failure::Outcome;
 use crate::data::model::Api;
 use crate::target::{Capability, ModelAccess, Profile, Program, Site};
@@ -45,11 +44,7 @@ pub(super) fn ensure_installed(site: &Site) -> Outcome {
 
 /// Its entry in `settings.json`.
 pub(super) fn provider(site: &Site, model: &ModelAccess) -> Value {
-    let mut variables = QUIET.map(|name| (name, "1")).to_vec();
-    if is_scripted(site) {
-        // Its own ten retries take three minutes, and a script calls a tool without searching for it first.
-        variables.extend([("CLAUDE_CODE_MAX_RETRIES", "3"), ("ENABLE_TOOL_SEARCH", "false")]);
-    }
+    let mut variables: Vec<(&str, &str)> = default_variables(site);
     // The target's own `env` reaches Claude Code through the runtime.
     variables.retain(|(name, _)| !site.profile().env.contains_key(*name));
     variables.extend([("ANTHROPIC_BASE_URL", model.anthropic_url.as_str()), ("ANTHROPIC_API_KEY", &model.api_key)]);
