@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::placeholders::{self, DECLARED};
 use super::reply::{OPENAI_PIECE, Reader, filled_field};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field;
@@ -16,38 +17,6 @@ use crate::data::trace::{Ending, Trace};
 use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
 use crate::target::{Capability, Job, Session};
-
-/// Those of any route, and of the headers.
-pub(in crate::agents) const PLACEHOLDER_NAMES: [&str; 12] = [
-    "prompt",
-    "messages",
-    "session",
-    "stream",
-    "user",
-    "agent",
-    "instructions",
-    "max_turns",
-    "model",
-    "arguments",
-    "waiting",
-    "secret",
-];
-
-/// Those that a plain HTTP step has no value for.
-pub(super) const PLACEHOLDERS: [&str; 8] =
-    ["{prompt}", "{messages}", "{session}", "{stream}", "{agent}", "{instructions}", "{max_turns}", "{model}"];
-
-/// A template that has the placeholder declares the capability.
-const DECLARED: [(&str, Capability); 8] = [
-    ("{session}", Capability::Resume),
-    ("{messages}", Capability::Resume),
-    ("{messages}", Capability::Fork),
-    ("{messages}", Capability::ForkPoint),
-    ("{user}", Capability::Users),
-    ("{instructions}", Capability::Instructions),
-    ("{max_turns}", Capability::TurnLimit),
-    ("{model}", Capability::ModelSwitch),
-];
 
 /// A service's account of a failure can reach its log later than its answer reaches us.
 const LOG_LAG: Duration = Duration::from_millis(300);
@@ -219,16 +188,7 @@ impl<'a> Template<'a> {
         session: Option<&str>,
         more: impl IntoIterator<Item = (&'static str, Value)>,
     ) -> Outcome<HttpRequest> {
-        let values: [(&str, Value); 8] = [
-            ("prompt", job.prompt.as_str().into()),
-            ("session", session.into()),
-            ("stream", job.streamed.into()),
-            ("user", job.user.as_deref().into()),
-            ("agent", job.agent.as_deref().or(self.is_openai.then_some("default")).into()),
-            ("instructions", job.instructions.as_deref().into()),
-            ("max_turns", job.max_turns.into()),
-            ("model", job.model.as_deref().into()),
-        ];
+        let values = placeholders::of_job(job, session, self.is_openai.then_some("default"));
         let placeholders = Placeholders(values.into_iter().chain(more).collect());
         let path = placeholders.escaped_text(path, segment).ok_or_else(|| {
             Failure::error(format!("this step has no value for a placeholder in the chat's path, `{path}`"))

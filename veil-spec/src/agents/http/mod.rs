@@ -4,6 +4,7 @@ mod chat;
 mod configure;
 mod conversation;
 mod launch;
+mod placeholders;
 mod reply;
 mod shared;
 
@@ -12,10 +13,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub(super) use self::chat::PLACEHOLDER_NAMES;
 pub(super) use self::configure::configured;
 use self::conversation::Conversation;
 use self::launch::{Launch, Launcher};
+pub(super) use self::placeholders::PLACEHOLDER_NAMES;
 use self::shared::SharedService;
 use crate::base::failure::{Failure, Outcome};
 use crate::data::config::{ChatConfig, RouteConfig};
@@ -84,7 +85,7 @@ impl HttpTarget {
     /// A header that every request carries.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         let value = value.into();
-        let is_for_chats = chat::PLACEHOLDERS.iter().any(|placeholder| value.contains(placeholder));
+        let is_for_chats = placeholders::ONLY_IN_CHATS.iter().any(|placeholder| value.contains(placeholder));
         let headers = if is_for_chats { &mut self.chat_headers } else { &mut self.launcher.headers.common };
         headers.insert(name.into(), value);
         self
