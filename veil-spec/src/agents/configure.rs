@@ -7,8 +7,9 @@ use toml::Spanned;
 
 use super::claude::Claude;
 use super::codex::Codex;
+use super::settings::{checked_url, secret_of};
 use super::{Program, Veil};
-use crate::data::config::{Config, TargetConfig, TargetKind, Word, check_url};
+use crate::data::config::{Config, TargetConfig, TargetKind, Word};
 use crate::target::{AnyTarget, erase};
 
 /// The targets that have an adapter and need no configuration. Each is found on `PATH` under its own name.
@@ -41,12 +42,7 @@ pub(crate) fn build(name: &str, config: &Config) -> Result<Arc<dyn AnyTarget>, S
                 "`url` attaches to a running server: use it with the kind `http` or `veil`, and no `command`",
             ));
         }
-        check_url(url.get_ref()).map_err(|cause| config.problem(url.span(), format!("`url` {cause}")))?;
-        let secret = settings
-            .secret_env
-            .as_ref()
-            .map(|variable| config.secret(variable.get_ref(), "`secret_env`", variable.span()));
-        return Ok(erase(Veil::attached(url.get_ref(), secret.transpose()?)));
+        return Ok(erase(Veil::attached(checked_url(url, config)?, secret_of(settings, config)?)));
     }
     let words = match (&settings.command, BUILT_IN.iter().find(|(_, known)| *known == kind)) {
         (Some(command), _) if !matches!(command.get_ref().first(), Some(Word::One(name)) if !name.is_empty()) => {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use toml::Spanned;
 
 use crate::base::text;
-use crate::data::config::{Config, TargetConfig, TargetKind};
+use crate::data::config::{Config, TargetConfig, TargetKind, check_url};
 use crate::data::model::{PORTABLE_TOOLS, portable_arguments};
 use crate::os::workspace::{Fixture, relative};
 use crate::target::{Capability, Profile};
@@ -74,6 +74,18 @@ pub(crate) fn apply_settings(name: &str, mut profile: Profile, config: &Config) 
     profile.env.extend(settings.env.clone());
     profile.pass_env.extend(settings.pass_env.clone());
     Ok(profile)
+}
+
+/// A target's `url`, if it is safe to show in reports.
+pub(super) fn checked_url<'a>(url: &'a Spanned<String>, config: &Config) -> Result<&'a str, String> {
+    check_url(url.get_ref()).map_err(|cause| config.problem(url.span(), format!("`url` {cause}")))?;
+    Ok(url.get_ref().as_str())
+}
+
+/// The value of the variable that `secret_env` names.
+pub(super) fn secret_of(settings: &TargetConfig, config: &Config) -> Result<Option<String>, String> {
+    let variable = settings.secret_env.as_ref();
+    variable.map(|variable| config.secret(variable.get_ref(), "`secret_env`", variable.span())).transpose()
 }
 
 fn with_tools(mut profile: Profile, table: &Spanned<TargetConfig>, config: &Config) -> Result<Profile, String> {

@@ -4,7 +4,8 @@ use toml::Spanned;
 
 use super::HttpTarget;
 use super::launch::Launch;
-use crate::data::config::{Config, TargetConfig, check_url};
+use crate::agents::settings::{checked_url, secret_of};
+use crate::data::config::{Config, TargetConfig};
 
 /// `words` is the table's `command`, with its paths made absolute.
 pub(in crate::agents) fn configured(
@@ -17,19 +18,12 @@ pub(in crate::agents) fn configured(
     let refuse = |cause: &str| config.problem(table.span(), format!("[targets.{name}]: {cause}"));
     let mut target = match (words, &settings.url) {
         (Some(words), None) if words.concat().first().is_some_and(|program| !program.is_empty()) => {
-            let mut target = HttpTarget::command(words.concat());
-            target.launcher.launch = Launch::Command(words);
-            target
+            HttpTarget::new(Launch::Command(words))
         }
-        (None, Some(url)) => {
-            check_url(url.get_ref()).map_err(|cause| config.problem(url.span(), format!("`url` {cause}")))?;
-            HttpTarget::attached(url.get_ref())
-        }
+        (None, Some(url)) => HttpTarget::attached(checked_url(url, config)?),
         _ => return Err(refuse("give either a `command` that starts the service, or the `url` of one that runs")),
     };
-    let secret =
-        settings.secret_env.as_ref().map(|variable| config.secret(variable.get_ref(), "`secret_env`", variable.span()));
-    let secret = secret.transpose()?;
+    let secret = secret_of(settings, config)?;
     if secret.is_some() != settings.headers.values().any(|value| value.contains("{secret}")) {
         return Err(refuse("`secret_env` names the variable for `{secret}` in `headers`; give both or neither"));
     }
