@@ -22,6 +22,8 @@ pub(crate) use self::slips::slips;
 pub use self::veil::Veil;
 
 use crate::base::failure::{Failure, Outcome};
+use crate::data::response::Response;
+use crate::data::trace::Trace;
 use crate::target::{Job, Program, Site};
 
 /// The name under which an agent knows the MCP server with the supplied tools.
@@ -39,6 +41,13 @@ fn refuse_agent(job: &Job, program: &str) -> Outcome {
     job.agent.as_ref().map_or(Ok(()), |agent| {
         Err(Failure::error(format!("this step names the agent `{agent}`, and {program} has no named agents")))
     })
+}
+
+/// The failed run that an answer with an error's status stands for.
+fn failed_with(response: Response) -> Trace {
+    let whole_error = Some(Ok(format!("{} {}", response.status, response.body.trim())));
+    let failed = Trace::failed(response.summary());
+    Trace { whole_error, response: Some(response), ..failed }
 }
 
 #[cfg(all(test, unix))]

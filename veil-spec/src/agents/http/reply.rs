@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::agents::failed_with;
 use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::text::quote;
@@ -25,9 +26,7 @@ impl Reader<'_> {
     /// `sent_session` is the session that the request named.
     pub(super) fn read(&self, response: Response, wants_stream: bool, sent_session: Option<String>) -> Outcome<Trace> {
         if !response.is_success() {
-            let whole_error = Some(Ok(format!("{} {}", response.status, response.body.trim())));
-            let failed = Trace::failed(response.summary());
-            return Ok(Trace { whole_error, session_id: sent_session, response: Some(response), ..failed });
+            return Ok(Trace { session_id: sent_session, ..failed_with(response) });
         }
         let mut trace = if response.is_event_stream() || wants_stream {
             self.read_stream(&response)?

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::agents::failed_with;
 use crate::base::failure::Outcome;
 use crate::base::field::Names;
 use crate::data::response::Response;
@@ -11,8 +12,7 @@ use crate::data::trace::Trace;
 pub(super) fn refused(response: Response, assumed: &str) -> Trace {
     let hint = if [400, 422].contains(&response.status) { response.names.hint(assumed) } else { String::new() };
     let error = format!("{}\n{hint}", response.summary()).trim_end().to_owned();
-    let whole_error = Some(Ok(format!("{} {}", response.status, response.body.trim())));
-    Trace { response: Some(response), whole_error, ..Trace::failed(error) }
+    Trace { error: Some(error), ..failed_with(response) }
 }
 
 /// An id, which a server may give as a number.
