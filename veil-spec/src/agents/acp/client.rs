@@ -13,7 +13,7 @@ use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
 
 use super::conversation::Conversation;
 use super::permission::{self, Request, Verdict};
-use super::session::{self, Choices, OpenSession, Unanswered};
+use super::session::{self, Choose, OpenSession, Unanswered};
 use super::updates::Updates;
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
@@ -23,9 +23,6 @@ use crate::target::{Job, Site, Steering};
 
 /// How long an agent has to go once its input has ended.
 const PARTING: Duration = Duration::from_secs(3);
-
-/// What a job's settings mean for a session of this agent.
-pub(super) type Choose<'a> = &'a (dyn Fn(&Job) -> Choices + Sync);
 
 pub(super) async fn run(site: &Site, job: &Job, command: Command, choose: Choose<'_>) -> Outcome<Trace> {
     connect(site, job, command, choose, None).await

@@ -6,7 +6,7 @@ use agent_client_protocol::v1::schema::StopReason;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::permission::{Request, Verdict};
-use super::session::{self, Choices, OpenSession, Unanswered};
+use super::session::{self, Choose, OpenSession, Unanswered};
 use super::updates::Updates;
 use crate::base::failure::Failure;
 use crate::base::shared::Shared;
@@ -20,7 +20,7 @@ pub(super) struct Conversation<'a> {
     pub(super) steering: &'a mut Steering,
     /// The settings that the user wants now.
     pub(super) job: Job,
-    pub(super) choose: &'a (dyn Fn(&Job) -> Choices + Sync),
+    pub(super) choose: Choose<'a>,
 }
 
 impl Conversation<'_> {

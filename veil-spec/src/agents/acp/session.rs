@@ -35,6 +35,9 @@ impl Choices {
     }
 }
 
+/// What a job's settings mean for a session of this agent.
+pub(super) type Choose<'a> = &'a (dyn Fn(&Job) -> Choices + Sync);
+
 pub(super) enum Unanswered {
     /// The agent answered with an error, or went away.
     Refused(Error),

@@ -94,9 +94,7 @@ impl Reading<'_> {
             let cached = count(find(&paths.cached)).unwrap_or(0);
             let output = count(paths.output.find(event)).unwrap_or(0);
             let input = if paths.cached_apart { input.saturating_add(cached) } else { input };
-            let so_far = self.trace.usage.unwrap_or_default();
-            let total = Usage::new(so_far.input.saturating_add(input), so_far.output.saturating_add(output));
-            self.trace.usage = Some(total.cached(so_far.cached.saturating_add(cached)));
+            *self.trace.usage.get_or_insert_default() += Usage::new(input, output).cached(cached);
         }
         if let Some(cost) = find(&rule.cost).and_then(|cost| cost.as_f64()) {
             *self.trace.cost.get_or_insert(0.0) += cost;

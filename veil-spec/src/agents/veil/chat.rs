@@ -7,7 +7,7 @@ use super::routes::{id_at, refused, text_at};
 use crate::base::failure::{Doing, Failure, Outcome, with_causes};
 use crate::base::limits;
 use crate::data::model::Usage;
-use crate::data::response::Response;
+use crate::data::response::{Response, StreamEvent};
 use crate::data::trace::Trace;
 use crate::os::http::{Unread, segment};
 use crate::os::sse;
@@ -70,8 +70,8 @@ async fn read_stream(client: &Client<'_>, mut answer: reqwest::Response) -> Outc
         };
         bytes.extend_from_slice(&piece);
         for event in decoder.feed(&piece).map_err(Failure::error)? {
-            let data: Value = serde_json::from_str(&event.data).unwrap_or(Value::String(event.data));
-            match if event.name.is_empty() { data["type"].as_str().unwrap_or_default() } else { &event.name } {
+            let StreamEvent { name, data, .. } = StreamEvent::from(event);
+            match name.as_str() {
                 "chunk" => chunks.push(text_at(client.names, &data, "@chunk_text")?),
                 "done" => break 'stream Some(Ok(data)),
                 "error" => break 'stream Some(Err(data)),

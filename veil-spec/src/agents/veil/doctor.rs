@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use super::files::agent_file;
 use crate::base::failure::{Doing, Failure, Outcome};
 use crate::os::workspace::Fixture;
 use crate::target::{Capability, ConfiguredTarget, Job, JobKind, Site};
@@ -22,7 +23,7 @@ pub(crate) fn with_plain_agent(mut target: ConfiguredTarget) -> ConfiguredTarget
         let settings = json!({ "name": PLAIN_AGENT, "modes": { "chat": { "enabled": true, "tools": ["read_file"] } } });
         target.profile = (target.profile.default_agent(PLAIN_AGENT))
             .fixture(settings_path(PLAIN_AGENT), settings.to_string())
-            .fixture(format!(".veil/agents/{PLAIN_AGENT}/AGENT.md"), "Answer briefly.\n");
+            .fixture(agent_file(PLAIN_AGENT, "AGENT.md"), "Answer briefly.\n");
     }
     target
 }
@@ -56,7 +57,7 @@ pub(crate) fn job_for(site: &Site, agent: &str) -> Outcome<Option<Job>> {
 }
 
 fn settings_path(agent: &str) -> String {
-    format!(".veil/agents/{agent}/agent.json")
+    agent_file(agent, "agent.json")
 }
 
 /// The Veil agents that a fixture holds.
