@@ -67,6 +67,16 @@ pub(super) fn parse(stdout: &str) -> (Vec<Value>, Option<String>) {
     (events, unreadable)
 }
 
+/// One JSON value, or else one on each line that has one.
+pub(crate) fn json_in(printed: &str) -> (Vec<Value>, Option<String>) {
+    // A value over several lines may come after a banner.
+    let from_brace = printed.find("\n{\n").map_or(printed, |at| &printed[at..]);
+    match from_brace.trim_start_matches('\u{feff}').parse() {
+        Ok(whole) => (vec![whole], None),
+        Err(_) => parse(printed),
+    }
+}
+
 /// What each conversation has spent so far. These agents report running totals.
 #[derive(Default)]
 pub(super) struct Totals(Shared<HashMap<String, Spent>>);

@@ -14,9 +14,9 @@ mod settings;
 mod slips;
 pub(crate) mod veil;
 
-pub(crate) use self::command::json_in;
 pub(crate) use self::configure::{BUILT_IN, build};
 pub use self::http::HttpTarget;
+pub(crate) use self::json_lines::json_in;
 pub(crate) use self::settings::apply_settings;
 pub(crate) use self::slips::slips;
 pub use self::veil::Veil;

@@ -5,7 +5,6 @@ mod printed;
 mod target;
 
 use self::printed::Reader;
-pub(crate) use self::printed::json_in;
 use self::target::AnyCommand;
 use super::json_lines::Totals;
 use crate::base::placeholders::names_in;

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-
 use super::events;
-use crate::agents::json_lines;
+use crate::agents::json_lines::json_in;
 use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::Outcome;
 use crate::data::config::{EventRule, ReplyPlace};
@@ -73,16 +71,6 @@ impl Reader {
             }
             Err(_) => {}
         }
-    }
-}
-
-/// One JSON value, or else one on each line that has one.
-pub(crate) fn json_in(printed: &str) -> (Vec<Value>, Option<String>) {
-    // A value over several lines may come after a banner.
-    let from_brace = printed.find("\n{\n").map_or(printed, |at| &printed[at..]);
-    match from_brace.trim_start_matches('\u{feff}').parse() {
-        Ok(whole) => (vec![whole], None),
-        Err(_) => json_lines::parse(printed),
     }
 }
 
