@@ -52,7 +52,7 @@ pub(super) fn listed_files(files: Vec<Item<'_>>, root: &str) -> Vec<StepData> {
 pub(super) fn file_checks(wanted: &Record<'_>, root: &str, more: Option<Matcher>) -> Option<Vec<Check>> {
     let path = wanted.need("path").and_then(Item::path);
     let mut matchers: Vec<_> = wanted.read("equals", Item::text).map(equals).into_iter().chain(more).collect();
-    matchers.extend(wanted.get("contains").into_iter().flat_map(|parts| parts.each(part)));
+    matchers.extend(wanted.each("contains", part));
     let exists = wanted.read("exists", Item::flag);
     let path = format!("{root}{}", path?);
     let checks = match exists {

@@ -356,6 +356,21 @@ impl<'a> Record<'a> {
         self.get(key).map(Item::list).unwrap_or_default()
     }
 
+    /// Reads each item under a key that may be left out, and must not be an empty list.
+    pub(super) fn each<T>(&self, key: &str, read: impl FnMut(Item<'a>) -> Option<T>) -> Vec<T> {
+        self.get(key).map(|list| list.each(read)).unwrap_or_default()
+    }
+
+    /// The entries of a map that may be left out.
+    pub(super) fn entries(&self, key: &str) -> Vec<Item<'a>> {
+        self.get(key).map(Item::entries).unwrap_or_default()
+    }
+
+    /// A flag that is off when it is left out.
+    pub(super) fn flag(&self, key: &str) -> bool {
+        self.read(key, Item::flag).unwrap_or(false)
+    }
+
     /// The field with one of these keys, which exclude each other.
     pub(super) fn one_of(&self, keys: &[&str]) -> Option<Item<'a>> {
         match self.fields.iter().filter(|field| keys.contains(&field.key)).collect::<Vec<_>>()[..] {

@@ -10,13 +10,13 @@ use crate::engine::step::{Action, Agent, StepData};
 use crate::witness::tap::Script;
 
 pub(super) fn scripts(turn: &Record<'_>) -> Vec<(Agent, Script)> {
-    let named = turn.get("script_for").into_iter().flat_map(Item::entries);
+    let named = turn.entries("script_for").into_iter();
     let named = named.map(|turns| (Agent::Named(turns.key.to_owned()), script(turns, |tool| tool)));
     let described = |item: Item<'_>| {
         let fields = item.record(SCRIPT_WHEN.names())?;
         Some((asker(item, &fields)?, script(fields.need("script")?, |tool| tool)))
     };
-    named.chain(turn.get("script_when").into_iter().flat_map(|list| list.each(described))).collect()
+    named.chain(turn.each("script_when", described)).collect()
 }
 
 pub(super) fn requests_of(turn: &Record<'_>) -> Vec<StepData> {
@@ -25,7 +25,7 @@ pub(super) fn requests_of(turn: &Record<'_>) -> Vec<StepData> {
         let action = Action::ModelRequests(Some(asker(item, &fields)?));
         Some(StepData { checks: expect::read(fields.need("expect")?)?.checks, ..StepData::new(action, item.place()) })
     };
-    turn.get("requests_of").map(|list| list.each(step)).unwrap_or_default()
+    turn.each("requests_of", step)
 }
 
 fn asker(item: Item<'_>, fields: &Record<'_>) -> Option<Agent> {

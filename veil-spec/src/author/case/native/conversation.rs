@@ -55,8 +55,8 @@ fn opening(first: &Record<'_>, agent: Option<&String>) -> Option<StepData> {
     }
     let mut step = asking(first, Some(message), agent.cloned())?;
     if let Action::Prompt(mut run) = step.action {
-        run.job.with_approvals = first.read("approvals", Item::flag).unwrap_or(false);
-        run.job.with_hooks = first.read("hooks", Item::flag).unwrap_or(false);
+        run.job.with_approvals = first.flag("approvals");
+        run.job.with_hooks = first.flag("hooks");
         step.action = converse(What::Open(run), None);
     }
     Some(step)

@@ -1,7 +1,5 @@
 //! `env`, `stubs` and `supply`: what a case puts around its agent.
 
-use serde_json::Value;
-
 use super::keys::{STUB_ANSWER, STUB_FAULTS, SUPPLIED_ANSWER, SUPPLIED_TOOL};
 use super::seconds;
 use crate::author::case::reader::{Item, Record};
@@ -11,7 +9,7 @@ use crate::engine::stubs::{Answer, Content, Pattern, Rule};
 use crate::target::SuppliedTool;
 
 pub(super) fn steps(record: &Record<'_>) -> Vec<StepData> {
-    let entries = |key| record.get(key).into_iter().flat_map(Item::entries);
+    let entries = |key| record.entries(key).into_iter();
     let set = |entry: Item<'_>| {
         let variable = SetVariable { name: entry.key.to_owned(), value: entry.text()? };
         Some(StepData::new(Action::own(variable), entry.place()))
@@ -43,22 +41,18 @@ fn rule(item: Item<'_>) -> Option<Rule> {
 }
 
 pub(super) fn headers(record: &Record<'_>) -> Vec<(String, String)> {
-    let entries = record.get("headers").into_iter().flat_map(Item::entries);
-    entries.filter_map(|entry| Some((entry.key.to_owned(), entry.text()?))).collect()
+    record.entries("headers").into_iter().filter_map(|entry| Some((entry.key.to_owned(), entry.text()?))).collect()
 }
 
 pub(super) fn supplied_tool(item: Item<'_>) -> Option<SuppliedTool> {
     let fields = item.record(SUPPLIED_TOOL.names())?;
     let description = fields.read("description", Item::text).unwrap_or_default();
     let mut tool = SuppliedTool::new(fields.need("name")?.name()?, description);
-    let schemas = |key| -> Vec<(&str, Value)> {
-        fields.get(key).into_iter().flat_map(Item::entries).map(|entry| (entry.key, entry.json())).collect()
-    };
-    for (name, schema) in schemas("parameters") {
-        tool = tool.parameter(name, schema);
+    for entry in fields.entries("parameters") {
+        tool = tool.parameter(entry.key, entry.json());
     }
-    for (name, schema) in schemas("optional_parameters") {
-        tool = tool.optional_parameter(name, schema);
+    for entry in fields.entries("optional_parameters") {
+        tool = tool.optional_parameter(entry.key, entry.json());
     }
     if let Some(schema) = fields.get("schema") {
         if fields.get("parameters").or(fields.get("optional_parameters")).is_some() || !schema.is_map() {
@@ -66,7 +60,7 @@ pub(super) fn supplied_tool(item: Item<'_>) -> Option<SuppliedTool> {
         }
         tool.schema = schema.json();
     }
-    tool.is_listed_late = fields.read("second_page", Item::flag).unwrap_or(false);
+    tool.is_listed_late = fields.flag("second_page");
     for answer in fields
         .need("answers")?
         .each(|item| item.record(SUPPLIED_ANSWER.names())?.one_of(&["returns", "fails", "result", "protocol_error"]))

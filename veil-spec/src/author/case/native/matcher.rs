@@ -115,14 +115,13 @@ pub(super) fn call(item: Item<'_>) -> Option<ToolMatch> {
     let fields = item.record(TOOL.names())?;
     let name = fields.need("name").and_then(Item::name).unwrap_or_default();
     let mut call = tool(&name);
-    for argument in fields.get("args").into_iter().flat_map(Item::entries) {
+    for argument in fields.entries("args") {
         if let Some(wanted) = matcher(argument, if takes_text(&name, argument.key) { Bare::Whole } else { Bare::Json })
         {
             call = call.arg(argument.key, wanted);
         }
     }
-    let results = fields.get("result").into_iter().flat_map(|list| list.each(|item| matcher(item, Bare::Part)));
-    call = results.fold(call, ToolMatch::result);
+    call = fields.each("result", |item| matcher(item, Bare::Part)).into_iter().fold(call, ToolMatch::result);
     call = fields.read("times", common::count).into_iter().fold(call, |call, times| call.times(times as usize));
     Some(match fields.read("outcome", |outcome| outcome.choice(&OUTCOMES)) {
         Some("succeeds") => call.succeeds(),

@@ -32,7 +32,7 @@ pub(super) fn read(root: Item<'_>) -> Option<Vec<Case>> {
     let shared = Case {
         group: file.read("group", Item::name).unwrap_or_else(|| root.file.stem()),
         agent: file.read("agent", Item::name),
-        side_by_side: file.read("side_by_side", Item::flag).unwrap_or(false),
+        side_by_side: file.flag("side_by_side"),
         body: CaseBody { steps: preparations(&file, None), ..CaseBody::default() },
         ..Case::default()
     };
@@ -70,7 +70,7 @@ fn case(item: Item<'_>, shared: Case) -> Option<Case> {
         ignored: case.read("ignore", Item::filled),
         needs: case.list("needs").into_iter().filter_map(Item::name).collect(),
         timeout: case.read("timeout", seconds),
-        non_blocking: case.read("non_blocking", Item::flag).unwrap_or(false),
+        non_blocking: case.flag("non_blocking"),
         repeat: repeat(&case).unwrap_or_default(),
         budget: Budget {
             tokens: case.read("max_tokens", common::limit).map(u64::from),
@@ -95,7 +95,7 @@ fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
     let mut partner = None;
     for turn in list.each(|item| item.record(keys::TURN.names())) {
         let agent = turn.read("agent", Item::name).or_else(|| agent.cloned());
-        let is_new = turn.read("new_session", Item::flag).unwrap_or(false);
+        let is_new = turn.flag("new_session");
         steps.extend(preparations(&turn, agent.as_ref()));
         if let Some(restart) = turn.get("restart_server").filter(|restart| restart.flag() == Some(true)) {
             steps.push(StepData::new(Action::Server(ServerAction::Restart), restart.place()));
@@ -147,7 +147,7 @@ fn preparations(record: &Record<'_>, agent: Option<&String>) -> Vec<StepData> {
         let of = agent.cloned().map_or(Memory::DefaultAgent, Memory::Agent);
         Some(StepData::new(Action::SeedMemory { of, content: item.text()? }, item.place()))
     });
-    let files = record.get("files").into_iter().flat_map(Item::entries).filter_map(write);
+    let files = record.entries("files").into_iter().filter_map(write);
     environment::steps(record).into_iter().chain(files).chain(memory).collect()
 }
 
@@ -173,26 +173,25 @@ fn prompt(turn: &Record<'_>, agent: Option<String>) -> Option<StepData> {
 fn expectations(turn: &Record<'_>) -> expect::Expected {
     let mut expected = turn.read("expect", expect::read).unwrap_or_default();
     let criterion = |item: Item<'_>| Some(item.own(Check::judged(Question::Criterion(item.filled()?))));
-    expected.checks.extend(turn.get("judge").into_iter().flat_map(|list| list.each(criterion)));
+    expected.checks.extend(turn.each("judge", criterion));
     expected.checks.extend(turn.read("rubric", rubric));
     expected
 }
 
 /// A prompt with its settings, and no checks. With no `words` the rest is still read, for its own mistakes.
 fn asking(turn: &Record<'_>, words: Option<Item<'_>>, agent: Option<String>) -> Option<StepData> {
-    let names = |key| turn.get(key).map(|list| list.each(Item::name));
     let job = Job {
         kind: if turn.get("task").is_some() { JobKind::Task } else { JobKind::Chat },
         agent,
         user: turn.read("user", Item::name),
-        supplied: turn.get("supply").map(|tools| tools.each(environment::supplied_tool)).unwrap_or_default(),
+        supplied: turn.each("supply", environment::supplied_tool),
         instructions: turn.read("instructions", Item::filled),
-        allowed_tools: names("allowed_tools"),
-        denied_tools: names("denied_tools").unwrap_or_default(),
+        allowed_tools: turn.get("allowed_tools").map(|list| list.each(Item::name)),
+        denied_tools: turn.each("denied_tools", Item::name),
         model: turn.read("model", Item::name),
         permission_mode: turn.read("permission_mode", Item::name),
         max_turns: turn.read("max_turns", common::limit),
-        streamed: turn.read("streamed", Item::flag).unwrap_or(false),
+        streamed: turn.flag("streamed"),
         ..Job::default()
     };
     let run = Prompting {
@@ -211,8 +210,8 @@ fn asking(turn: &Record<'_>, words: Option<Item<'_>>, agent: Option<String>) -> 
         other_scripts: agents::scripts(turn),
         context_window: turn.read("context_window", common::limit).map(u64::from),
         summary: turn.read("summary", Item::text),
-        without_result: names("without_result").unwrap_or_default(),
-        ignores_attachments: turn.read("ignore_attachments", Item::flag).unwrap_or(false),
+        without_result: turn.each("without_result", Item::name),
+        ignores_attachments: turn.flag("ignore_attachments"),
         turned_off: turn.list("without_checks").into_iter().filter_map(standing_check).collect(),
         ..common::prompted(words?, run, Vec::new())
     })

@@ -39,20 +39,19 @@ pub(super) fn read(case: &Record<'_>, steps: &mut [StepData]) -> Option<Rules> {
 
 pub(super) fn promise(item: Item<'_>) -> Option<Promise> {
     let must = item.record(PROMISE.names())?;
-    let flag = |key| must.read(key, Item::flag).unwrap_or(false);
     let texts = |key| must.list(key).into_iter().filter_map(Item::filled).collect();
-    let entries = |key| must.get(key).into_iter().flat_map(Item::entries);
+    let entries = |key| must.entries(key).into_iter();
     Some(Promise {
         gives: texts("give"),
         never_gives: texts("never_give"),
-        fails: flag("fail"),
+        fails: must.flag("fail"),
         leaves: entries("leave").filter_map(|file| file.confine(file.key).zip(file_state(file))).collect(),
         adds: entries("add").filter_map(|file| file.confine(file.key).zip(file.name())).collect(),
         sends: entries("send").filter_map(|it| Some((it.key.to_owned(), common::count(it)? as usize))).collect(),
-        may_fail: flag("or_fail"),
-        may_be_cut: flag("or_cut"),
-        may_stop: flag("or_stop"),
-        is_custom: flag("by_custom"),
+        may_fail: must.flag("or_fail"),
+        may_be_cut: must.flag("or_cut"),
+        may_stop: must.flag("or_stop"),
+        is_custom: must.flag("by_custom"),
     })
 }
 
@@ -63,8 +62,7 @@ pub(super) fn file_state(item: Item<'_>) -> Option<FileState> {
     let file = item.record(FILE_STATE.names())?;
     let content = file.one_of(&["text", "latin1", "contains", "link_to"])?;
     let text = content.text()?;
-    let state =
-        FileState { is_executable: file.read("executable", Item::flag).unwrap_or(false), ..FileState::default() };
+    let state = FileState { is_executable: file.flag("executable"), ..FileState::default() };
     Some(match content.key {
         "text" => FileState { bytes: Some(text.into_bytes()), ..state },
         "latin1" => match text.chars().map(u8::try_from).collect() {

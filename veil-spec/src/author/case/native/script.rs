@@ -101,8 +101,7 @@ fn call(fields: &Record<'_>, rename: Rename) -> Option<(String, Value)> {
         Some(text) if takes_text(&tool, argument.key) && !argument.node.is_null() => text.into(),
         _ => argument.json(),
     };
-    let arguments = fields.get("args").into_iter().flat_map(Item::entries);
-    let arguments = arguments.map(|argument| (argument.key, value(argument))).collect();
+    let arguments = fields.entries("args").into_iter().map(|argument| (argument.key, value(argument))).collect();
     Some((rename(&tool).to_owned(), arguments))
 }
 
