@@ -25,11 +25,7 @@ use crate::witness::check::{ToolMatch, pending};
 /// ```
 #[track_caller]
 pub fn conversation() -> Step<Opening> {
-    Step::new(Action::Converse(Box::new(Move {
-        conversation: Live::default(),
-        what: What::Open(Box::default()),
-        script: None,
-    })))
+    Conversation(Live::default()).step(What::Open(Box::default()))
 }
 
 /// A conversation whose agent runs beside the spec; from [`conversation`].
