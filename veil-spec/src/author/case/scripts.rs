@@ -26,8 +26,8 @@ pub(super) fn attach(beside: &File<'_>, cases: &mut [Case]) {
         Ok(text) => text,
         Err(cause) => return beside.note((1, 1), format!("its scripts cannot be read: {cause}")),
     };
-    // A case that could not be read would look like a wrong name here.
     let file = File::new(&path, beside.notes);
+    // A case that could not be read would look like a wrong name here.
     let is_whole = beside.problem_count() == 0;
     let positions: HashMap<_, _> = cases.iter().enumerate().map(|(index, case)| (case.name.clone(), index)).collect();
     for document in format::documents(&file, &text) {

@@ -38,8 +38,8 @@ pub(super) fn mend(text: &str) -> Option<String> {
         }
         None => found[0].to_owned(),
     };
-    // The column of the `output_contains` whose value the lines belong to.
     let mut mended = String::new();
+    // The column of the `output_contains` whose value the lines belong to.
     let mut within = None;
     for line in text.split_inclusive('\n') {
         let content = line.trim();
