@@ -63,8 +63,7 @@ pub(super) fn refuse_named_case(draft: &Draft<'_>, plan: &[Entry]) -> Result<(),
 pub(crate) async fn learn_tools(targets: &mut [ConfiguredTarget], run: &RunSetup) {
     for target in targets.iter_mut().filter(|target| target.profile.tools.is_none()) {
         if let Ok(probed) = Probe::hello(run, target).await {
-            target.profile.api = target.profile.api.or(probed.api());
-            target.profile.tools = Some(probed.tools());
+            probed.fill_in(&mut target.profile);
         }
     }
 }
@@ -136,8 +135,7 @@ async fn get_to_know(
             let hint = "no spec's stubs or variables are set then; give it defaults under `env`, or set its `api`";
             format!("it failed when it was asked to say hello, to find its tools and its API\n{failure}\nhint: {hint}")
         })?;
-        target.profile.api = target.profile.api.or(probed.api());
-        target.profile.tools.get_or_insert(probed.tools());
+        probed.fill_in(&mut target.profile);
         refuse_mismatch(draft, &target, &probed)?;
     }
     match (target.profile.api, model) {

@@ -11,7 +11,7 @@ use crate::data::trace::{Ending, Trace};
 use crate::engine::context::RunSetup;
 use crate::engine::step;
 use crate::run::runner::preflight;
-use crate::target::{Capability, ConfiguredTarget, Job};
+use crate::target::{Capability, ConfiguredTarget, Job, Profile};
 use crate::witness::tap::{Claim, Script};
 
 pub(super) const PROMPT: &str = "Say hello.";
@@ -97,6 +97,12 @@ impl Probe {
             })
         })
         .await
+    }
+
+    /// Adds the API and the tools, where the profile does not know them.
+    pub(crate) fn fill_in(&self, profile: &mut Profile) {
+        profile.api = profile.api.or(self.api());
+        profile.tools.get_or_insert_with(|| self.tools());
     }
 
     pub(crate) fn api(&self) -> Option<Api> {
