@@ -6,7 +6,7 @@ use serde_json::Value;
 use toml::{Table, toml};
 
 use super::Setting;
-use super::probe::{Probe, USAGE};
+use super::probe::{GREETING, PROMPT, Probe, USAGE};
 use crate::agents::json_in;
 use crate::base::text::{quote, without_colour};
 use crate::target::{Capability, ConfiguredTarget};
@@ -18,9 +18,8 @@ const KIND_FIELDS: [&str; 5] = ["type", "role", "event", "kind", "subtype"];
 pub(super) fn reply(hello: &Probe, target: &ConfiguredTarget) -> Option<Setting> {
     let said = hello.main()?.reply.as_ref()?;
     let in_call = said.calls.first().and_then(|call| call.arguments.as_object()?.values().next()?.as_str());
-    let answer = in_call.map_or(said.text.as_str(), |text| {
-        text.find("Hello there").map_or(text, |at| text[at..].trim_end_matches('\''))
-    });
+    let answer = in_call
+        .map_or(said.text.as_str(), |text| text.find(GREETING).map_or(text, |at| text[at..].trim_end_matches('\'')));
     let printed = hello.reply();
     if !target.profile.replies_with_all_output || printed == answer || answer.is_empty() {
         return None;
@@ -85,8 +84,7 @@ fn lead_out(after: &str) -> String {
 
 /// The start of a line, up to the first thing that may be another next time.
 fn fixed_start(line: &str) -> &str {
-    let varying =
-        line.find(|c: char| c.is_ascii_digit() || c == '/').into_iter().chain(line.find(super::probe::PROMPT));
+    let varying = line.find(|c: char| c.is_ascii_digit() || c == '/').into_iter().chain(line.find(PROMPT));
     &line[..line.floor_char_boundary(varying.min().unwrap_or(line.len()).min(30))]
 }
 

@@ -15,6 +15,8 @@ use crate::target::{Capability, ConfiguredTarget, Job, Profile};
 use crate::witness::tap::{Claim, Script};
 
 pub(super) const PROMPT: &str = "Say hello.";
+/// How each answer to it begins.
+pub(super) const GREETING: &str = "Hello there";
 /// Figures that an agent would not print by chance.
 pub(super) const USAGE: Usage = Usage { input: 7919, output: 613, cached: 2083 };
 /// An agent that takes no text for an answer would go on for ever.
@@ -33,7 +35,7 @@ impl Probe {
     /// Answers each request with a greeting of its own. Fails if the agent fails before it asks its model.
     pub(crate) async fn hello(run: &RunSetup, target: &ConfiguredTarget) -> Outcome<Self> {
         let count = AtomicUsize::new(0);
-        let greeting = say_with(move |_| format!("Hello there, visitor V{}x.", count.fetch_add(1, Ordering::Relaxed)));
+        let greeting = say_with(move |_| format!("{GREETING}, visitor V{}x.", count.fetch_add(1, Ordering::Relaxed)));
         let probe = Self::of(run, target, vec![greeting.usage(USAGE).optional().repeating()], BTreeMap::new()).await?;
         // A bug that shows after the first request is for the specs to report.
         match &probe.trace {
@@ -124,10 +126,11 @@ impl Probe {
 
     /// The request that opens the conversation: the one with the most tools, or else whose answer is the reply.
     pub(super) fn main(&self) -> Option<&Exchange> {
+        let answered = format!("{GREETING}, visitor");
         let rank = |exchange: &&Exchange| {
             let request = &exchange.request;
             let is_replied = exchange.reply.as_ref().is_some_and(|said| self.reply().contains(&said.text));
-            let is_opening = request.messages().iter().all(|message| !message.text.contains("Hello there, visitor"));
+            let is_opening = request.messages().iter().all(|message| !message.text.contains(&answered));
             (request.has_user_text(PROMPT), is_opening, request.tools.len(), is_replied)
         };
         // Of equals, the first.

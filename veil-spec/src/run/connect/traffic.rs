@@ -4,7 +4,7 @@ use regex::Regex;
 use toml::{Value, toml};
 
 use super::Setting;
-use super::probe::{PROMPT, Probe};
+use super::probe::{GREETING, PROMPT, Probe};
 use super::tools::{text_argument, words_of};
 use crate::base::text::quote_up_to;
 use crate::data::model::{Exchange, ModelRequest, Role};
@@ -83,6 +83,5 @@ fn own_words(request: &ModelRequest, main: &ModelRequest) -> Option<String> {
     // Numbers and paths may be others next time.
     let fixed = text.split(|c: char| c.is_control() || c.is_ascii_digit() || "/\\\"'".contains(c));
     let mut openings = fixed.map(|words| words.trim().split(' ').take(9).collect::<Vec<_>>().join(" "));
-    openings
-        .find(|words| words.len() >= 8 && words.contains(' ') && !words.contains("Hello there") && !is_in_main(words))
+    openings.find(|words| words.len() >= 8 && words.contains(' ') && !words.contains(GREETING) && !is_in_main(words))
 }
