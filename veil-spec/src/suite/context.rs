@@ -5,7 +5,7 @@
 use veil_spec::prelude::*;
 use veil_spec::{ModelRequest, Role};
 
-use super::{bash, framed, last_sent, requests};
+use super::{bash, failed_or, framed, last_sent, requests};
 
 const SUMMARY: &str = "SUMMARY_so_far The work is going well.";
 const ANSWER: &str = "ANSWER_at_last All done.";
@@ -25,10 +25,7 @@ fn under_pressure(prompt: &str, script: impl IntoIterator<Item = Turn>) -> Step<
         .script(script.into_iter().chain([say(ANSWER).repeating().optional()]))
         .summary(SUMMARY)
         .expect_ending_in([Ending::Failed, Ending::Finished])
-        .check("the run fails, or its reply is the answer", 3, |run| {
-            let is_sound = run.trace().ending == Ending::Failed || run.reply().contains(ANSWER);
-            if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
-        })
+        .check("the run fails, or its reply is the answer", 3, |run| failed_or(run, run.reply().contains(ANSWER)))
 }
 
 fn has(request: &ModelRequest, text: &str) -> bool {

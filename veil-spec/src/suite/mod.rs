@@ -46,6 +46,12 @@ fn last_sent(run: &Run, role: Role) -> Result<Vec<&Message>, String> {
     Ok(last.messages().into_iter().filter(|message| message.role == role).collect())
 }
 
+/// Holds when the run failed, or its reply is right.
+fn failed_or(run: &Run, is_reply_right: bool) -> Result<(), String> {
+    let is_sound = run.trace().ending == Ending::Failed || is_reply_right;
+    if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
+}
+
 /// Holds when the model could tell that its first call went wrong.
 fn first_result_tells_of_failure(run: &Run) -> Result<(), String> {
     result_tells_of_failure(run, 0)

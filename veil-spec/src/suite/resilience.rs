@@ -5,7 +5,7 @@ use std::time::Duration;
 use veil_spec::Role;
 use veil_spec::prelude::*;
 
-use super::{bash, framed, last_sent};
+use super::{bash, failed_or, framed, last_sent};
 
 /// After a 429, the agent waits as long as `Retry-After` says, and asks the same again.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
@@ -48,10 +48,7 @@ async fn retry_past_the_sdk_runs_no_tool_twice() -> Outcome {
         .expect_ending_in([Ending::Failed, Ending::Finished])
         .expect_file("runs.txt", "once\n")
         .expect_history(once_in_order(["RESULT_42"]))
-        .check("the run fails, or its reply has the result", 3, |run| {
-            let is_sound = run.trace().ending == Ending::Failed || run.reply().contains("RESULT_42");
-            if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
-        })
+        .check("the run fails, or its reply has the result", 3, |run| failed_or(run, run.reply().contains("RESULT_42")))
         .await?;
     Ok(())
 }
@@ -103,8 +100,7 @@ async fn is_no_answer(half: String, broken: Turn) -> Outcome<Run> {
         .check("the run fails, or its reply is the whole answer", 3, move |run| {
             let was_shown = last_sent(run, Role::Assistant)?.iter().any(|message| message.text.contains(&half));
             let rest = run.reply().strip_prefix(&half).filter(|_| was_shown).map_or(run.reply(), str::trim_start);
-            let is_sound = run.trace().ending == Ending::Failed || rest == whole;
-            if is_sound { Ok(()) } else { Err(format!("a finished run with the reply {:?}", run.reply())) }
+            failed_or(run, rest == whole)
         })
         .await
 }

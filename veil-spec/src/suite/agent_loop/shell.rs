@@ -26,9 +26,7 @@ async fn shell_output_reaches_the_model() -> Outcome {
 async fn shell_output_keeps_its_form() -> Outcome {
     let text = framed("é世界🦀\n\n    indented <&>\n");
     write_file("note.txt", &text).await?;
-    let wanted = text.clone();
-    let as_text_or_in_json =
-        matcher("has the file's text, as it is or in JSON", move |result| has_text(result, &wanted));
+    let as_text_or_in_json = matcher("has the file's text, as it is or in JSON", move |result| has_text(result, &text));
     task()
         .prompt("Run exactly `cat note.txt`, once.")
         .script([bash("cat note.txt"), say("Done.")])
