@@ -95,7 +95,7 @@ async fn compacted_session_can_be_resumed() -> Outcome {
     let prompt = framed("Run the commands.");
     let first = under_pressure(&prompt, work(3).into_iter().chain([context_overflow()])).await?;
     if first.trace().ending == Ending::Failed {
-        return Err(Failure::skipped("the agent reports an overflow, and does not compact"));
+        return skip("the agent reports an overflow, and does not compact");
     }
     chat()
         .resume(first.session_id()?)
