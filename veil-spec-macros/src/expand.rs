@@ -1,6 +1,6 @@
 //! The code that registers a spec.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -46,7 +46,7 @@ impl Spec<'_> {
         let ignored = optional(self.ignored);
         let docs = doc_lines(function);
         let row_text = row.into_iter().map(|row| quote!(::core::concat!("Case: ", ::core::stringify!(#row))));
-        let place = place(row.map_or(function.sig.ident.span(), Spanned::span));
+        let place = statements::place(row.map_or(function.sig.ident.span(), Spanned::span));
         let call = self.call(row);
         // A wrong return type is then reported at the return type.
         let body = quote_spanned!(function.sig.output.span()=> || #library::__private::boxed(#call));
@@ -98,10 +98,6 @@ impl Spec<'_> {
             (Some(row), _) => quote!(#ident(#row)),
         }
     }
-}
-
-fn place(span: Span) -> TokenStream {
-    quote_spanned!(span=> (::core::file!(), ::core::line!(), ::core::column!()))
 }
 
 fn optional(value: Option<impl ToTokens>) -> TokenStream {

@@ -11,6 +11,10 @@ pub(crate) fn mark(function: &mut ItemFn, library: &TokenStream) {
     Marker { library, lines: quote!(#first_line..=#last_line) }.block(&mut function.block);
 }
 
+pub(crate) fn place(span: Span) -> TokenStream {
+    quote_spanned!(span=> (::core::file!(), ::core::line!(), ::core::column!()))
+}
+
 fn line(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::line!())
 }
@@ -27,7 +31,7 @@ impl Marker<'_> {
         for mut statement in std::mem::take(&mut block.stmts) {
             let first_token = statement.to_token_stream().into_iter().next();
             if let Some(token) = first_token.filter(|_| !matches!(statement, Stmt::Item(_))) {
-                let place = quote_spanned!(token.span()=> (::core::file!(), ::core::line!(), ::core::column!()));
+                let place = place(token.span());
                 block.stmts.push(syn::parse_quote!(#library::__private::reached(#place, #lines);));
             }
             if let Stmt::Expr(expression, _) = &mut statement {
