@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::http;
+use crate::base::field::strings;
 use crate::base::placeholders::{names_in, pieces};
 use crate::base::text;
 use crate::data::config::{Config, TargetConfig, TargetKind, Word};
@@ -32,31 +31,23 @@ fn of_program(settings: &TargetConfig) -> Vec<String> {
     let of_job = values::OF_JOB.iter().map(|(name, _)| *name).filter(|_| settings.kind == Some(TargetKind::Command));
     let known: Vec<_> = of_job.chain(values::OF_SITE).collect();
     let words = settings.command.iter().flat_map(|command| command.get_ref()).flat_map(Word::words);
-    unknown_placeholders(words.chain(settings.env.values()).chain(settings.home_files.values()), &known)
+    let templates = words.chain(settings.env.values()).chain(settings.home_files.values());
+    unknown_placeholders(templates.map(String::as_str), &known)
 }
 
 fn of_chat(settings: &TargetConfig) -> Vec<String> {
-    let mut templates: Vec<_> = settings.headers.values().collect();
+    let mut templates: Vec<_> = settings.headers.values().map(String::as_str).collect();
     if let Some(chat) = &settings.chat {
-        templates.extend(chat.path.iter().chain(chat.routes.values().map(|route| &route.path)));
+        templates.extend(chat.path.iter().chain(chat.routes.values().map(|route| &route.path)).map(String::as_str));
         let bodies = chat.body.iter().chain(chat.routes.values().filter_map(|route| route.body.as_ref()));
         // Inside a longer text, such as a GraphQL query, a word in braces may be meant as it is.
-        templates.extend(bodies.flat_map(texts_in).filter(|text| pieces(text).all(|(plain, _)| plain.is_empty())));
+        templates.extend(bodies.flat_map(strings).filter(|text| pieces(text).all(|(plain, _)| plain.is_empty())));
     }
     unknown_placeholders(templates, &http::PLACEHOLDER_NAMES)
 }
 
-fn texts_in(body: &Value) -> Vec<&String> {
-    match body {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn unknown_placeholders<'a>(templates: impl IntoIterator<Item = &'a String>, known: &[&str]) -> Vec<String> {
-    let words: BTreeSet<_> = templates.into_iter().flat_map(|template| names_in(template)).collect();
+fn unknown_placeholders<'a>(templates: impl IntoIterator<Item = &'a str>, known: &[&str]) -> Vec<String> {
+    let words: BTreeSet<_> = templates.into_iter().flat_map(names_in).collect();
     let slip =
         |word| format!("`{{{word}}}` stays as it is: {}", text::unknown("placeholder", word, known.iter().copied()));
     words.into_iter().filter(|word| !known.contains(word)).map(slip).collect()

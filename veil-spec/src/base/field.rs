@@ -145,6 +145,16 @@ pub(crate) fn walk(json: &Value, path: &[Segment]) -> Option<Value> {
     }
 }
 
+/// Every string among the values, at any depth.
+pub(crate) fn strings(json: &Value) -> Vec<&str> {
+    match json {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Lays `patch` over `base`: objects merge, and anything else replaces.
 pub(crate) fn merge(base: &mut Value, patch: Value) {
     match (base, patch) {

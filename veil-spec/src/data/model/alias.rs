@@ -6,6 +6,7 @@ use std::path::Path;
 use regex::Regex;
 use serde_json::{Map, Value};
 
+use crate::base::field::strings;
 use crate::base::placeholders::{Placeholders, names_in, pieces};
 
 const WORKSPACE: &str = "workspace";
@@ -102,12 +103,7 @@ impl ToolAlias {
 type Found<'a> = BTreeMap<&'a str, Vec<Value>>;
 
 fn placeholders_in(template: &Value) -> Vec<&str> {
-    match template {
-        Value::String(text) => names_in(text).collect(),
-        Value::Array(items) => items.iter().flat_map(placeholders_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(placeholders_in).collect(),
-        _ => Vec::new(),
-    }
+    strings(template).into_iter().flat_map(names_in).collect()
 }
 
 /// A path that is absolute already gets no `{workspace}/` before it.
