@@ -80,7 +80,17 @@ impl Piece {
     }
 
     pub(super) fn is_in(&self, family: &str) -> bool {
-        self.name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        is_in(&self.name, family)
+    }
+
+    /// Whether this upset is the same at a turn with calls and at an answer.
+    pub(super) fn is_alike_anywhere(&self) -> bool {
+        self.is_in("status") || self.is_in("stall")
+    }
+
+    /// Whether a prompt should follow this upset: a session that was left in a bad state shows only in its next turn.
+    pub(super) fn leaves_a_mark(&self) -> bool {
+        !self.is_alike_anywhere() || self.is_in("status/400") || self.is_in("status/500")
     }
 
     /// Whether a text has one of the marks that were made for this piece.
@@ -138,4 +148,9 @@ impl Plot {
             Some((last, others)) => format!("{} and {last}", others.join(", ")),
         }
     }
+}
+
+/// Whether a name is this family's own, or is below it.
+pub(super) fn is_in(name: &str, family: &str) -> bool {
+    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use self::catalogue::{Role, Variation};
 pub(super) use self::known::Known;
-use super::plot::{Kind, Piece, Plot};
+use super::plot::{Kind, Piece, Plot, is_in};
 use super::{Wishes, upsets};
 use crate::base::text::{count, unknown};
 use crate::data::model::{Api, portable_arguments};
@@ -146,12 +146,10 @@ impl Generator {
         let mut plots = Vec::new();
         for has_calls in [true, false].into_iter().filter(|has_calls| can_call || !has_calls) {
             for (index, upset) in self.upsets(has_calls).into_iter().enumerate() {
-                // What comes in place of a turn is the same at either.
-                let is_anywhere = upset.is_in("status") || upset.is_in("stall");
-                if can_call && is_anywhere && (index % 2 == 0) == has_calls {
+                if can_call && upset.is_alike_anywhere() && (index % 2 == 0) == has_calls {
                     continue;
                 }
-                let goes_on = !is_anywhere || upset.is_in("status/400") || upset.is_in("status/500");
+                let goes_on = upset.leaves_a_mark();
                 // What an agent was given at its start must outlast a compaction and a restart.
                 let starts_anew = ["overflow", "kill", "interrupt"].iter().any(|family| upset.is_in(family));
                 let settings = ["memory/plain", "instructions/plain"].into_iter().filter(|_| starts_anew);
@@ -278,6 +276,5 @@ fn is_off_spec(piece: &Piece) -> bool {
 }
 
 fn is_wanted(only: &[String], name: &str) -> bool {
-    let begins = |start: &String| name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    only.is_empty() || only.iter().any(begins)
+    only.is_empty() || only.iter().any(|family| is_in(name, family))
 }

@@ -77,18 +77,13 @@ pub(super) async fn prepare(stage: &Stage, entry: &Entry) -> Result<Swept, Refus
                 within.clone_from(&site.within);
             }
             let mut pieces = base.pieces.clone();
-            // A session that was left in a bad state shows only in its next turn.
-            let goes_on = resumes && transcript.last_chat.is_some() && leaves_a_mark(&piece);
+            let goes_on = resumes && transcript.last_chat.is_some() && piece.leaves_a_mark();
             pieces.insert(site.piece, piece);
             pieces.extend(transcript.last_chat.clone().filter(|_| goes_on).map(|keys| Piece::own(keys, Kind::Prompt)));
             plots.push(base.with_pieces(pieces));
         }
     }
     Ok(Swept { plots, duration: Duration::from_millis(second.attempt.duration_ms), left_out })
-}
-
-fn leaves_a_mark(upset: &Piece) -> bool {
-    !(upset.is_in("status") || upset.is_in("stall")) || upset.is_in("status/400") || upset.is_in("status/500")
 }
 
 /// Each stub and each supplied tool that the turn's calls reach.
