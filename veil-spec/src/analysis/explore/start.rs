@@ -10,7 +10,7 @@ use super::plot::Plot;
 use super::stage::Stage;
 use super::{Explored, Explorer, Progress, Wishes, sweep};
 use crate::author::case;
-use crate::base::text::{count, unknown};
+use crate::base::text::count;
 use crate::engine::spec::Spec;
 use crate::run::prepare::Prepared;
 use crate::target::Capability;
@@ -101,9 +101,6 @@ impl Explorer<'_> {
     async fn generate(&mut self) -> Result<(), String> {
         let first = self.stage.play_plot(&Plot::default(), false).await?;
         let known = Known::from(&first, &self.stage).map_err(|why| format!("nothing was explored: {why}"))?;
-        if let Some(absent) = self.wishes.tools.iter().find(|name| known.schema_of(name).is_none()) {
-            return Err(format!("--tool: {}", unknown("tool", absent, known.tool_names())));
-        }
         self.set_pace(Duration::from_millis(first.attempt.duration_ms));
         let mut generator = Generator::new(known, self.wishes)?;
         generator.left_out().into_iter().for_each(|why| self.explored.leave_out(why, 0));

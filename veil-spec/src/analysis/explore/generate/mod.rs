@@ -13,7 +13,7 @@ pub(super) use self::known::Known;
 use super::plot::{Kind, Piece, Plot, is_in};
 use super::{Wishes, upsets};
 use crate::base::text::{count, unknown};
-use crate::data::model::{Api, portable_arguments};
+use crate::data::model::Api;
 use crate::data::script::{Quirk, Scope};
 use crate::target::Capability;
 
@@ -62,12 +62,10 @@ impl Generator {
             }
         }
         for tool in &wishes.tools {
-            possible.push(listed::variation(tool, known.schema_of(tool).ok_or_else(|| unknown("tool", tool, []))?));
+            let absent = || format!("--tool: {}", unknown("tool", tool, known.tool_names()));
+            possible.push(listed::variation(tool, known.schema_of(tool).ok_or_else(absent)?));
         }
-        let is_used = |tool: &&str| {
-            ["bash", "read_file", "write_file", "edit_file", "agent_spawn"].contains(tool)
-                && portable_arguments(tool).is_some()
-        };
+        let is_used = |tool: &&str| ["bash", "read_file", "write_file", "edit_file", "agent_spawn"].contains(tool);
         let unlisted =
             known.tool_names().into_iter().filter(|tool| !is_used(tool) && wishes.tools.iter().all(|it| it != tool));
         let unlisted = unlisted.map(str::to_owned).collect();
