@@ -95,9 +95,12 @@ impl Explorer<'_> {
         }
     }
 
+    fn has_enough(&self) -> bool {
+        self.wishes.fail_fast && !self.explored.findings.is_empty()
+    }
+
     fn is_over(&self) -> bool {
-        let has_enough = self.wishes.fail_fast && !self.explored.findings.is_empty();
-        has_enough
+        self.has_enough()
             || self.stage.runner.stopper.reason().is_some()
             || self.deadline.is_some_and(|end| Instant::now() > end)
     }
@@ -146,7 +149,7 @@ impl Explorer<'_> {
         let is_twin = |known: &&mut Finding| {
             defects.first().is_some_and(|first| known.rules.contains(&first.rule)) && plot.has_all(&known.families)
         };
-        let has_enough = self.wishes.fail_fast && !self.explored.findings.is_empty();
+        let has_enough = self.has_enough();
         match self.explored.findings.iter_mut().find(is_twin) {
             Some(known) => known.twins += 1,
             None if has_enough => return None,
@@ -211,7 +214,10 @@ impl Explorer<'_> {
     /// What is known to break a run would hide all else in it. What goes wrong on purpose stays, since each
     /// place is worth a try.
     fn without_known_causes(&self, mut plot: Plot) -> Plot {
-        for known in self.explored.findings.iter().filter(|_| plot.origin.is_none()).collect::<Vec<_>>() {
+        if plot.origin.is_some() {
+            return plot;
+        }
+        for known in &self.explored.findings {
             let is_cause = |piece: &plot::Piece| known.families.iter().any(|family| piece.is_in(family));
             let is_odd = |family: &&String| family.contains('/');
             let family = known.families.iter().find(is_odd).or(known.families.first());

@@ -60,7 +60,7 @@ impl Stage {
     pub(super) fn file(&self, plot: &Plot, is_calm: bool, about: Value) -> String {
         let mut case = render::case(plot, &self.usual, is_calm);
         merge(&mut case, about);
-        case["patience"] = self.patience.as_secs_f64().ceil().max(1.0).to_string().parse().unwrap_or_default();
+        case["patience"] = json!(self.patience.as_secs_f64().ceil().max(1.0) as u64);
         case::as_yaml(&json!({ "group": "explore", "cases": [case] }))
     }
 

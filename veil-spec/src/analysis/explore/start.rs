@@ -133,7 +133,7 @@ impl Explorer<'_> {
 
     fn note_cut_short(&mut self, left: usize) {
         let why = match () {
-            () if self.wishes.fail_fast && !self.explored.findings.is_empty() => "--fail-fast ended it",
+            () if self.has_enough() => "--fail-fast ended it",
             () if self.wishes.runs.is_some_and(|most| self.explored.runs >= most) => "--runs ended it",
             () => "the time was up; give it more with --minutes",
         };
