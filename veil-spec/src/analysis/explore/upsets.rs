@@ -39,7 +39,7 @@ pub(super) fn all(target: Target) -> Vec<Piece> {
     [statuses(), breaks(target), finishes(target), overflows(), stops.collect()].concat()
 }
 
-fn piece(name: &str, when: impl Into<String>, upset: Upset) -> Piece {
+pub(super) fn piece(name: &str, when: impl Into<String>, upset: Upset) -> Piece {
     Piece::named(name, when, Kind::Upset { upset, within: None })
 }
 

@@ -28,8 +28,7 @@ pub(super) fn case(plot: &Plot, usual: &Value, is_calm: bool) -> Value {
         if !summary.is_null() {
             whole["summary"] = summary.clone();
         }
-        whole.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
-        *prompt = whole;
+        *prompt = without_nulls(whole);
     }
     let mut case = match &mut prompts[..] {
         _ if is_live => conversation::case(prompts),
@@ -192,4 +191,11 @@ fn with(base: &Value, keys: Value) -> Value {
     let mut changed = base.clone();
     merge(&mut changed, keys);
     changed
+}
+
+pub(super) fn without_nulls(mut keys: Value) -> Value {
+    if let Some(fields) = keys.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    keys
 }

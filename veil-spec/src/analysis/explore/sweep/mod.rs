@@ -89,9 +89,6 @@ pub(super) async fn prepare(stage: &Stage, entry: &Entry) -> Result<Swept, Refus
 /// Each stub and each supplied tool that the turn's calls reach.
 fn failing_tools(site: &Site) -> Vec<Piece> {
     let mut all = Vec::new();
-    let mut add = |name: &str, when: String, upset: Upset| {
-        all.push(Piece::named(name, when, Kind::Upset { upset, within: None }))
-    };
     for (tool, position) in &site.supplied {
         let answer = json!({ "fails": "The warehouse is closed today." });
         let upset = Upset::Failing {
@@ -101,7 +98,7 @@ fn failing_tools(site: &Site) -> Vec<Piece> {
             lasts: true,
             must_be_told: true,
         };
-        add("tool-fails", format!("the tool {tool} fails"), upset);
+        all.push(upsets::piece("tool-fails", format!("the tool {tool} fails"), upset));
     }
     for stub in &site.stubs {
         // Of several, one may be a note that the call can do without.
@@ -122,7 +119,7 @@ fn failing_tools(site: &Site) -> Vec<Piece> {
             let upset =
                 Upset::Failing { list, position: stub.position, answer, lasts, must_be_told: lasts && is_the_point };
             let name = format!("stub-fails/{name}/{}", if lasts { "lasting" } else { "once" });
-            add(&name, format!("{} {what} {how_long}", stub.variable), upset);
+            all.push(upsets::piece(&name, format!("{} {what} {how_long}", stub.variable), upset));
         }
     }
     all

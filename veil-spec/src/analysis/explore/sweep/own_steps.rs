@@ -4,6 +4,7 @@ use std::any::Any;
 
 use serde_json::{Value, json};
 
+use crate::analysis::explore::render::without_nulls;
 use crate::data::script::{Breakage, FileState};
 use crate::engine::step::environment::{PlaceFile, ServeStub, SetVariable};
 use crate::engine::step::journal::Entry;
@@ -13,9 +14,12 @@ use crate::target::service::HttpRequest;
 use crate::target::{JobKind, Session};
 use crate::witness::tap::Played;
 
+pub(super) fn unfit<T>(what: &str) -> Result<T, String> {
+    Err(format!("it {what}, which a sweep cannot do again"))
+}
+
 /// The keys of a step that prepares a prompt. A step that only looks has none.
 pub(super) fn preparation(entry: &Entry) -> Result<Value, String> {
-    let unfit = |what: &str| Err(format!("it {what}, which a sweep cannot do again"));
     Ok(match &entry.step.action {
         Action::WriteFile { path, content } => json!({ "files": { path: content } }),
         Action::SeedMemory { of: Memory::Global, .. } | Action::PutMemory { of: Memory::Global, .. } => json!({}),
@@ -43,15 +47,18 @@ pub(super) fn preparation(entry: &Entry) -> Result<Value, String> {
 }
 
 pub(super) fn content(bytes: &[u8]) -> Value {
-    std::str::from_utf8(bytes)
-        .map_or_else(|_| json!({ "latin1": bytes.iter().copied().map(char::from).collect::<String>() }), Value::from)
+    std::str::from_utf8(bytes).map_or_else(|_| json!({ "latin1": latin1(bytes) }), Value::from)
+}
+
+fn latin1(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
 }
 
 fn file_state(state: &FileState) -> Value {
     match (&state.links_to, &state.bytes) {
         (Some(target), _) => json!({ "link_to": target }),
         (None, bytes) => {
-            json!({ "latin1": bytes.iter().flatten().copied().map(char::from).collect::<String>(), "executable": state.is_executable })
+            json!({ "latin1": latin1(bytes.as_deref().unwrap_or_default()), "executable": state.is_executable })
         }
     }
 }
@@ -70,7 +77,7 @@ pub(super) fn prompt(run: &Prompting, step: &StepData) -> Result<Value, String> 
         (job.waits_when_exhausted.is_some() || job.working_directory.is_some(), "has a setting that a case file lacks"),
     ];
     if let Some((_, what)) = unwritable.iter().find(|(is_so, _)| *is_so) {
-        return Err(format!("it {what}, which a sweep cannot do again"));
+        return unfit(what);
     }
     let supplied = job.supplied.iter().map(|tool| {
         let mut answers: Vec<_> = tool.answers_given().into_iter().map(|result| json!({ "result": result })).collect();
@@ -163,9 +170,4 @@ pub(super) fn stub_answer(rule: &Rule) -> Value {
         rule.answers.iter().flat_map(|answer| &answer.headers).map(|(name, value)| (name.as_str(), value.as_str()));
     keys["headers"] = headers.clone().next().map(|_| headers.collect::<Value>()).into();
     without_nulls(keys)
-}
-
-pub(super) fn without_nulls(mut keys: Value) -> Value {
-    keys.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
-    keys
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::own_steps;
 use crate::analysis::explore::plot::{Kind, Piece};
+use crate::analysis::explore::render::without_nulls;
 use crate::analysis::explore::upsets;
 use crate::base::field::merge;
 use crate::data::model::{Exchange, ModelCall};
@@ -73,7 +74,7 @@ impl Transcript {
                     let is_chat = run.job.kind == JobKind::Chat;
                     let goes_on = matches!(&run.job.session, Session::Resume(id) if Some(id) == session.as_ref());
                     if matches!(run.job.session, Session::Resume(_)) && !goes_on {
-                        return Err("it goes back to an earlier session, which a sweep cannot do again".to_owned());
+                        return own_steps::unfit("goes back to an earlier session");
                     }
                     transcript.is_one_chat &= is_first || (goes_on && setting == json!({}));
                     transcript.last_chat = is_chat
@@ -93,7 +94,7 @@ impl Transcript {
             let run = entry.seen.iter().flatten().find_map(|evidence| evidence.run.as_ref());
             session = run.and_then(|run| run.trace.session_id.clone()).or(session);
             transcript.endings.push(run.map(|run| run.trace.ending));
-            keys = own_steps::without_nulls(keys);
+            keys = without_nulls(keys);
             let end = journal.entries.get(index + 1).map_or(seen.exchanges.len(), |next| next.first_request);
             transcript.add_prompt(
                 keys,
