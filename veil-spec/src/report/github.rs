@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::baseline::Comparison;
-use super::{console, explaining, gist, source, title};
+use super::{blocks, console, explaining, gist, source, title};
 use crate::base::text::{clip, count, printable};
 use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
 
@@ -95,10 +95,6 @@ fn notable(run: &RunResult) -> Vec<&SpecResult> {
     let mut notable: Vec<_> = run.specs.iter().filter(needs_a_look).collect();
     notable.sort_by_key(|result| !blocks(result));
     notable
-}
-
-fn blocks(result: &SpecResult) -> bool {
-    result.counts_as().is_some_and(Status::is_bad)
 }
 
 fn section(mut items: impl Iterator<Item = String>) -> String {

@@ -23,6 +23,24 @@ fn title(result: &SpecResult, info: &RunInfo) -> String {
     printable(&title).into_owned()
 }
 
+/// Whether it makes the run red.
+fn blocks(result: &SpecResult) -> bool {
+    result.counts_as().is_some_and(Status::is_bad)
+}
+
+/// A spec's level, with the one that it reached where it passed below that.
+fn level(result: &SpecResult) -> String {
+    let (declared, reached) = (result.level, result.outcome.level_reached);
+    let fell_short = result.status() == Status::Passed && reached < declared;
+    if fell_short { format!("level {reached} of {declared}") } else { format!("level {declared}") }
+}
+
+/// How many checks were skipped in the specs that passed.
+fn skipped_checks(specs: &[SpecResult]) -> usize {
+    let passed = specs.iter().filter(|result| result.status() == Status::Passed);
+    passed.flat_map(|result| result.outcome.checks()).filter(|check| check.status == Status::Skipped).count()
+}
+
 /// Why a spec did not simply pass, on one line. It is empty for one that did.
 fn gist(result: &SpecResult) -> String {
     match (result.status(), &result.known_failure) {

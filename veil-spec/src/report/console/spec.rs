@@ -9,7 +9,7 @@ use crate::base::failure::Failure;
 use crate::base::place::Place;
 use crate::base::text::{clip, printable};
 use crate::data::results::{CheckResult, RunInfo, SpecResult, Status, StepResult};
-use crate::report::source;
+use crate::report::{level, source};
 
 pub(crate) fn render(result: &SpecResult, info: &RunInfo, rerun: Rerun<'_>) -> String {
     let mut block = Block { text: headline(result, info), spec: result };
@@ -84,11 +84,7 @@ fn headline(result: &SpecResult, info: &RunInfo) -> String {
             let skipped = crate::base::text::count(reasons.len(), "check");
             reasons.sort_unstable();
             reasons.dedup();
-            let reached = if outcome.level_reached < result.level {
-                format!("level {} of {}", outcome.level_reached, result.level)
-            } else {
-                format!("level {}", result.level)
-            };
+            let reached = level(result);
             parts.push(if reasons.is_empty() {
                 reached
             } else {
@@ -103,7 +99,7 @@ fn headline(result: &SpecResult, info: &RunInfo) -> String {
             } else {
                 info.mode.to_string()
             };
-            parts.extend([format!("level {}", result.level), format!("target {}, {mode}", result.target)]);
+            parts.extend([level(result), format!("target {}, {mode}", result.target)]);
             parts.extend(result.non_blocking.then(|| "non-blocking".to_owned()));
         }
     }

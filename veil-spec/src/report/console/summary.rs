@@ -3,6 +3,7 @@
 use super::{BAD, GOOD, QUIET, UNSURE, paint, seconds, spec};
 use crate::base::text::{count, printable};
 use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
+use crate::report::{blocks, skipped_checks};
 
 pub(in crate::report) fn opening(info: &RunInfo, specs: usize) -> String {
     let targets = info.targets.iter().map(|target| {
@@ -29,12 +30,7 @@ pub(super) fn closing(run: &RunResult) -> String {
         text += &table(run);
     }
     // On a long run the failures have scrolled away.
-    for result in run
-        .specs
-        .iter()
-        .filter(|result| run.specs.len() > 10 && result.counts_as().is_some_and(Status::is_bad))
-        .take(50)
-    {
+    for result in run.specs.iter().filter(|result| run.specs.len() > 10 && blocks(result)).take(50) {
         let (style, label) = spec::label(result);
         let target = if run.info.targets.len() > 1 { format!("  target {}", result.target) } else { String::new() };
         text += &format!("  {} {}\n", paint(style, label.to_lowercase()), printable(&format!("{}{target}", result.id)));
@@ -67,12 +63,7 @@ pub(in crate::report) fn counts(specs: &[SpecResult]) -> String {
                 && (!result.non_blocking || !result.status().is_bad() || label == "KNOWN")
         })
     };
-    let skipped_checks = specs
-        .iter()
-        .filter(|result| result.status() == Status::Passed)
-        .flat_map(|result| result.outcome.checks())
-        .filter(|check| check.status == Status::Skipped)
-        .count();
+    let skipped_checks = skipped_checks(specs);
     let others = [
         (tally(&|result| result.flaky && result.status() == Status::Passed), "flaky and passed".to_owned()),
         (tally(&|result| result.flaky && result.counts_as() == Some(Status::Failed)), "flaky and failed".to_owned()),

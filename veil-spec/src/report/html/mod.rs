@@ -7,7 +7,7 @@ use askama::Template;
 
 use self::overview::{Facet, Tally, Tone};
 use super::baseline::{Comparison, Shift};
-use super::{console, gist};
+use super::{console, gist, level, skipped_checks};
 use crate::base::text::{self, printable};
 use crate::data::results::{RunResult, SpecResult, Status};
 
@@ -102,9 +102,7 @@ impl Document<'_> {
             ];
             ("Target", extras.into_iter().flatten().fold(target.name.clone(), |name, extra| name + &extra))
         });
-        let passed = run.specs.iter().filter(|spec| spec.status() == Status::Passed);
-        let skipped =
-            passed.flat_map(|spec| spec.outcome.checks()).filter(|check| check.status == Status::Skipped).count();
+        let skipped = skipped_checks(&run.specs);
         let others = [
             ("Mode", Some(info.mode.to_string())),
             ("Model", info.model.as_ref().map(|model| model.name.clone())),
@@ -132,10 +130,7 @@ impl Row<'_> {
     }
 
     fn level(&self) -> String {
-        let declared = self.spec.level;
-        let reached = self.spec.outcome.level_reached;
-        let fell_short = self.spec.status() == Status::Passed && reached < declared;
-        if fell_short { format!("level {reached} of {declared}") } else { format!("level {declared}") }
+        level(self.spec)
     }
 
     fn rate(&self) -> Option<String> {
