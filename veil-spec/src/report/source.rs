@@ -12,7 +12,7 @@ use crate::os::disk;
 const LONGEST_LINE: usize = 1000;
 
 /// The compiler names a file from the root of its workspace, which is somewhere above its package.
-pub(super) fn locate(place: &Place, package_folder: Option<&str>) -> Option<PathBuf> {
+fn locate(place: &Place, package_folder: Option<&str>) -> Option<PathBuf> {
     let above_package = package_folder.into_iter().flat_map(|folder| Path::new(folder).ancestors());
     above_package.chain([Path::new("")]).map(|folder| folder.join(&*place.file)).find(|path| path.is_file())
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Snapshot;
 use super::compare::{Difference, Drift};
-use super::{Snapshot, cut};
 use crate::data::results::{SpecResult, Status, TROUBLE};
 use crate::os::stored;
 use crate::run::judge_if_needed;
@@ -89,4 +89,9 @@ fn compare(result: &SpecResult, path: &Path) -> Difference {
             format!("there is no {}; --update takes it, if the spec passes", path.display()),
         ),
     }
+}
+
+/// Why no true snapshot can be taken of this result, if that is so.
+fn cut(result: &SpecResult) -> Option<&str> {
+    result.outcome.steps.iter().find_map(|step| step.run.as_ref()?.cut.as_deref())
 }

@@ -87,11 +87,6 @@ impl Outline {
     }
 }
 
-/// Why no true snapshot can be taken of this result, if that is so.
-pub(crate) fn cut(result: &SpecResult) -> Option<&str> {
-    result.outcome.steps.iter().find_map(|step| step.run.as_ref()?.cut.as_deref())
-}
-
 /// The names of the checks that were asked for, and ended so.
 fn checks(result: &SpecResult, status: Status) -> Vec<String> {
     let ended_so = result.outcome.checks().filter(|check| check.level > 0 && check.status == status);

@@ -17,7 +17,7 @@ pub(crate) use self::changes::render as render_changes;
 pub(super) use self::spec::label;
 pub(crate) use self::spec::render as render_spec;
 pub(super) use self::summary::{counts, opening};
-use crate::base::text::printable;
+use crate::base::text::{printable, without_colour};
 use crate::data::event::RunEvent;
 use crate::data::results::{RunInfo, RunResult, SpecResult};
 
@@ -119,7 +119,7 @@ impl<'a> Console<'a> {
 /// What the console says of a spec, without its colours.
 pub(super) fn plain(result: &SpecResult, info: &RunInfo) -> String {
     let block = spec::render(result, info, &|_, _| result.rerun.clone().unwrap_or_default());
-    anstream::adapter::strip_str(block.trim()).to_string()
+    without_colour(block.trim())
 }
 
 pub(super) fn seconds(milliseconds: u64) -> String {

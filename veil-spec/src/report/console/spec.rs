@@ -13,7 +13,7 @@ use crate::report::{level, source};
 
 pub(crate) fn render(result: &SpecResult, info: &RunInfo, rerun: Rerun<'_>) -> String {
     let mut block = Block { text: headline(result, info), spec: result };
-    block.attempts(result);
+    block.attempts();
     for warning in &result.outcome.warnings {
         block.line(2, &super::warning(warning));
     }
@@ -131,7 +131,8 @@ impl Block<'_> {
         }
     }
 
-    fn attempts(&mut self, result: &SpecResult) {
+    fn attempts(&mut self) {
+        let result = self.spec;
         if result.attempts.is_empty() {
             return;
         }
