@@ -55,10 +55,7 @@ impl<F: Future> Future for Test<F> {
 
 impl<F> Termination for Test<F> {
     fn report(self) -> ExitCode {
-        if process::serve_as_watchdog() {
-            return ExitCode::SUCCESS;
-        }
-        if let Some(code) = process::serve_as_bridge() {
+        if let Some(code) = super::serve_in_another_role() {
             return code;
         }
         let test = registry::test_name(self.build.crate_name, self.name);

@@ -65,10 +65,7 @@ enum Command {
 /// What `main!` expands to.
 #[doc(hidden)]
 pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
-    if process::serve_as_watchdog() {
-        return ExitCode::SUCCESS;
-    }
-    if let Some(code) = process::serve_as_bridge() {
+    if let Some(code) = serve_in_another_role() {
         return code;
     }
     let app = setup(App::new(build));
@@ -92,6 +89,11 @@ pub fn main(build: Build, setup: fn(App) -> App) -> ExitCode {
     });
     let lost_output = console::lost_output().inspect(|problem| console::complain(problem));
     ExitCode::from(if code == 0 && lost_output.is_some() { TROUBLE } else { code })
+}
+
+/// A runner starts its own binary again, as its watchdog or as a bridge. `None` when this process is neither.
+fn serve_in_another_role() -> Option<ExitCode> {
+    if process::serve_as_watchdog() { Some(ExitCode::SUCCESS) } else { process::serve_as_bridge() }
 }
 
 fn dispatch(app: &App, command: Command) -> Result<u8, String> {

@@ -15,6 +15,7 @@ use std::time::Duration;
 use clap::Args;
 use tokio::runtime::Handle;
 
+use super::reports::cannot_write;
 use crate::base::text::{clip, printable};
 use crate::data::config::Config;
 use crate::data::results::TROUBLE;
@@ -94,9 +95,8 @@ struct Diagnosis {
 }
 
 pub(super) fn doctor(app: &App, args: &DoctorArgs) -> Result<u8, String> {
-    let cannot_write = |path: &PathBuf, cause| format!("cannot write the report {}: {cause}", path.display());
     if let Some(path) = &args.report {
-        disk::check_writable(path).map_err(|cause| cannot_write(path, cause))?;
+        disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
     }
     runtimes::drive(async |runtime, stopper| {
         let mut diagnosis = Diagnosis::default();
@@ -107,7 +107,7 @@ pub(super) fn doctor(app: &App, args: &DoctorArgs) -> Result<u8, String> {
         console::print(&diagnosis.closing());
         if let Some(path) = &args.report {
             let report = bug_report::render(app, &diagnosis);
-            disk::replace(path, report.as_bytes()).map_err(|cause| cannot_write(path, cause))?;
+            disk::replace(path, report.as_bytes()).map_err(|cause| cannot_write(path, &cause))?;
             let path = path.display().to_string();
             console::print(&format!("wrote {}. Nothing was sent; read it before you send it.\n", printable(&path)));
         }
