@@ -40,6 +40,11 @@ class Agent:
         return str(re.findall(rf"^{re.escape(self.pip)}(?:\[.*\])?==(.*)$", pins, re.MULTILINE)[0])
 
     @property
+    def stem(self) -> str:
+        """The name of its reports, without the ending."""
+        return f"{self.name}-{self.version}"
+
+    @property
     def known_failures(self) -> dict[str, str]:
         """The reason for each, by the spec's id."""
         config = tomllib.loads((ROOT / self.folder / "veil-spec.toml").read_text())

@@ -40,7 +40,7 @@ def page(reports: Reports) -> str:
 def cell(agent: Agent, report: dict[str, Any], spec_id: str) -> str:
     for index, spec in enumerate(report["specs"]):
         if spec["id"] == spec_id:
-            link = escape(f"{agent.name}-{agent.version}.html#spec-{index}")
+            link = escape(f"{agent.stem}.html#spec-{index}")
             reason = escape(agent.known_failures.get(spec_id, ""))
             word = WORDS.get(spec["status"], spec["status"])
             return f'<td class="{escape(spec["status"])}"><a href="{link}" title="{reason}">{escape(word)}</a></td>'

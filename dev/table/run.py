@@ -20,13 +20,13 @@ FEWEST_SPECS = 40
 
 
 def stored(agent: Agent) -> dict[str, Any] | None:
-    path = RESULTS / f"{agent.name}-{agent.version}.json"
+    path = RESULTS / f"{agent.stem}.json"
     report: dict[str, Any] | None = json.loads(path.read_text()) if path.exists() else None
     return report if report and not report["stopped"] else None
 
 
 def run(agent: Agent, runner: str) -> None:
-    stem = RESULTS / f"{agent.name}-{agent.version}"
+    stem = RESULTS / agent.stem
     command = [runner, f"--target={agent.name}", "--mode=scripted", "--timeout=300", "--quiet"]
     command += [f"--group={group}" for group in GROUPS if group != agent.left_out]
     command += [f"--json={stem}.json", f"--html={stem}.html"]
@@ -63,7 +63,7 @@ def main() -> int:
     RESULTS.mkdir(parents=True, exist_ok=True)
     for agent in chosen:
         if options.again or not stored(agent):
-            (RESULTS / f"{agent.name}-{agent.version}.json").unlink(missing_ok=True)
+            (RESULTS / f"{agent.stem}.json").unlink(missing_ok=True)
             run(agent, options.runner)
     reports = {agent: report for agent in known.values() if (report := stored(agent))}
     (RESULTS / "index.html").write_text(render.page(reports))

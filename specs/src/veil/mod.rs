@@ -1,4 +1,4 @@
-//! The Veil suite: one module for each of its groups.
+//! The Veil suite: a module for each of its groups, and some more for parts of the larger ones.
 //!
 //! Three rules keep these specs from passing on a broken runtime:
 //! - A marker that is expected back is never in that step's own prompt or script.
