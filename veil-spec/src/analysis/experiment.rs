@@ -50,7 +50,7 @@ impl Experiment {
         on_broken: impl Fn(&SpecResult),
     ) -> Result<Self, String> {
         let results = runner.run(plan, &|_| {}).await;
-        let broken: Vec<_> = results.iter().filter(|result| result.counts_as().is_some_and(Status::is_bad)).collect();
+        let broken: Vec<_> = results.iter().filter(|result| result.blocks()).collect();
         broken.iter().for_each(|result| on_broken(result));
         if let Some(reason) = runner.stopper.reason() {
             return Err(format!("nothing was measured: {reason}"));

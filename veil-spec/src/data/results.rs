@@ -247,6 +247,11 @@ impl SpecResult {
         self.status().is_bad() || self.flaky || !self.outcome.warnings.is_empty()
     }
 
+    /// Whether it makes the run red.
+    pub(crate) fn blocks(&self) -> bool {
+        self.counts_as().is_some_and(Status::is_bad)
+    }
+
     /// What this result means for the exit code; `None` when it does not bear on it.
     pub(crate) fn counts_as(&self) -> Option<Status> {
         match (self.status(), self.known_failure.is_some()) {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::baseline::Comparison;
-use super::{blocks, console, explaining, gist, source, title};
+use super::{console, explaining, gist, source, title};
 use crate::base::text::{clip, count, printable};
 use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
 
@@ -15,7 +15,7 @@ const SECTION_BYTES: usize = 100_000;
 pub(crate) fn annotations(run: &RunResult, root: Option<&Path>) -> String {
     let mut text = String::new();
     for result in notable(run) {
-        let level = if blocks(result) { "error" } else { "warning" };
+        let level = if result.blocks() { "error" } else { "warning" };
         // A check in a helper's file would put the note far from the spec.
         let of_problem = explaining(result).and_then(|attempt| attempt.first_problem()?.1);
         let place = of_problem.filter(|place| place.file == result.place.file).unwrap_or(&result.place);
@@ -91,9 +91,9 @@ fn folded(result: &SpecResult, info: &RunInfo) -> String {
 
 /// GitHub shows only the first few annotations, so those that fail the run come first.
 fn notable(run: &RunResult) -> Vec<&SpecResult> {
-    let needs_a_look = |result: &&SpecResult| blocks(result) || result.is_notable();
+    let needs_a_look = |result: &&SpecResult| result.blocks() || result.is_notable();
     let mut notable: Vec<_> = run.specs.iter().filter(needs_a_look).collect();
-    notable.sort_by_key(|result| !blocks(result));
+    notable.sort_by_key(|result| !result.blocks());
     notable
 }
 

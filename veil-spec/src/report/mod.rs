@@ -23,11 +23,6 @@ fn title(result: &SpecResult, info: &RunInfo) -> String {
     printable(&title).into_owned()
 }
 
-/// Whether it makes the run red.
-fn blocks(result: &SpecResult) -> bool {
-    result.counts_as().is_some_and(Status::is_bad)
-}
-
 /// A spec's level, with the one that it reached where it passed below that.
 fn level(result: &SpecResult) -> String {
     let (declared, reached) = (result.level, result.outcome.level_reached);

@@ -61,7 +61,7 @@ pub(crate) fn note(draft: &Draft<'_>, is_narrowed: bool, results: &[SpecResult])
     }
     for result in results.iter().filter(|result| !result.not_run) {
         let is_known = result.known_failure.is_some();
-        if result.counts_as().is_some_and(Status::is_bad) || (result.status().is_bad() && !is_known) {
+        if result.blocks() || (result.status().is_bad() && !is_known) {
             failed.insert(key(result));
         } else {
             failed.remove(&key(result));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::agents::failed_with;
 use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::{Failure, Outcome};
-use crate::base::text::quote;
+use crate::base::text::{quote, text_or_json};
 use crate::data::pending::Pending;
 use crate::data::response::{Response, StreamEvent};
 use crate::data::trace::{Ending, Trace};
@@ -44,8 +44,8 @@ impl Reader<'_> {
     }
 
     fn pending(&self, response: &Response) -> Option<Pending> {
-        let question = filled_field(response, self.question).map(|text| Pending::question(as_text(text)));
-        question.or_else(|| filled_field(response, self.waiting).map(|id| Pending::approval_of(as_text(id))))
+        let question = filled_field(response, self.question).map(|text| Pending::question(text_or_json(&text)));
+        question.or_else(|| filled_field(response, self.waiting).map(|id| Pending::approval_of(text_or_json(&id))))
     }
 
     fn read_whole(&self, response: &Response) -> Outcome<Trace> {
@@ -54,7 +54,7 @@ impl Reader<'_> {
             Some(field) => match response.names.find(response.value()?, field)? {
                 None | Some(Value::Null) if self.pending(response).is_some() => String::new(),
                 None | Some(Value::Null) => return Err(lacks(response, field, "reply")),
-                Some(found) => as_text(without_empty_wrapping(found)),
+                Some(found) => text_or_json(&without_empty_wrapping(found)),
             },
         };
         let session_id = response.json.as_ref().and_then(|json| self.session_in(response, json));
@@ -103,7 +103,13 @@ impl Reader<'_> {
     }
 
     fn session_in(&self, response: &Response, json: &Value) -> Option<String> {
-        response.names.find(json, self.session?).ok()?.filter(|id| id.is_string() || id.is_number()).map(as_text)
+        response
+            .names
+            .find(json, self.session?)
+            .ok()?
+            .filter(|id| id.is_string() || id.is_number())
+            .as_ref()
+            .map(text_or_json)
     }
 }
 
@@ -139,10 +145,6 @@ fn is_signal(text: &str) -> bool {
 
 fn ends_an_openai_stream(event: &StreamEvent) -> bool {
     event.text == "[DONE]" || event.data["choices"][0]["finish_reason"].is_string()
-}
-
-fn as_text(value: Value) -> String {
-    if let Value::String(text) = value { text } else { value.to_string() }
 }
 
 fn lacks(response: &Response, field: &str, key: &str) -> Failure {

@@ -3,7 +3,7 @@
 use super::{BAD, GOOD, QUIET, UNSURE, paint, seconds, spec};
 use crate::base::text::{count, printable};
 use crate::data::results::{RunInfo, RunResult, SpecResult, Status};
-use crate::report::{blocks, skipped_checks};
+use crate::report::skipped_checks;
 
 pub(in crate::report) fn opening(info: &RunInfo, specs: usize) -> String {
     let targets = info.targets.iter().map(|target| {
@@ -30,7 +30,7 @@ pub(super) fn closing(run: &RunResult) -> String {
         text += &table(run);
     }
     // On a long run the failures have scrolled away.
-    for result in run.specs.iter().filter(|result| run.specs.len() > 10 && blocks(result)).take(50) {
+    for result in run.specs.iter().filter(|result| run.specs.len() > 10 && result.blocks()).take(50) {
         let (style, label) = spec::label(result);
         let target = if run.info.targets.len() > 1 { format!("  target {}", result.target) } else { String::new() };
         text += &format!("  {} {}\n", paint(style, label.to_lowercase()), printable(&format!("{}{target}", result.id)));

@@ -125,7 +125,7 @@ impl Runner {
                 known_failure::hold_to_step(&mut result, step);
             }
         }
-        if self.options.fail_fast && result.counts_as().is_some_and(Status::is_bad) {
+        if self.options.fail_fast && result.blocks() {
             self.stopper.stop(Stop::FailFast);
         }
         emit(RunEvent::Finished(&result));

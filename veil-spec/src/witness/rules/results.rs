@@ -102,7 +102,7 @@ fn sent_back(asked: &Asked<'_>) -> Option<Breach> {
     let is_cut = asked.request.has_cut_arguments();
     let promise =
         asked.promise.filter(|it| asked.is_owed() && !is_cut && !it.fails && !it.may_fail && !it.may_be_cut)?;
-    let given = words::strings(&asked.call.arguments)
+    let given = crate::base::field::strings(&asked.call.arguments)
         .into_iter()
         .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
     let word = given.filter(|word| word.len() < 40).max_by_key(|word| word.len())?;

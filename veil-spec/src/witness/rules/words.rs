@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::base::field::strings;
 use crate::base::text::{inside_quotes, quote_up_to};
 use crate::data::model::{Message, ModelRequest};
 
@@ -78,15 +79,6 @@ pub(super) fn count(text: &str, wanted: &str) -> usize {
             let escaped = inside_quotes(wanted);
             text.matches(&escaped).count().max(text.matches(&escaped.replace("\\\"", "\"")).count())
         }
-    }
-}
-
-pub(super) fn strings(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(strings).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings).collect(),
-        _ => Vec::new(),
     }
 }
 
