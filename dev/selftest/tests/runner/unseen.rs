@@ -62,6 +62,33 @@ fn a_negation_sees_what_a_sub_agent_did() {
 }
 
 #[test]
+fn a_sub_agent_s_call_is_seen_although_its_parent_used_the_same_id() {
+    let case = "cases:
+- name: a
+  agent: orchestrator
+  files: {s.txt: QUINCE}
+  task: Go
+  script: [{call: agent_spawn, id: c0, args: {agent: worker, instruction: Look, wait: true}}, say: Done]
+  script_for: {worker: [{call: read_file, id: c0, args: {file_path: s.txt}}, say: Seen]}
+  expect: {no_tool: read_file}";
+    assert_eq!(statuses(&project().file("c.yaml", case).report(&["--cases", "c.yaml"])), ["failed"]);
+}
+
+#[test]
+fn an_earlier_result_with_the_same_id_does_not_stand_for_a_lost_one() {
+    let once = request(Some("RF-77"));
+    let mut twice = once.clone();
+    twice["messages"].as_array_mut().unwrap().extend(once["messages"].as_array().unwrap()[1..].to_vec());
+    for (last, status) in [(&twice, "passed"), (&once, "failed")] {
+        let bodies = json!([request(None), once, last]).to_string();
+        let case =
+            |expect| json!({ "task": bodies, "script": [refund(), refund(), { "say": "Done" }], "expect": expect });
+        let ran = posting(case, &[json!({ "requests": 3 })]);
+        assert_eq!(statuses(&ran), [status], "{}", ran.text);
+    }
+}
+
+#[test]
 fn a_call_from_one_step_counts_in_the_step_that_runs_it() {
     let case = |expect| {
         let asks =

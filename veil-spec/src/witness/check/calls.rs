@@ -31,27 +31,28 @@ impl Evidence {
     /// A program's events may leave out its other agents. They may also give a call an id of their own, so a call
     /// counts as untold only while the tap saw more of its tool than the events did.
     fn untold_calls_of_branches(&self, told: &[ToolCall]) -> Vec<ToolCall> {
-        let mut untold = pair_up(&self.all_exchanges(), &[], |exchange| exchange.is_branch);
-        untold.retain(|call| told.iter().all(|told| told.id != call.id));
+        let of_branches = pair_up(&self.all_exchanges(), &[], |exchange| exchange.is_branch);
+        let mut untold = self.not_among(told, of_branches, |exchange| self.is_own(exchange) && !exchange.is_branch);
         if !untold.is_empty() {
             let mut surplus: HashMap<String, isize> = HashMap::new();
             let on_the_wire = self.calls_on_the_wire().unwrap_or_default();
             on_the_wire.into_iter().for_each(|call| *surplus.entry(call.name).or_default() += 1);
             told.iter().for_each(|call| *surplus.entry(call.name.clone()).or_default() -= 1);
-            untold.retain(|call| {
-                let left = surplus.entry(call.name.clone()).or_default();
-                *left -= 1;
-                *left >= 0
-            });
+            untold.retain(|call| take_one(&mut surplus, &call.name));
         }
         untold
     }
 
     /// Each call that the step's own model made, with the result that any model was sent.
     pub(crate) fn calls_on_the_wire(&self) -> Outcome<Vec<ToolCall>> {
-        let own: HashSet<_> = self.exchanges()?.iter().map(std::ptr::from_ref).collect();
-        let is_own = |exchange: &Exchange| exchange.is_branch || own.contains(&std::ptr::from_ref(exchange));
+        self.exchanges()?;
+        let is_own = |exchange: &Exchange| exchange.is_branch || self.is_own(exchange);
         Ok(self.with_states(pair_up(&self.all_exchanges(), &self.carried_calls, is_own)))
+    }
+
+    /// Whether this is one of the exchanges of the step's own agent.
+    pub(super) fn is_own(&self, exchange: &Exchange) -> bool {
+        self.exchanges.as_deref().is_some_and(|own| own.as_ptr_range().contains(&std::ptr::from_ref(exchange)))
     }
 
     /// Every call that any witness saw any agent make.
@@ -59,9 +60,26 @@ impl Evidence {
         let mut calls = self.tool_calls()?;
         let others: HashSet<_> = self.others.iter().filter(|other| !other.is_branch).map(std::ptr::from_ref).collect();
         let of_others = pair_up(&self.all_exchanges(), &[], |exchange| others.contains(&std::ptr::from_ref(exchange)));
-        let told: HashSet<_> = calls.iter().map(|call| (call.id.clone(), call.name.clone())).collect();
-        calls.extend(of_others.into_iter().filter(|call| !told.contains(&(call.id.clone(), call.name.clone()))));
+        calls.extend(self.not_among(&calls, of_others, |exchange| self.is_own(exchange) || exchange.is_branch));
         Ok(calls)
+    }
+
+    /// The `others` that `told` lacks. Two agents may use one id, so a told call stands for one call only, and first
+    /// of all for one in an exchange that `is_told`.
+    fn not_among(
+        &self,
+        told: &[ToolCall],
+        mut others: Vec<ToolCall>,
+        is_told: impl Fn(&Exchange) -> bool,
+    ) -> Vec<ToolCall> {
+        let known = self.all_exchanges().into_iter().filter(|exchange| is_told(exchange));
+        let mut spare: HashMap<String, isize> = HashMap::new();
+        told.iter().for_each(|call| *spare.entry(call.id.clone()).or_default() += 1);
+        for call in known.filter_map(|exchange| exchange.reply.as_ref()).flat_map(|reply| &reply.calls) {
+            *spare.entry(call.id.clone()).or_default() -= 1;
+        }
+        others.retain(|call| !take_one(&mut spare, &call.id));
+        others
     }
 
     /// The ids of the calls that were cut off, and that the agent went on without.
@@ -120,6 +138,11 @@ impl Evidence {
 pub(super) fn callable(request: &ModelRequest) -> HashSet<&str> {
     let is_allowed = codec(request.api).forced_tool(&request.settings) != Forced::Forbidden;
     request.tools.iter().filter(|_| is_allowed).map(|tool| tool.name.as_str()).collect()
+}
+
+/// Whether there was one left.
+fn take_one(stock: &mut HashMap<String, isize>, key: &str) -> bool {
+    stock.get_mut(key).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
 }
 
 fn tells_of(event: &Event, call: &ModelCall) -> bool {

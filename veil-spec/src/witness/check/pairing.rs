@@ -1,6 +1,7 @@
 //! The check that each tool call gets exactly one result.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use super::Evidence;
 use crate::base::failure::{Failure, Outcome};
@@ -35,8 +36,7 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
             )?;
         }
     }
-    let own: HashSet<_> = evidence.exchanges.iter().flatten().map(std::ptr::from_ref).collect();
-    let is_own = |exchange: &Exchange| own.contains(&std::ptr::from_ref(exchange));
+    let is_own = |exchange: &Exchange| evidence.is_own(exchange);
     for (position, exchange) in all.iter().enumerate().filter(|(_, exchange)| is_own(exchange) || exchange.is_branch) {
         let is_same_agent = |later: &Exchange| {
             if is_own(exchange) {
@@ -46,11 +46,7 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
             }
         };
         let next = (position + 1..all.len()).find(|later| is_same_agent(all[*later]));
-        let in_next: HashSet<_> = next
-            .iter()
-            .flat_map(|next| all[*next].request.history.newest_first())
-            .filter_map(|message| message.call_id.as_deref())
-            .collect();
+        let in_next = next.map(|next| newly_answered(exchange, all[next])).unwrap_or_default();
         // After a handoff, the result is in another agent's request.
         let is_handed_on = |id| {
             answered.get(id).is_some_and(|places| places.iter().any(|at| *at > position && !is_same_agent(all[*at])))
@@ -86,6 +82,20 @@ pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
     Ok(())
 }
 
+/// The ids of this reply's calls that have a result in the next request. An id may have been used before, so the
+/// results that the earlier request had already do not count.
+fn newly_answered<'a>(exchange: &'a Exchange, next: &'a Exchange) -> HashSet<&'a str> {
+    let ids: HashSet<_> = exchange.reply.iter().flat_map(|reply| &reply.calls).flat_map(ModelCall::ids).collect();
+    let results = |exchange: &'a Exchange| {
+        tally(exchange.request.history.newest_first().filter_map(|message| {
+            message.call_id.as_deref().filter(|id| ids.contains(id)).map(|id| (id, message.text.as_str()))
+        }))
+    };
+    let before = results(exchange);
+    let is_new = |(result, times): &(_, usize)| before.get(result).is_none_or(|earlier| times > earlier);
+    results(next).into_iter().filter(is_new).map(|((id, _), _)| id).collect()
+}
+
 /// A real API refuses a request in which calls and results do not pair up.
 fn well_formed(messages: &[&Message], needs_result: &impl Fn(&&ModelCall) -> bool) -> Outcome {
     for turn in messages.chunk_by(|_, next| next.role != Role::Assistant) {
@@ -114,8 +124,8 @@ fn well_formed(messages: &[&Message], needs_result: &impl Fn(&&ModelCall) -> boo
     Ok(())
 }
 
-fn tally<'a>(ids: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+fn tally<T: Hash + Eq>(items: impl Iterator<Item = T>) -> HashMap<T, usize> {
     let mut counts = HashMap::new();
-    ids.for_each(|id| *counts.entry(id).or_default() += 1);
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
     counts
 }
