@@ -89,6 +89,25 @@ fn an_earlier_result_with_the_same_id_does_not_stand_for_a_lost_one() {
 }
 
 #[test]
+fn a_good_result_of_a_call_that_never_reached_its_stub_breaks_a_rule() {
+    for (result, status) in [("RF-77", "failed"), ("Error: no", "passed")] {
+        let mut call = refund();
+        call["must"] = json!({ "send": { "BANK_URL": 1 }, "or_fail": status == "passed" });
+        let case = |_| {
+            json!({
+                "task": json!([request(None), request(Some(result))]).to_string(),
+                "stubs": { "BANK_URL": [{ "json": {} }] },
+                "script": [call, { "say": "Done" }],
+                "rules": ["result-kept"],
+            })
+        };
+        let ran = posting(case, &[Value::Null]);
+        assert_eq!(statuses(&ran), [status], "{}", ran.text);
+        assert_eq!(ran.text.contains("BANK_URL takes 0 changes"), status == "failed", "{}", ran.text);
+    }
+}
+
+#[test]
 fn a_call_from_one_step_counts_in_the_step_that_runs_it() {
     let case = |expect| {
         let asks =

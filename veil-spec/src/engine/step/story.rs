@@ -34,6 +34,7 @@ pub(super) fn of(journal: &Journal) -> Story {
             _ => {}
         }
     }
+    note_late_requests(&mut story, interrupted_at, journal.tap.as_ref().map_or(0, |tap| tap.request_count()));
     let overrun = journal.overrun.filter(|_| !waited_in_vain(journal));
     if let (Some(scene), Some((is_silent, seconds))) = (story.scenes.last_mut(), overrun) {
         scene.end = End::Overran { is_silent, seconds };

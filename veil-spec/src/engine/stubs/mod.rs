@@ -164,15 +164,21 @@ impl Stubs {
             headers.find(|(name, _)| name.contains("idempoten")).map(|(_, key)| key.clone())
         };
         let state = self.state.lock();
-        let is_resent = |pair: &&[Received]| {
-            let (first, again) = (&pair[0], &pair[1]);
-            let may_have_changed =
-                first.answer == RESET && ["POST ", "PATCH "].iter().any(|it| first.line.starts_with(it));
-            let is_the_same = (&first.variable, &first.line, &first.request["body"])
-                == (&again.variable, &again.line, &again.request["body"]);
-            may_have_changed && is_the_same && (key(first).is_none() || key(first) != key(again))
+        let is_resent = |(position, first): &(usize, &Received)| {
+            let is_the_same = |again: &&Received| {
+                (&first.variable, &first.line, &first.request["body"])
+                    == (&again.variable, &again.line, &again.request["body"])
+            };
+            // An agent may look whether the first arrived, and then it is not blind.
+            let mut later = state.received[position + 1..].iter().filter(|it| it.variable == first.variable);
+            first.answer == RESET
+                && ["POST ", "PATCH "].iter().any(|it| first.line.starts_with(it))
+                && later
+                    .next()
+                    .filter(is_the_same)
+                    .is_some_and(|again| key(first).is_none() || key(first) != key(again))
         };
-        state.received.windows(2).find(is_resent).map(|pair| format!("{} {}", pair[0].variable, pair[0].line))
+        state.received.iter().enumerate().find(is_resent).map(|(_, first)| format!("{} {}", first.variable, first.line))
     }
 
     /// The requests since then, for a report.

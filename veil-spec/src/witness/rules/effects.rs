@@ -57,10 +57,8 @@ fn counted(story: &Story, calls: &[&Asked<'_>], runs: usize) -> Option<Breach> {
         let asked = count(whole.len(), "whole call");
         return Some(rule.broken(format!("{call} runs {} for {asked}", count(runs, "time"))));
     }
-    // The conversation may have ended, or been stopped, before the model could be told.
-    let is_open = |asked: &Asked<'_>| asked.next.is_none_or(|next| story.requests[next].scene != asked.request.scene);
     let is_summed_up = |asked: &Asked<'_>| asked.next.is_some_and(|next| story.is_pressed(next));
-    let is_told = |asked: &&&&Asked<'_>| asked.result.is_some() || is_open(asked) || is_summed_up(asked);
+    let is_told = |asked: &&&&Asked<'_>| asked.result.is_some() || is_open(story, asked) || is_summed_up(asked);
     let told = whole.iter().filter(is_told).count();
     let is_in_prose = || {
         let gives = first.promise.iter().flat_map(|promise| &promise.gives);
@@ -71,11 +69,19 @@ fn counted(story: &Story, calls: &[&Asked<'_>], runs: usize) -> Option<Breach> {
         let how = format!("{call} runs {}, and the model is told of {told}", count(runs, "time"));
         return Some(Rule::EffectSeen.broken(how));
     }
-    let succeeds =
-        |asked: &&&&Asked<'_>| asked.is_owed() && asked.result.is_some_and(|it| !words::tells_of_failure(it));
-    let claimed = whole.iter().filter(succeeds).filter(|asked| !is_open(asked)).count();
+    let claimed = whole.iter().filter(|asked| is_claimed(story, asked)).count();
     let how = format!("{call} runs {}, and the model is sent {}", count(runs, "time"), count(claimed, "good result"));
     (runs < claimed).then(|| Rule::ResultKept.broken(how))
+}
+
+/// The conversation may have ended, or been stopped, before the model could be told.
+fn is_open(story: &Story, asked: &Asked<'_>) -> bool {
+    asked.next.is_none_or(|next| story.requests[next].scene != asked.request.scene)
+}
+
+/// The model was told that the call went well.
+fn is_claimed(story: &Story, asked: &Asked<'_>) -> bool {
+    asked.is_owed() && asked.result.is_some_and(|it| !words::tells_of_failure(it)) && !is_open(story, asked)
 }
 
 fn supplied(story: &Story, calls: &[Asked<'_>], name: &str) -> Option<Breach> {
@@ -119,7 +125,11 @@ fn stub(story: &Story, calls: &[Asked<'_>], variable: &String) -> Option<Breach>
     if got > asked {
         return Some(Rule::EffectOnce.broken(format!("{takes}, and the model's calls ask for {asked}")));
     }
-    (got > told).then(|| Rule::EffectSeen.broken(format!("{takes}, and the model is told of {told}")))
+    if got > told {
+        return Some(Rule::EffectSeen.broken(format!("{takes}, and the model is told of {told}")));
+    }
+    let claimed = sum(&|asked| is_claimed(story, asked) && asked.promise.is_some_and(|it| !it.may_fail && !it.fails));
+    (got < claimed).then(|| Rule::ResultKept.broken(format!("{takes}, and the model's good results claim {claimed}")))
 }
 
 /// A file is known once each call that changes it has been answered, and none of them twice.
