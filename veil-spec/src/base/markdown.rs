@@ -72,7 +72,7 @@ fn closes(line: &str, opening: &str) -> bool {
 }
 
 fn classify(line: &str) -> (Kind, &str) {
-    let line = line.trim_start_matches(['>', ' ']);
+    let line = line.trim_start_matches(['>', ' ', '\t']);
     let (marker, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
     let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     let bold = line.trim_end_matches(':').strip_prefix("**").and_then(|inside| inside.strip_suffix("**"));

@@ -49,7 +49,7 @@ pub(super) fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
         context.warn(format!("a step names the agent `{agent}`, and this target has no way to choose one"));
     }
     for (name, bytes) in &run.attachments {
-        job.attachments.push(attach(context, name, bytes)?);
+        job.attachments.push(attach(context, name, bytes, &job.attachments)?);
     }
     job.agent = job.agent.or_else(|| profile.default_agent.clone());
     job.cancel = run.cancel_on_file.as_ref().map(|_| Signal::default());
@@ -64,10 +64,13 @@ pub(super) fn job_for(context: &Context, run: &Prompting) -> Outcome<Job> {
 }
 
 /// Puts a prompt's attachment in a file outside the workspace.
-fn attach(context: &Context, name: &str, bytes: &[u8]) -> Outcome<Attachment> {
+fn attach(context: &Context, name: &str, bytes: &[u8], earlier: &[Attachment]) -> Outcome<Attachment> {
     let name =
         Path::new(name).file_name().ok_or_else(|| Failure::error(format!("`{name}` is no name for an attachment")))?;
-    let folder = context.site.files()?.scratch().join("attachments");
+    let mut folder = context.site.files()?.scratch().join("attachments");
+    if earlier.iter().any(|it| it.reference.as_deref().is_some_and(|path| Path::new(path).ends_with(name))) {
+        folder.push(earlier.len().to_string());
+    }
     let path = folder.join(name);
     std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, bytes)).doing("write an attachment")?;
     let media_type = mime_guess::from_path(&path).first_or_octet_stream().to_string();

@@ -94,7 +94,7 @@ impl Service {
         Self { health: path.into(), ..self }
     }
 
-    /// A header that every request carries, and whose value is kept out of reports.
+    /// The one header that every request carries, and whose value is kept out of reports. A second call replaces it.
     pub fn secret(mut self, header: impl Into<String>, value: impl Into<String>) -> Self {
         let header = header.into();
         self.headers.common = [(header.clone(), value.into())].into();

@@ -54,8 +54,21 @@ impl Secret {
         match self {
             Self::Right => Some(right.to_owned()),
             Self::Absent => None,
-            Self::Wrong => Some(format!("{}~", start(right.len().saturating_sub(1)))),
+            Self::Wrong => {
+                let last = if right.ends_with('~') { '-' } else { '~' };
+                Some(format!("{}{last}", start(right.len().saturating_sub(1))))
+            }
             Self::Partial => Some(start(right.len() / 2).to_owned()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_secret_differs_only_in_its_last_character() {
+        assert_eq!(["abc", "ab~"].map(|right| Secret::Wrong.in_place_of(right).unwrap()), ["ab~", "ab-"]);
     }
 }
