@@ -209,14 +209,18 @@ impl Trace {
     /// This turn and those before it, as one run. No later turn hides a failure.
     pub(crate) fn after(self, earlier: Option<Self>) -> Self {
         let Some(earlier) = earlier else { return self };
+        // What only some of the turns report is no total.
+        let mut lacks = [earlier.lacks, self.lacks].concat();
+        lacks.extend((earlier.usage.is_some() != self.usage.is_some()).then_some("usage"));
+        lacks.extend((earlier.cost.is_some() != self.cost.is_some()).then_some("cost"));
         let both = Self {
             events: [earlier.events, self.events].concat(),
-            usage: earlier.usage.into_iter().chain(self.usage).reduce(|mut sum, more| {
+            usage: earlier.usage.zip(self.usage).map(|(mut sum, more)| {
                 sum += more;
                 sum
             }),
-            cost: earlier.cost.into_iter().chain(self.cost).reduce(|sum, more| sum + more),
-            lacks: [earlier.lacks, self.lacks].concat(),
+            cost: earlier.cost.zip(self.cost).map(|(sum, more)| sum + more),
+            lacks,
             cut: earlier.cut.or(self.cut),
             ..self
         };
@@ -298,5 +302,18 @@ impl fmt::Display for ToolCall {
             None if self.state == CallState::Waiting => f.write_str(" is waiting"),
             None => f.write_str(" has no result"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cost_that_one_turn_does_not_report_has_no_total() {
+        let turn = |cost| Trace { cost, ..Trace::default() };
+        let total = |earlier| turn(Some(0.5)).after(Some(turn(earlier)));
+        assert_eq!((total(Some(0.25)).cost, total(Some(0.25)).lacks), (Some(0.75), vec![]));
+        assert_eq!((total(None).cost, total(None).lacks), (None, vec!["cost"]));
     }
 }

@@ -56,6 +56,16 @@ async fn two_of_three() -> Outcome {
     Ok(())
 }
 
+#[veil_spec(group = "models", level = 2, runs = 3)]
+async fn skips_if_unsure() -> Outcome {
+    let run = ask().await?;
+    if run.reply() == "maybe" {
+        return skip("the model is unsure");
+    }
+    verify("the reply", run.reply(), "yes").await?;
+    Ok(())
+}
+
 #[veil_spec(group = "models", level = 2, runs = 4, min_pass_rate = 0.75)]
 async fn mostly() -> Outcome {
     ask().expect_reply("yes").await?;

@@ -36,6 +36,15 @@ fn an_attempt_that_errors_is_no_pass() {
 }
 
 #[test]
+fn a_skip_hides_no_earlier_failure() {
+    for (answers, status) in [(&["no", "maybe"], "failed"), (&["yes", "maybe"], "skipped")] {
+        let model = in_turn(answers);
+        let ran = project().config(model.table("model")).report(&["skips_if_unsure", "--mode", "live"]);
+        assert_eq!(ran.specs()[0]["status"], status, "{}", ran.text);
+    }
+}
+
+#[test]
 fn runs_never_stops_early_and_gives_the_rate() {
     let (ran, spec) = attempts(&["yes", "yes", "yes", "yes", "no"], &["two_of_three", "--runs", "5"]);
     assert_eq!((&ran.json["runs"], &spec["rate"]["passes"]), (&json!(5), &json!(4)));

@@ -12,6 +12,7 @@ fn each_matcher_accepts_and_refuses() {
         (ends_with("a"), json!("ba"), json!("ab")),
         (once_in_order(["a", "b"]), json!("a b"), json!("b a")),
         (once_in_order(["a", "b"]), json!("a b"), json!("a b a")),
+        (once_in_order(["ab", "bc"]), json!("abbc"), json!("abc")),
         (matches(r"^\d+$"), json!("42"), json!("4x")),
         (equals(1), json!(1.0), json!(2)),
         (equals(u64::MAX), json!(u64::MAX), json!(u64::MAX - 1)),

@@ -38,7 +38,10 @@ pub fn once_in_order(parts: impl IntoIterator<Item = impl AsRef<str>>) -> Matche
     let first = Wanted::Part(parts[0].clone());
     let matcher = text_leaf(format!("has {what}"), format!("does not have {what}"), move |text| {
         let only_place = |part: &String| text.find(part).filter(|at| text.rfind(part) == Some(*at));
-        parts.iter().map(only_place).collect::<Option<Vec<_>>>().is_some_and(|places| places.is_sorted())
+        parts
+            .iter()
+            .try_fold(0, |end, part| only_place(part).filter(|at| *at >= end).map(|at| at + part.len()))
+            .is_some()
     });
     matcher.wanting(first)
 }

@@ -59,6 +59,10 @@ impl Runner {
         {
             let (attempt, recorded) = self.attempt(entry).await;
             if attempt.status == Status::Skipped {
+                // A skip does not take back what went wrong before it.
+                if made.iter().any(|earlier| earlier.status.is_bad()) {
+                    break;
+                }
                 result.outcome = attempt;
                 return;
             }
