@@ -54,9 +54,11 @@ pub(super) fn parse(stdout: &str) -> (Vec<Value>, Option<String>) {
     let mut events = Vec::new();
     let mut unreadable = None;
     let lines = stdout.trim_start_matches('\u{feff}').lines().enumerate();
-    for (index, line) in lines.filter(|(_, line)| line.starts_with('{')) {
+    for (index, line) in lines.filter(|(_, line)| line.trim_start().starts_with('{')) {
         match serde_json::from_str(line) {
             Ok(event) => events.push(event),
+            // It may be the start of a part of some value over several lines.
+            Err(_) if !line.starts_with('{') => {}
             Err(error) => {
                 let number = index + 1;
                 let line = text::quote(line);
@@ -67,12 +69,15 @@ pub(super) fn parse(stdout: &str) -> (Vec<Value>, Option<String>) {
     (events, unreadable)
 }
 
-/// One JSON value, or else one on each line that has one.
+/// The JSON value on each line that has one. The last value may go over several lines.
 pub(crate) fn json_in(printed: &str) -> (Vec<Value>, Option<String>) {
-    // A value over several lines may come after a banner.
-    let from_brace = printed.find("\n{\n").map_or(printed, |at| &printed[at..]);
-    match from_brace.trim_start_matches('\u{feff}').parse() {
-        Ok(whole) => (vec![whole], None),
+    let (before, last) = printed.split_at(printed.find("\n{\n").or_else(|| printed.find("\n{\r\n")).unwrap_or(0));
+    match last.trim_start_matches('\u{feff}').parse() {
+        Ok(whole) => {
+            let (mut values, unreadable) = parse(before);
+            values.push(whole);
+            (values, unreadable)
+        }
         Err(_) => parse(printed),
     }
 }
@@ -143,6 +148,12 @@ mod tests {
     fn a_broken_event_marks_the_trace_as_cut() {
         let trace = conclude(&ended(0, "{}\n{\"type\":"), false, finished_if_any).unwrap();
         assert!(trace.cut.unwrap().starts_with("line 2 "));
+    }
+
+    #[test]
+    fn events_are_kept_if_they_are_indented_or_come_before_a_value_over_several_lines() {
+        let (values, unreadable) = json_in("{\"a\":1}\n  {\"a\":2}\n{\n\"a\": 3\n}\n");
+        assert_eq!((values, unreadable), ([1, 2, 3].map(|a| serde_json::json!({ "a": a })).to_vec(), None));
     }
 
     #[test]

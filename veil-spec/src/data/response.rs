@@ -98,20 +98,6 @@ impl Response {
         Ok(events.into_iter().map(StreamEvent::from).collect())
     }
 
-    /// The lines of a stream that no event has: those of no known field, and a name that comes with no data.
-    pub(crate) fn dropped_lines(&self) -> Vec<String> {
-        let mut dropped = Vec::new();
-        for block in self.body.trim_start_matches('\u{feff}').replace("\r\n", "\n").split("\n\n") {
-            let has_data = block.lines().any(|line| line.starts_with("data"));
-            let is_read = |line: &str| {
-                [":", "id:", "retry:", "data"].iter().any(|start| line.starts_with(start))
-                    || (has_data && line.starts_with("event:"))
-            };
-            dropped.extend(block.lines().filter(|line| !is_read(line)).map(str::to_owned));
-        }
-        dropped
-    }
-
     pub(crate) fn is_one_document(&self) -> bool {
         self.json.is_some() && !self.is_event_stream()
     }

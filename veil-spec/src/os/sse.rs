@@ -29,6 +29,23 @@ pub(crate) struct Decoder {
     after_cr: bool,
     past_first_line: bool,
     other_lines: String,
+    /// The lines with a name that no event got: it came with no data, or another name came after it.
+    lost_names: String,
+}
+
+/// The lines of a whole stream that a client drops, other than comments and the fields that need no reading.
+pub(crate) fn dropped_lines(stream: &str) -> Vec<String> {
+    let mut decoder = Decoder::default();
+    // An event that is too large is refused where the events are read.
+    let _ = decoder.feed(stream.as_bytes()).and_then(|_| decoder.feed(b"\n\n"));
+    let is_known = |line: &&str| [":", "id:", "retry:"].iter().any(|start| line.starts_with(start));
+    decoder
+        .other_lines
+        .lines()
+        .filter(|line| !is_known(line))
+        .chain(decoder.lost_names.lines())
+        .map(str::to_owned)
+        .collect()
 }
 
 impl Decoder {
@@ -67,18 +84,30 @@ impl Decoder {
         let is_first = !std::mem::replace(&mut self.past_first_line, true);
         let line = text.strip_prefix('\u{feff}').filter(|_| is_first).unwrap_or(&text);
         if line.is_empty() {
+            if self.event.data.is_empty() {
+                self.lose_name();
+            }
             let mut event = std::mem::take(&mut self.event);
             return event.data.pop().map(|_| event);
         }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
         let value = value.strip_prefix(' ').unwrap_or(value);
         match field {
-            "event" => value.clone_into(&mut self.event.name),
+            "event" => {
+                self.lose_name();
+                value.clone_into(&mut self.event.name);
+            }
             "data" => self.event.data.extend([value, "\n"]),
             _ if self.other_lines.len() < limits::EVENT => self.other_lines.extend([line, "\n"]),
             _ => {}
         }
         None
+    }
+
+    fn lose_name(&mut self) {
+        if !self.event.name.is_empty() && self.lost_names.len() < limits::EVENT {
+            self.lost_names.extend(["event: ", &self.event.name, "\n"]);
+        }
     }
 }
 

@@ -35,12 +35,18 @@ impl Reader {
         let is_json = !self.rules.is_empty() || matches!(self.place, Some(ReplyPlace::Json(_)));
         let (lines, unreadable) = if is_json { json_in(printed) } else { Default::default() };
         let has_reply_rule = self.has_reply_rule();
-        // Where the reply is printed as it is, a line of it may well begin with a brace.
-        if has_reply_rule || matches!(self.place, Some(ReplyPlace::Json(_))) {
-            trace.cut = trace.cut.take().or(unreadable.filter(|_| trace.ending != Ending::Canceled));
+        // Where the reply is printed as it is, a line of it may well begin with a brace, but seldom as an event does.
+        let is_broken_event = |line: &str| line.starts_with("{\"") && json_in(line).0.is_empty();
+        let has_printed_events = self.rules.iter().any(|rule| rule.file.is_none());
+        let matters = has_reply_rule
+            || matches!(self.place, Some(ReplyPlace::Json(_)))
+            || (has_printed_events && printed.lines().any(is_broken_event));
+        let in_files: Vec<_> = files.iter().map(|(path, text)| (*path, json_in(text))).collect();
+        let in_a_file = in_files.iter().find_map(|(path, (_, why))| Some(format!("in {path}, {}", why.as_ref()?)));
+        if trace.ending != Ending::Canceled {
+            trace.cut = trace.cut.take().or(unreadable.filter(|_| matters)).or(in_a_file);
         }
-        let in_files: Vec<_> = files.iter().map(|(path, text)| (Some(*path), json_in(text).0)).collect();
-        let in_files = in_files.iter().flat_map(|(path, lines)| lines.iter().map(|line| (*path, line)));
+        let in_files = in_files.iter().flat_map(|(path, (lines, _))| lines.iter().map(|line| (Some(*path), line)));
         let in_events = events::read(&self.rules, lines.iter().map(|line| (None, line)).chain(in_files), trace);
         let reply = match &self.place {
             None if has_reply_rule => {
@@ -138,6 +144,17 @@ mod tests {
         assert_eq!(trace.tool_calls()[0].to_string(), r#"ls({"a":1}) failed with "No luck""#);
         assert_eq!((trace.usage, trace.cost, trace.events.len()), (Some(Usage::new(16, 3).cached(5)), Some(1.75), 3));
         assert_eq!(read(RULES, &lines[..7].join("\n")).error.as_deref(), Some("Trying again"));
+    }
+
+    #[test]
+    fn a_broken_event_is_missing_evidence_beside_a_plain_reply_and_in_a_file() {
+        let rules = "events = [{ when = { type = 'refused' }, denied = 'tool' }]";
+        assert!(read(rules, "{\"type\":\"refused\",\nDone.").cut.is_some());
+        assert!(read(rules, "fn main()\n{\n}\nDone.").cut.is_none());
+        let mut trace = Trace::default();
+        let files = [("log.json", "{\"type\":".to_owned())].into();
+        Reader { place: None, rules: Vec::new() }.read(&Output::default(), &files, &mut trace);
+        assert!(trace.cut.unwrap().starts_with("in log.json, line 1 "));
     }
 
     #[test]

@@ -89,7 +89,9 @@ impl Reader<'_> {
         };
         let is_stray = |line: &String| line.strip_prefix("event:").is_none_or(|name| name.trim() == "error");
         let broken = events.iter().find(is_broken).map(|event| event.text.clone());
-        broken.or_else(|| response.dropped_lines().into_iter().filter(|line| !is_signal(line)).find(is_stray))
+        broken.or_else(|| {
+            crate::os::sse::dropped_lines(&response.body).into_iter().filter(|line| !is_signal(line)).find(is_stray)
+        })
     }
 
     fn piece_of(&self, response: &Response, event: &StreamEvent) -> Option<String> {
@@ -134,7 +136,9 @@ fn is_error(event: &StreamEvent) -> bool {
     let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
     let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.iter().all(describes_it));
     let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
-    event.name == "error" || says_so || is_only_that
+    let is_a_failed_chunk =
+        (has_one && event.data["choices"].is_array()) || event.data["choices"][0]["finish_reason"] == "error";
+    event.name == "error" || says_so || is_only_that || is_a_failed_chunk
 }
 
 /// A word with which a service keeps a stream open, or ends it.
@@ -158,6 +162,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_chunk_that_tells_of_an_error_is_one() {
+        let is_one = |data: &str| {
+            is_error(&StreamEvent::from(crate::os::sse::Event { name: String::new(), data: data.to_owned() }))
+        };
+        assert!(is_one(r#"{"id":"x","error":{"message":"boom"},"choices":[]}"#));
+        assert!(is_one(r#"{"choices":[{"delta":{},"finish_reason":"error"}]}"#));
+        assert!(!is_one(r#"{"error":null,"choices":[{"finish_reason":"stop"}]}"#));
+    }
+
+    #[test]
     fn a_part_of_a_stream_that_cannot_be_read_is_missing_evidence() {
         let is_cut = |rest: &str| {
             let mut response =
@@ -168,7 +182,15 @@ mod tests {
                 Reader { reply: field, piece: field, event: None, session: None, waiting: None, question: None };
             reader.read_stream(&response).unwrap().cut.is_some()
         };
-        for unread in ["data: {'a': 'secret'}", "data: secret", r#"{"error":"boom"}"#, "Traceback:", "event: error"] {
+        for unread in [
+            "data: {'a': 'secret'}",
+            "data: secret",
+            r#"{"error":"boom"}"#,
+            "Traceback:",
+            "event: error",
+            "database: down",
+            "event: error\nevent: a\ndata: {}",
+        ] {
             assert!(is_cut(unread), "{unread}");
         }
         for known in ["data: [DONE]", ": comment", "event: end", "event: status\ndata: thinking", "data: {}", "id: 1"] {

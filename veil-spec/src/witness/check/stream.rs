@@ -52,7 +52,7 @@ pub(crate) fn no_event(name: String) -> Check {
         let found = events.iter().find(|event| event.name == name);
         found.map_or(Ok(()), |event| Err(Failure::received(format!("{name} {}", clip(&event.text, 300)))))?;
         let is_named = |line: &String| line.to_lowercase().contains(&name.to_lowercase());
-        if let Some(line) = evidence.response()?.dropped_lines().into_iter().find(is_named) {
+        if let Some(line) = crate::os::sse::dropped_lines(&evidence.response()?.body).into_iter().find(is_named) {
             return Err(Failure::error(format!("a line that is part of no event may be what is meant by `{name}`"))
                 .with("the line", clip(&line, 300)));
         }
