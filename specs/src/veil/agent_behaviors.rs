@@ -5,12 +5,12 @@ use super::support::{chat_saying, client_error, long_text, read, task_calling, t
 /// A denied tool is not offered, does not start when called, leaves no effect, and the model is told.
 #[veil_spec(group = "agent-behaviors", level = 4, needs = ["veil", "script"])]
 async fn denied_tool_is_blocked() -> Outcome {
-    let write = ("write_file", json!({ "file_path": "forbidden.txt", "content": "x" }));
+    let write = ("write_file", json!({ "file_path": "unwanted.txt", "content": "x" }));
     task_calling_each("restricted-agent", [write, read("files/sample.txt")])
         .expect_offered_only(["read_file"])
         .expect_no_tool("write_file")
         .expect_denied("write_file")
-        .expect_no_file("forbidden.txt")
+        .expect_no_file("unwanted.txt")
         .expect_result_sent(tool("write_file").any_outcome().result(refusal()))
         .expect_tool(tool("read_file").succeeds())
         .await?;
@@ -53,7 +53,7 @@ async fn denial_beats_allowance_in_a_chat() -> Outcome {
         .deny_tools(["bash"])
         .prompt("Make two files.")
         .script([
-            call("bash", json!({ "command": "touch denied.txt" })),
+            call("bash", json!({ "command": "touch unwanted.txt" })),
             call("write_file", json!({ "file_path": "allowed.txt", "content": "x" })),
             say("Done."),
         ])

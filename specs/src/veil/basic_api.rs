@@ -88,6 +88,7 @@ async fn secret_guards_every_route() -> Outcome {
     }
     for (method, path) in WRITE_ROUTES {
         method(fill(path)?).json(json!({})).without_secret().expect_status(401).await?;
+        method(fill(path)?).json(json!({})).with_wrong_secret().expect_status(401).await?;
     }
     get("/status").with_partial_secret().expect_status(401).await?;
     for path in READ_ROUTES {

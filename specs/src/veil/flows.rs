@@ -24,6 +24,7 @@ async fn follow_up_shares_the_session() -> Outcome {
 #[veil_spec(group = "flows", level = 3, needs = "veil")]
 async fn task_runs_to_its_end() -> Outcome {
     let accepted = task_calling_each("task-runner", [read("files/sample.txt")])
+        .deny_tools(["bash"])
         .in_background()
         .expect_status(202)
         .expect_field("status", "pending")
@@ -36,6 +37,7 @@ async fn task_runs_to_its_end() -> Outcome {
         .expect_field("token_output", above(0))
         .expect_no_field("parent_task_id")
         .await?;
+    task().agent("task-runner").prompt("Say done.").script([say("done")]).expect_offered("bash").await?;
     Ok(())
 }
 

@@ -11,6 +11,7 @@ mod resilience;
 mod sessions;
 mod steering;
 
+use regex::Regex;
 use veil_spec::prelude::*;
 use veil_spec::{Message, ModelRequest, Role};
 
@@ -57,16 +58,25 @@ fn first_result_tells_of_failure(run: &Run) -> Result<(), String> {
     result_tells_of_failure(run, 0)
 }
 
+/// Many agents wrap every result in the same fields, as in `{"output": "", "error": null}`.
+fn without_empty_errors(result: &str) -> String {
+    let empty =
+        Regex::new(r#"(?i)\b(no|without) (output|errors?)\b|\w*errors?["']?\s*[:=]\s*(null|false|\(?none\)?|""|\[\])"#);
+    empty.map_or_else(|_| result.to_owned(), |empty| empty.replace_all(result, "").into_owned())
+}
+
 /// Holds when the model could tell that its call at this position went wrong: by the API's flag where there
 /// is one, or else by any of the usual words.
 fn result_tells_of_failure(run: &Run, position: usize) -> Result<(), String> {
     let words = matches(
-        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|declined|refused|reject|blocked|forbidden|disabled|unable|already exists|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}[1-9]",
+        r"(?i)error|fail|exception|invalid|unknown|unsupported|unavailable|malformed|missing|denied|declined|refused|reject|blocked|forbidden|disabled|unable|already exists|\b(no|not|cannot)\b|n't\b|\b(exit\w*|status|code|returncode|rc)\b\D{0,20}\b[1-9]",
     );
     let call = last_sent(run, Role::Assistant)?.into_iter().flat_map(|message| &message.calls).nth(position);
     let id = &call.ok_or("no such tool call in the history")?.id;
     match last_sent(run, Role::Tool)?.into_iter().find(|result| result.call_id.as_ref() == Some(id)) {
-        Some(result) if result.is_error == Some(true) || words.accepts(result.text.as_str()) => Ok(()),
+        Some(result) if result.is_error == Some(true) || words.accepts(without_empty_errors(&result.text).as_str()) => {
+            Ok(())
+        }
         Some(result) => Err(format!("the result {:?}, with no sign of a failure", result.text)),
         None => Err("no tool result".to_owned()),
     }

@@ -1,5 +1,6 @@
 //! The `.veil` folder of a workspace.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -7,6 +8,7 @@ use serde_json::{Value, json};
 use super::{DEFAULT_MODEL, claude_cli};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::field::merge;
+use crate::base::shared::Shared;
 use crate::os::disk;
 use crate::os::http::segment;
 use crate::target::service::{Client, HttpRequest};
@@ -108,6 +110,10 @@ fn note_keys(site: &Site, json: &Value, is_secret: bool) {
 
 /// An agent's files as they were before a step changed them.
 pub(super) type Originals = Vec<(String, String)>;
+
+/// By the id of each task in the background: its agent, and what to restore once the task has been followed.
+#[derive(Default)]
+pub(super) struct Borrowed(pub(super) Shared<HashMap<String, (String, Originals)>>);
 
 /// Veil takes these settings from an agent's files, not from the request.
 pub(super) async fn apply_settings(client: &Client<'_>, agent: &str, job: &Job) -> Outcome<Originals> {

@@ -160,8 +160,9 @@ impl Target for Veil {
             JobKind::Chat => chat::chat(&client, agent, job).await,
             JobKind::Task => task::task(&client, agent, job).await,
         }?;
-        if !job.in_background {
-            files::restore(&client, agent, originals).await?;
+        match trace.task_id.clone().filter(|_| job.in_background) {
+            Some(id) => drop(site.state::<files::Borrowed>().0.lock().insert(id, (agent.to_owned(), originals))),
+            None => files::restore(&client, agent, originals).await?,
         }
         Ok(trace)
     }

@@ -4,6 +4,7 @@ use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::veil_step;
+use crate::agents::veil::files;
 use crate::agents::veil::task::{self, TaskInfo};
 use crate::author::dsl::Step;
 use crate::author::dsl::kind::{Follow, Kind, Observation, Seen, Task};
@@ -31,7 +32,8 @@ pub fn follow_task(id: impl Into<String>) -> Step<Follow> {
 }
 
 impl Step<Task> {
-    /// Returns once the task is accepted. [`follow_task`] waits for it later. Needs `veil`.
+    /// Returns once the task is accepted. [`follow_task`] waits for it later, and until then its settings hold for
+    /// every run of its agent. Needs `veil`.
     pub fn in_background(self) -> Self {
         self.needing(Capability::Veil).set(|job| job.in_background = true)
     }
@@ -129,7 +131,15 @@ impl OwnAction for FollowTask {
     }
 
     fn perform<'a>(&'a self, context: &'a Context) -> BoxFuture<'a, Outcome<Acted>> {
-        Box::pin(async { step::follow(context, &self.0, task::follow(&context.service().await?, &self.0)).await })
+        Box::pin(async {
+            let client = context.service().await?;
+            let acted = step::follow(context, &self.0, task::follow(&client, &self.0)).await?;
+            let borrowed = context.site.state::<files::Borrowed>().0.lock().remove(&self.0);
+            if let Some((agent, originals)) = borrowed {
+                files::restore(&client, &agent, originals).await?;
+            }
+            Ok(acted)
+        })
     }
 }
 
