@@ -72,7 +72,19 @@ fn what_cannot_be_explored_is_no_pass() {
     sweep(&failing, &[]).exits(2).says("does not pass undisturbed");
     parrot().run(&["explore"]).exits(2).says("did not ask the tap");
     project().run(&["explore", "--vary=edti"]).exits(2).says("did you mean `edit`?");
+    project().run(&["explore", "--vary=throttled/typo"]).exits(2).says("unknown variation");
     project().run(&["explore", "no-such-spec"]).exits(2);
+    let sound = project().file("c.yaml", CASE);
+    sweep(&sound, &["--vary=status/401/once", "--vary=stub-fails/typo"]).says("--vary stub-fails/typo fits no point");
+}
+
+#[test]
+fn no_command_s_report_replaces_a_case_file() {
+    let project = project().file("c.yaml", CASE);
+    for command in ["explore", "snapshot"] {
+        project.run(&[command, "--cases=c.yaml", "--json=./c.yaml"]).exits(2).says("which this run reads");
+    }
+    assert_eq!(project.read("c.yaml"), CASE);
 }
 
 #[test]

@@ -43,6 +43,7 @@ fn the_rule_that_no_case_looks_at_survives() {
 fn cases_that_cover_every_rule_catch_everything() {
     let (_model, project) = critic("[leak, critic]");
     project.run(&MUTATE).exits(0).says("score 100%");
+    project.run(&[&MUTATE[..], &["--fail-fast"]].concat()).exits(0).says("score 100%");
 }
 
 #[test]

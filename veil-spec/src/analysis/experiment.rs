@@ -64,8 +64,9 @@ impl Experiment {
         if plan.is_empty() {
             return Err("nothing was measured, as no selected spec runs on this target".to_owned());
         }
-        // Failures are wanted from here on, so their evidence is not.
+        // Failures are wanted from here on, so they stop nothing and their evidence is not kept.
         let mut runner = runner.clone();
+        runner.options.fail_fast = false;
         runner.options.keeper = None;
         Ok(Self { runner, plan })
     }

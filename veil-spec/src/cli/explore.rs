@@ -10,6 +10,7 @@ use super::args::seconds;
 use super::{rerun, start};
 use crate::analysis::explore::{self, Explored, Finding, Wishes};
 use crate::base::text::{printable, unknown};
+use crate::cli::reports;
 use crate::os::{disk, stored};
 use crate::report::console;
 use crate::report::explored::Display;
@@ -90,9 +91,8 @@ pub(super) fn explore(app: &App, args: &ExploreArgs) -> Result<u8, String> {
         return Ok(0);
     }
     let is_known = |given: &&String| {
-        names
-            .keys()
-            .any(|name| format!("{name}/").starts_with(&format!("{given}/")) || given.starts_with(&format!("{name}/")))
+        let is_open_family = ["stub-fails/", "listed/"].iter().any(|family| given.starts_with(family));
+        is_open_family || names.keys().any(|name| format!("{name}/").starts_with(&format!("{given}/")))
     };
     if let Some(slip) = args.variations.iter().find(|given| !is_known(given)) {
         let families: std::collections::BTreeSet<_> = names.keys().filter_map(|name| name.split('/').next()).collect();
@@ -110,7 +110,7 @@ pub(super) fn explore(app: &App, args: &ExploreArgs) -> Result<u8, String> {
     } else {
         Draft::of_spec(app, args.settings(), explore::greeting()?)?
     };
-    args.json.iter().try_for_each(|path| stored::check_writable(path))?;
+    args.json.iter().try_for_each(|path| reports::check_file("json", path, &draft))?;
     args.save.iter().try_for_each(|folder| stored::check_writable(&folder.join("finding.yaml")))?;
     runtimes::drive(async |runtime, stopper| {
         let began = Instant::now();

@@ -1,19 +1,17 @@
 //! The reports of a run: their flags, the checks before it, and the writing after it.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::Args;
 
 use super::args::RunArgs;
 use crate::data::config;
 use crate::data::results::RunResult;
-use crate::engine::spec::Spec;
 use crate::os::disk;
 use crate::report;
 use crate::report::baseline::{Baseline, Comparison};
+use crate::run::draft::Draft;
 
 /// The flags that only a plain run has.
 #[derive(Args, Clone, Debug, Default)]
@@ -51,11 +49,10 @@ pub(super) struct Reports<'a> {
 
 impl<'a> Reports<'a> {
     /// Finds every problem that would otherwise show only once the run is over.
-    pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs, specs: &[Arc<Spec>]) -> Result<Self, String> {
+    pub(super) fn prepare(run: &'a RunArgs, args: &'a ReportArgs, draft: &Draft<'_>) -> Result<Self, String> {
         let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
         let mut files = Vec::new();
         let mut taken = Vec::new();
-        let inputs = LazyCell::new(|| inputs(run, specs));
         // `--json` may replace the baseline, so that each run is compared with the one before.
         let as_baseline = args.baseline.as_deref().map(|path| ("baseline", identity(path)));
         for (flag, path, render) in
@@ -63,17 +60,11 @@ impl<'a> Reports<'a> {
         {
             let Some(path) = path.as_deref() else { continue };
             let render = render.ok_or_else(|| crate::base::feature::missing(&format!("--{flag}"), flag))?;
-            disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
+            check_file(flag, path, draft)?;
             let own = identity(path);
             let others = taken.iter().chain(as_baseline.iter().filter(|_| flag != "json"));
             if let Some((other, _)) = others.into_iter().find(|(_, taken)| *taken == own) {
                 return Err(format!("--{other} and --{flag} both name {}; give each its own file", path.display()));
-            }
-            if inputs.contains(&own) {
-                return Err(format!(
-                    "--{flag} names {}, which this run reads; give the report its own file",
-                    path.display()
-                ));
             }
             taken.push((flag, own));
             files.push((path, render));
@@ -95,10 +86,19 @@ impl<'a> Reports<'a> {
     }
 }
 
+/// Finds out before any work is done whether a report can go there, and would replace nothing that the run reads.
+pub(super) fn check_file(flag: &str, path: &Path, draft: &Draft<'_>) -> Result<(), String> {
+    disk::check_writable(path).map_err(|cause| cannot_write(path, &cause))?;
+    if inputs(draft).contains(&identity(path)) {
+        return Err(format!("--{flag} names {}, which this run reads; give the report its own file", path.display()));
+    }
+    Ok(())
+}
+
 /// The [`identity`] of each file that the run reads.
-fn inputs(run: &RunArgs, specs: &[Arc<Spec>]) -> BTreeSet<PathBuf> {
-    let named = run.case_paths.iter().chain(&run.config).map(PathBuf::as_path);
-    let sources: BTreeSet<_> = specs.iter().map(|spec| Path::new(&*spec.place.file)).collect();
+fn inputs(draft: &Draft<'_>) -> BTreeSet<PathBuf> {
+    let named = draft.settings.case_paths.iter().chain(&draft.settings.config_file).map(PathBuf::as_path);
+    let sources: BTreeSet<_> = draft.specs.iter().map(|spec| Path::new(&*spec.place.file)).collect();
     named.chain(sources).chain([Path::new(config::FILE_NAME)]).map(identity).collect()
 }
 

@@ -32,7 +32,7 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         console::print("running 0 specs\n");
         return Ok(0);
     }
-    let reports = Reports::prepare(args, report_args, &draft.specs)?;
+    let reports = Reports::prepare(args, report_args, &draft)?;
     if let [only] = draft.targets.as_mut_slice() {
         only.shows_version = reports.has_files();
     }

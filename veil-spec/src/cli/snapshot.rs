@@ -11,6 +11,7 @@ use super::args::RunArgs;
 use super::{ask, list, rerun, start};
 use crate::analysis::snapshot::{Assessment, Drift};
 use crate::base::text::printable;
+use crate::cli::reports;
 use crate::data::event::RunEvent;
 use crate::data::results::TROUBLE;
 use crate::os::stored;
@@ -39,7 +40,7 @@ pub(super) fn snapshot(app: &App, args: &SnapshotArgs) -> Result<u8, String> {
         return list::list(draft, &args.run.harness);
     }
     let folder = args.snapshots.clone().unwrap_or_else(|| draft.config.folder().join("snapshots"));
-    args.run.json.iter().try_for_each(|path| stored::check_writable(path))?;
+    args.run.json.iter().try_for_each(|path| reports::check_file("json", path, &draft))?;
     runtimes::drive(async |runtime, stopper| {
         let prepared = start::prepare(&draft, runtime, stopper).await?;
         let assessments = RefCell::new(Vec::new());

@@ -13,6 +13,7 @@ mod start;
 mod sweep;
 mod upsets;
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use futures::StreamExt;
@@ -152,32 +153,45 @@ impl Explorer<'_> {
         let has_enough = self.has_enough();
         match self.explored.findings.iter_mut().find(is_twin) {
             Some(known) => known.twins += 1,
-            None if has_enough => return None,
-            None => self.investigate(plot, defects.first()?).await,
+            None if has_enough || defects.is_empty() => return None,
+            None => self.investigate(plot, &defects).await,
         }
         let rest = self.without_known_causes(plot.clone());
         (rest.pieces.len() < plot.pieces.len() && rest.pieces.iter().any(|piece| !piece.is_plain())).then_some(rest)
     }
 
-    async fn investigate(&mut self, plot: &Plot, breach: &Breach) {
+    /// A breach that came by chance must not hide one that always comes.
+    async fn investigate(&mut self, plot: &Plot, defects: &[Breach]) {
+        let mut tried = BTreeSet::new();
+        for breach in defects.iter().filter(|breach| tried.insert(breach.rule)) {
+            if self.pin_down(plot, breach).await {
+                return;
+            }
+        }
+    }
+
+    /// Says whether the breach came again.
+    async fn pin_down(&mut self, plot: &Plot, breach: &Breach) -> bool {
         let has_time = || {
             self.stage.runner.stopper.reason().is_none()
                 && self.deadline.is_none_or(|end| Instant::now() < end + TIME_TO_SHRINK)
         };
         let shrinker = Shrinker { stage: &self.stage, rule: breach.rule, has_time: &has_time };
         let Some(shown) = shrinker.confirm(plot, &breach.how).await else {
-            return self.explored.unconfirmed.push((breach.rule, sentence(plot, breach)));
+            self.explored.unconfirmed.push((breach.rule, sentence(plot, breach)));
+            return false;
         };
         let (shown, is_smallest) = shrinker.shrink(shown).await;
         let families = shown.plot.families();
         let is_twin = |known: &&mut Finding| known.rules.contains(&breach.rule) && shown.plot.has_all(&known.families);
         if let Some(known) = self.explored.findings.iter_mut().find(is_twin) {
             known.twins += 1;
-            return;
+            return true;
         }
         let finding = self.finding(&shown, breach.rule, families, is_smallest);
         finding.iter().for_each(|finding| (self.show)(Progress::Found(finding)));
         self.explored.findings.extend(finding);
+        true
     }
 
     fn finding(&self, shown: &Shown, rule: Rule, families: Vec<String>, is_smallest: bool) -> Option<Finding> {

@@ -83,8 +83,12 @@ impl Explorer<'_> {
                 }
             }
         }
-        let is_wanted = |plot: &Plot| self.wishes.only.iter().any(|name| plot.has_all(std::slice::from_ref(name)));
-        plots.retain(|plot| self.wishes.only.is_empty() || is_wanted(plot));
+        let has = |plot: &Plot, name: &String| plot.has_all(std::slice::from_ref(name));
+        let only = &self.wishes.only;
+        plots.retain(|plot| only.is_empty() || only.iter().any(|name| has(plot, name)));
+        for name in only.iter().filter(|name| !plots.iter().any(|plot| has(plot, name))) {
+            self.explored.leave_out(format!("--vary {name} fits no point of these specs"), 0);
+        }
         // So that a sweep which is cut short has tried some of everything.
         fastrand::Rng::with_seed(self.wishes.seed).shuffle(&mut plots);
         self.set_pace(slowest);
@@ -114,7 +118,13 @@ impl Explorer<'_> {
         });
         let left = self.run(&mut once).await + once.len();
         self.note_cut_short(left);
-        let mut mixed = std::iter::from_fn(|| generator.mixed()).take(if is_open_ended { usize::MAX } else { mixes });
+        // A plot that the target skips is no run, so `--runs` alone would not always end it.
+        let most = match (self.wishes.time, self.wishes.runs) {
+            (Some(_), _) => usize::MAX,
+            (None, Some(runs)) => runs.saturating_mul(10).max(USUAL_MIXES),
+            (None, None) => mixes,
+        };
+        let mut mixed = std::iter::from_fn(|| generator.mixed()).take(most);
         self.run(&mut mixed).await;
         Ok(())
     }

@@ -8,6 +8,7 @@ use super::{FORMAT, begin, line};
 use crate::analysis::experiment::{Detection, Pace, Trial};
 use crate::base::text::{count, printable};
 use crate::cli::args::RunArgs;
+use crate::cli::reports;
 use crate::os::stored;
 use crate::report::console;
 use crate::run::draft::Draft;
@@ -29,7 +30,7 @@ pub(super) fn mutate(mut draft: Draft<'_>, args: &RunArgs) -> Result<u8, String>
         }
         return Ok(0);
     }
-    args.json.iter().try_for_each(|path| stored::check_writable(path))?;
+    args.json.iter().try_for_each(|path| reports::check_file("json", path, &draft))?;
     runtimes::drive(async |runtime, stopper| {
         let experiment = begin(&draft, runtime, stopper).await?;
         let specs = count(experiment.plan.len(), "spec");

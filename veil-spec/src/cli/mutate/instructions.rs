@@ -7,6 +7,7 @@ use crate::analysis::experiment::{Detection, Pace, Trial};
 use crate::analysis::instructions::{self, Instructions};
 use crate::analysis::mutation::{self, Mutation};
 use crate::base::text::{count, printable, quote_up_to};
+use crate::cli::reports;
 use crate::data::config::Mode;
 use crate::data::results::TROUBLE;
 use crate::os::stored;
@@ -30,7 +31,7 @@ pub(super) fn mutate(draft: &Draft<'_>, args: &MutateArgs, agent: &str) -> Resul
                 .to_owned(),
         );
     }
-    args.run.json.iter().try_for_each(|path| stored::check_writable(path))?;
+    args.run.json.iter().try_for_each(|path| reports::check_file("json", path, &draft))?;
     runtimes::drive(async |runtime, stopper| {
         let experiment = begin(draft, runtime, stopper).await?;
         let cases = count(experiment.plan.len(), "case");
