@@ -55,7 +55,7 @@ pub(crate) fn summary(run: &RunResult, comparison: Option<&Comparison>) -> Strin
     text += "| group | target | result |\n|---|---|---|\n";
     let row = |group: &[SpecResult]| {
         let mark = match () {
-            () if group.iter().any(blocks) => "❌",
+            () if group.iter().any(SpecResult::blocks) => "❌",
             () if group.iter().any(|result| result.status() == Status::Passed) => "✅",
             () => "➖",
         };

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::draft::Draft;
 use super::runner::evidence_root;
 use crate::base::text;
-use crate::data::results::{SpecResult, Status};
+use crate::data::results::SpecResult;
 use crate::os::stored;
 
 const FORMAT: u32 = 1;
