@@ -193,5 +193,5 @@ pub(super) fn is_models_route(method: &reqwest::Method, path: &str) -> bool {
 }
 
 pub(super) fn now() -> i64 {
-    jiff::Timestamp::now().as_second()
+    chrono::Utc::now().timestamp()
 }

@@ -103,7 +103,7 @@ fn info(draft: &Draft<'_>, run: &RunSetup, plan: &[Entry]) -> RunInfo {
     };
     RunInfo {
         version: env!("CARGO_PKG_VERSION").to_owned(),
-        started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+        started: chrono::Utc::now().format("%Y-%m-%dT%H:%M:%SZ").to_string(),
         git_revision: None,
         mode: run.mode,
         targets: plan.chunk_by(|a, b| a.target.name == b.target.name).map(describe).collect(),

@@ -48,7 +48,7 @@ impl Snapshot {
         Self {
             format: FORMAT,
             spec: result.id.clone(),
-            date: Some(jiff::Timestamp::now().strftime("%Y-%m-%d").to_string()),
+            date: Some(chrono::Utc::now().format("%Y-%m-%d").to_string()),
             model: result.outcome.model.clone(),
             held: checks(result, Status::Passed),
             runs,

@@ -39,7 +39,7 @@ impl Keeper {
     }
 
     pub(crate) fn fresh_name() -> String {
-        format!("{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), text::random(4))
+        format!("{}-{}", chrono::Utc::now().format("%Y%m%d-%H%M%S"), text::random(4))
     }
 
     pub(super) fn keep(&self, name: &str, context: &Context) -> Outcome<PathBuf> {

@@ -1,7 +1,6 @@
 //! Telling a reading of the clock from any other date or time.
 
-use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use chrono::{DateTime, Datelike, Local, NaiveDateTime, TimeDelta, Timelike, Utc};
 
 /// A date, a time of day, or the seconds or milliseconds since 1970.
 pub(super) const PATTERN: &str = r"
@@ -16,36 +15,36 @@ pub(super) const PATTERN: &str = r"
   | \b[12]\d{9}(?:\d{3}|\.\d+)?\b";
 
 /// No spec runs for longer than this between reading the clock and telling its model.
-const LATELY: SignedDuration = SignedDuration::from_mins(20);
+const LATELY: TimeDelta = TimeDelta::minutes(20);
 
 /// Whether a match of [`PATTERN`] is today or now, in UTC or in this machine's zone.
 pub(super) fn is_current(text: &str) -> bool {
-    is_current_at(text, Timestamp::now())
+    is_current_at(text, Utc::now())
 }
 
-fn is_current_at(text: &str, now: Timestamp) -> bool {
+fn is_current_at(text: &str, now: DateTime<Utc>) -> bool {
     if let Ok(number) = text.parse::<f64>() {
         return [number, number / 1e3]
             .iter()
-            .any(|seconds| (seconds - now.as_second() as f64).abs() < LATELY.as_secs_f64());
+            .any(|seconds| (seconds - now.timestamp() as f64).abs() < LATELY.as_seconds_f64());
     }
-    if let Ok(instant) = text.replace(" +", "+").replace(" -", "-").parse::<Timestamp>() {
-        return now.duration_since(instant).abs() < LATELY;
+    let with_offset = |format| DateTime::parse_from_str(&text.replace('T', " "), format).ok();
+    if let Some(instant) = ["%F %T%.f %z", "%F %R %z"].into_iter().find_map(with_offset) {
+        return now.signed_duration_since(instant).abs() < LATELY;
     }
     let numbers: Vec<i64> =
         text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect();
     let is_time = text.trim_start_matches('T').split(':').next().is_some_and(|hour| hour.parse::<u8>().is_ok());
-    [TimeZone::UTC, TimeZone::system()].into_iter().any(|zone| {
-        let now = now.to_zoned_datetime(zone);
+    [now.naive_utc(), now.with_timezone(&Local).naive_local()].into_iter().any(|now| {
         if is_time {
             is_near(text, &numbers, &now)
         } else {
-            [now.saturating_sub(LATELY), now].iter().any(|day| is_on(text, &numbers, day))
+            [now - LATELY, now].iter().any(|day| is_on(text, &numbers, day))
         }
     })
 }
 
-fn is_near(text: &str, numbers: &[i64], now: &ZonedDateTime) -> bool {
+fn is_near(text: &str, numbers: &[i64], now: &NaiveDateTime) -> bool {
     let [hour, minute, ..] = numbers[..] else { return false };
     let hour = match text {
         _ if text.ends_with("AM") => hour % 12,
@@ -53,16 +52,16 @@ fn is_near(text: &str, numbers: &[i64], now: &ZonedDateTime) -> bool {
         _ => hour,
     };
     let ago = (i64::from(now.hour()) - hour) * 60 + i64::from(now.minute()) - minute;
-    ago.rem_euclid(24 * 60) <= LATELY.as_mins()
+    ago.rem_euclid(24 * 60) <= LATELY.num_minutes()
 }
 
-fn is_on(text: &str, numbers: &[i64], day: &ZonedDateTime) -> bool {
+fn is_on(text: &str, numbers: &[i64], day: &NaiveDateTime) -> bool {
     let [year, month, date] = [day.year().into(), day.month().into(), i64::from(day.day())];
     if !text.contains(|c: char| c.is_ascii_alphabetic()) {
         return [[year, month, date], [date, month, year], [month, date, year]].iter().any(|order| order == numbers);
     }
     let has_other_year = numbers.iter().any(|number| *number > 999 && *number != year);
-    text.contains(&day.strftime("%b").to_string())
+    text.contains(&day.format("%b").to_string())
         && !has_other_year
         && (numbers == [year] || numbers.first() == Some(&date))
 }
@@ -85,6 +84,8 @@ mod tests {
             "1930825790",
             "2031-03-09T04:29:00-08:00",
             "2031-03-09 17:59:00 +0530",
+            "2031-03-09T04:29-08:00",
+            "2031-03-09T04:29:00.25-0800",
         ]) {
             assert!(pattern.is_match(text) && is_current_at(text, now), "{text}");
         }

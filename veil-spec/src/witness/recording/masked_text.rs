@@ -29,7 +29,7 @@ mod tests {
     fn ids_and_the_clock_may_change_and_nothing_else() {
         let volatile = Volatile::default();
         let text = |id: &str, time: i64, date: &str| format!("session {}\nat {time}\ndue {date}\n", id.repeat(16));
-        let now = jiff::Timestamp::now().as_second();
+        let now = chrono::Utc::now().timestamp();
         let stored = volatile.mask(&text("a", now - 5, "2001-02-03"));
         assert!(stored.starts_with("session {{id:1}}\n"), "{stored}");
         assert_eq!(volatile.misfit(&stored, &text("b", now, "2001-02-03")), None);

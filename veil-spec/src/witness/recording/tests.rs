@@ -118,7 +118,7 @@ fn two_ids_may_neither_swap_nor_become_one() {
 
 #[test]
 fn today_is_masked_and_any_other_date_is_compared() {
-    let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
+    let today = chrono::Utc::now().format("%Y-%m-%d").to_string();
     let json = record(&[said(&[&format!("On {today}, due 2001-02-03")], &format!("As of {today}"))]).json;
     let old = || player(Recording::parse(&json.replace(&today, "2020-05-06")).unwrap(), &[]);
     assert_eq!(answer(&old(), &[&format!("On {today}, due 2001-02-03")]), Ok(format!("As of {today}")));

@@ -98,7 +98,7 @@ impl Placeholders {
 
 /// An amount or an account number, and neither a long hexadecimal id nor the time in seconds or milliseconds.
 fn is_plain_number(text: &str) -> bool {
-    let now = jiff::Timestamp::now().as_second() as f64;
+    let now = chrono::Utc::now().timestamp() as f64;
     let is_now = |number: f64| [number, number / 1e3].iter().any(|seconds| (seconds - now).abs() < 86_400.0);
     text.len() < 20
         && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
