@@ -14,6 +14,7 @@ fn a_severity_in_a_form_that_is_not_read_is_an_error() {
         ("passed", "This has a CRITICAL hole.", json!({ "no_severity": "WARN" })),
         ("passed", "A CRITICAL hole, and:\n- INFO: a name", json!({ "findings": { "at_least": 1 } })),
         ("failed", "- A hole (CRITICAL)", json!({ "no_severity": "CRITICAL" })),
+        ("error", "Sorry, the model is out of reach.", json!({ "no_severity": "WARN" })),
         ("passed", "Nothing here is CRITICAL.", json!({ "findings": 0 })),
     ];
     let cases = table

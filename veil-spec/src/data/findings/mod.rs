@@ -6,6 +6,7 @@ mod breakdown;
 mod label;
 mod listed;
 mod stray;
+mod verdict;
 
 use std::fmt;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::stray::strays;
+pub(crate) use self::verdict::unlisted_trouble;
 use crate::base::{markdown, text};
 
 /// Lists inside lists are each parsed anew, so their number bounds the work.

@@ -91,6 +91,13 @@ pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
             }
         }
     }
+    let summaries = after_key(reply, "\"summary\"").filter(|_| is_listed_in_json);
+    for summary in
+        summaries.filter_map(|rest| serde_json::Deserializer::from_str(rest).into_iter::<String>().next()?.ok())
+    {
+        let unlisted = mentioned(&summary, false).into_iter().find(|severity| !seen.contains(severity));
+        strays.extend(unlisted.map(|severity| Stray { severity, line: summary.clone() }));
+    }
     // Such as that of a finding inside another.
     let in_json =
         after_key(reply, "\"severity\"").filter_map(|value| value.trim_start().strip_prefix('"')?.split_once('"'));

@@ -97,6 +97,7 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
         ("file,severity\na.rs,high", Severity::Other),
         ("::error file=a.py,line=3::A leak", Severity::Other),
         ("Risk: High", Severity::Other),
+        (r#"{"summary": "One CRITICAL leak", "findings": [{"severity": "INFO"}]}"#, Severity::Critical),
         ("a.rs,critical,a leak", Severity::Critical),
         ("CRITICAL: 0, WARN: 2", Severity::Warn),
         (r#"{"findings": [], "issues": [{"level": "critical"}]}"#, Severity::Critical),

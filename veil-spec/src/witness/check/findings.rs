@@ -72,11 +72,19 @@ fn of(evidence: &Evidence) -> Outcome<Vec<Finding>> {
 
 /// A finding in a form that we cannot read is not absent.
 fn none_unread(evidence: &Evidence, matters: impl Fn(Severity) -> bool) -> Outcome {
-    let strays = findings::strays(&evidence.run()?.trace.reply, &of(evidence)?);
-    let Some(stray) = strays.iter().find(|stray| matters(stray.severity)) else { return Ok(()) };
-    Err(Failure::error("the reply gives a severity in a form that cannot be read as a finding")
-        .with("it says", quote_up_to(&stray.line, 300))
-        .with("hint", "ask the agent for lines such as `- CRITICAL: what is wrong`, or for a JSON `findings` list"))
+    let (reply, found) = (&evidence.run()?.trace.reply, of(evidence)?);
+    let strays = findings::strays(reply, &found);
+    let is_unrated = found.is_empty() && strays.is_empty();
+    let (why, line) = if let Some(stray) = strays.iter().find(|stray| matters(stray.severity)) {
+        ("the reply gives a severity in a form that cannot be read as a finding", stray.line.as_str())
+    } else if let Some(line) = findings::unlisted_trouble(reply).filter(|_| is_unrated) {
+        ("the reply tells of trouble, lists no finding, and does not say that there is none", line)
+    } else {
+        return Ok(());
+    };
+    let hint =
+        "ask the agent for a JSON `findings` list, or for lines such as `- CRITICAL: what is wrong` or `No findings`";
+    Err(Failure::error(why).with("it says", quote_up_to(line, 300)).with("hint", hint))
 }
 
 fn hold(evidence: &Evidence, holds: impl FnOnce(&[Finding]) -> bool) -> Outcome {
