@@ -31,7 +31,7 @@ pub(super) fn mutate(draft: &Draft<'_>, args: &MutateArgs, agent: &str) -> Resul
                 .to_owned(),
         );
     }
-    args.run.json.iter().try_for_each(|path| reports::check_file("json", path, &draft))?;
+    args.run.json.iter().try_for_each(|path| reports::check_file("json", path, draft))?;
     runtimes::drive(async |runtime, stopper| {
         let experiment = begin(draft, runtime, stopper).await?;
         let cases = count(experiment.plan.len(), "case");

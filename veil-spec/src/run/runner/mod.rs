@@ -25,7 +25,7 @@ pub(crate) use self::sweeper::Sweeper;
 use crate::base::failure::Failure;
 use crate::data::budget::{Balance, Budget};
 use crate::data::event::RunEvent;
-use crate::data::results::{Attempt, SpecResult, Status, Stop};
+use crate::data::results::{Attempt, SpecResult, Stop};
 use crate::engine::context::RunSetup;
 use crate::run::plan::Entry;
 
