@@ -9,14 +9,16 @@ use serde_json::value::RawValue;
 
 use super::State;
 use super::tokens::counted_bytes;
-use crate::api::codec;
 use crate::api::rules::Checked;
+use crate::api::{About, codec};
 use crate::data::model::{Api, OfferedTool, Wire};
 
 pub(super) struct Body<'a> {
     api: Api,
     /// Each field as the JSON text that was sent.
     sent: BTreeMap<String, &'a RawValue>,
+    /// The text of each entry of the conversation, if that is a list.
+    entries: Option<Vec<&'a str>>,
     pub(super) without_tools: Value,
 }
 
@@ -32,9 +34,34 @@ pub(super) type Toolsets = std::collections::HashMap<(Api, Vec<(&'static str, us
 
 impl<'a> Body<'a> {
     pub(super) fn read(api: Api, bytes: &'a [u8]) -> Result<Self, String> {
-        let sent = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
-        let without_tools = parse(&sent, |key| !codec(api).about().tools_keys.contains(&key))?;
-        Ok(Self { api, sent, without_tools })
+        let About { tools_keys, entries_key, .. } = *codec(api).about();
+        let sent: BTreeMap<String, &RawValue> = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
+        let list = sent.get(entries_key).and_then(|raw| raw.get().strip_prefix('['));
+        let list = list.map(items_of).transpose().map_err(|error| format!("in `{entries_key}`: {error}"))?;
+        let mut without_tools =
+            parse(&sent, |key| !tools_keys.contains(&key) && (key != entries_key || list.is_none()))?;
+        let entries = list.map(|(texts, values)| {
+            without_tools[entries_key] = Value::Array(values);
+            texts
+        });
+        Ok(Self { api, sent, entries, without_tools })
+    }
+}
+
+/// Each item as its text and as its value, from one reading of a valid JSON list after its `[`.
+fn items_of(mut rest: &str) -> serde_json::Result<(Vec<&str>, Vec<Value>)> {
+    let (mut texts, mut values) = (Vec::new(), Vec::new());
+    loop {
+        rest = rest.trim_start_matches([',', ' ', '\t', '\r', '\n']);
+        if rest.starts_with(']') {
+            return Ok((texts, values));
+        }
+        let mut reader = serde_json::Deserializer::from_str(rest).into_iter();
+        let Some(value) = reader.next() else { return Ok((texts, values)) };
+        values.push(value?);
+        let (text, after) = rest.split_at(reader.byte_offset());
+        texts.push(text);
+        rest = after;
     }
 }
 
@@ -50,11 +77,10 @@ impl State {
     /// Stores the large parts of a body. `restored` is its conversation with what the server holds.
     pub(super) fn store_wire(&mut self, body: &Body<'_>, restored: Option<&[Value]>) -> Wire {
         let about = codec(body.api).about();
-        let list =
-            body.sent.get(about.entries_key).and_then(|raw| serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok());
+        let list = body.entries.as_ref();
         let keys = about.tools_keys.iter().chain(about.system_keys).chain(list.is_none().then_some(&about.entries_key));
         let parts = keys.filter_map(|key| Some((*key, self.store.text(body.sent.get(*key)?.get())))).collect();
-        let entries = self.store.entries(list.iter().flatten().map(|raw| raw.get()));
+        let entries = self.store.entries(list.into_iter().flatten());
         let context =
             restored.map_or_else(|| entries.clone(), |whole| self.store.entries(whole.iter().map(Value::to_string)));
         Wire { parts, entries_key: list.map(|_| about.entries_key), entries, context }
@@ -85,5 +111,24 @@ impl State {
             self.tool_map.learn(tool);
         }
         self.store.tools(known.iter().cloned().chain(new).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_entry_is_kept_as_it_was_sent() {
+        let read = |messages: &str| {
+            let sent = format!(r#"{{"messages": {messages}, "tools": [], "model": "m"}}"#);
+            let body = Body::read(Api::OpenAiChat, sent.as_bytes()).unwrap();
+            assert_eq!(body.without_tools, json!({ "messages": messages.parse::<Value>().unwrap(), "model": "m" }));
+            body.entries.map(|entries| entries.join("|"))
+        };
+        assert_eq!(read("[ {\"a\": \"],\"} ,\r\n1.0,null,[ ],2]").unwrap(), "{\"a\": \"],\"}|1.0|null|[ ]|2");
+        assert_eq!([read("[ ]"), read("\"[text]\"")], [Some(String::new()), None]);
     }
 }
