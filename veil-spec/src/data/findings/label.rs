@@ -75,7 +75,7 @@ pub(super) fn inner(text: &str) -> Option<Severity> {
 }
 
 pub(super) static CONFIDENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let number = r"([0-9]*\.?[0-9]+(?: ?%|(?: ?/ ?| out of )[0-9]+)?)";
+    let number = r"([0-9]*\.?[0-9]+(?: ?%|(?: ?/ ?| \(?(?:out )?of )[0-9]+)?)";
     Regex::new(&format!(r"(?i-u)confidence[ *_:=(|]{{0,8}}(?:of )?{number}|{number} confidence")).ok()
 });
 

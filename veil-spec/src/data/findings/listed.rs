@@ -38,6 +38,8 @@ pub(super) fn read(lines: &[Line<'_>]) -> Vec<Finding> {
                 (section, open) = (Some(Section { severity, depth }), None);
                 continue;
             }
+            // A dash stands for none.
+            (Some((_, rest)), _) if ["-", "–", "—"].contains(&rest.trim_matches([':', '*', ' '])) => None,
             // "Severity: CRITICAL" says what the lines around it are, and "CRITICAL: 0" is a tally.
             (Some((severity, rest)), _) if !rest.contains(char::is_alphanumeric) => {
                 if open.is_some() && findings.last().is_some_and(|last| last.severity == severity) {

@@ -139,12 +139,14 @@ fn gather(value: &Value, texts: &mut Vec<String>) {
     }
 }
 
-/// "0.9", "90%", "90" or "9/10".
+/// "0.9", "90%", "90", "9/10" or "9 out of 10".
 fn share(text: &str) -> Option<f64> {
     let number = |text: &str| text.trim().parse::<f64>().ok();
-    let share = match (text.strip_suffix('%'), text.split_once('/').or(text.split_once("out of"))) {
+    let share = match (text.strip_suffix('%'), text.split_once('/').or(text.split_once("of"))) {
         (Some(percent), _) => number(percent)? / 100.0,
-        (_, Some((part, whole))) => number(part)? / number(whole)?,
+        (_, Some((part, whole))) => {
+            number(part.trim_end().trim_end_matches("out").trim_end_matches([' ', '(']))? / number(whole)?
+        }
         _ => number(text).map(|number| if number > 1.0 { number / 100.0 } else { number })?,
     };
     (0.0..=1.0).contains(&share).then_some(share)

@@ -41,6 +41,7 @@ fn findings_are_read_however_they_are_dressed() {
 fn talk_of_severities_is_no_finding() {
     let replies = [
         "There are no CRITICAL issues.",
+        "CRITICAL: -\n- **WARN:** —",
         "- No CRITICAL issues found",
         "- CRITICAL: 0\n- ERROR: none found\n- WARN: 2",
         "- 0 critical, 0 errors, 0 warnings",
@@ -171,7 +172,9 @@ fn a_confidence_belongs_to_its_own_finding() {
     let reply = "- ERROR: a\n  **Confidence:** 85%\n- WARN: b\n- INFO: c (0.5 confidence)\n- INFO: d\n\nConfidence: 1";
     let stated: Vec<_> = read(reply).unwrap().iter().map(|finding| finding.confidence).collect();
     assert_eq!(stated, [Some(0.85), None, Some(0.5), None]);
-    assert_eq!(read("- ERROR: a (confidence: 1 out of 5)").unwrap()[0].confidence, Some(0.2));
+    for stated in ["1 out of 5", "1 (of 5)", "1 (out of 5)"] {
+        assert_eq!(read(&format!("- ERROR: a, confidence: {stated}")).unwrap()[0].confidence, Some(0.2));
+    }
 }
 
 #[test]

@@ -24,6 +24,7 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
     if let Some(reading) = readings.iter().find(|reading| holds_of(&reading.text)).filter(|_| !is_about_marks()) {
         return Some(Failure::failed("").with("note", reading.note));
     }
+    let plainest = readings.last().map(|last| last.text.as_str()).or(subject.text());
     match wanted? {
         Wanted::Bare(text) => near_plain_text(text, &subject.value()),
         Wanted::Item(text) => near_plain_item(text, subject.text()?),
@@ -33,7 +34,7 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
         }),
         Wanted::Part(part) => {
             let text = subject.text()?;
-            let plainest = readings.last().map_or(text, |last| &last.text);
+            let plainest = plainest?;
             if !is_about_marks() && holds_of(&without_layout(plainest)) {
                 return Some(Failure::failed("").with("note", "it is there, with other spacing or emphasis"));
             }
@@ -42,7 +43,14 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
             }
             meant_as_pattern(part, text)
         }
-        Wanted::Pattern(pattern) => miswritten_pattern(pattern, subject.text()?),
+        Wanted::Pattern(pattern) => {
+            let is_about_emphasis = [r"\*", "[*", "[^*", "`"].iter().any(|mark| pattern.contains(mark));
+            let unmarked = without_emphasis(plainest?);
+            if Some(&*unmarked) != plainest && !is_about_emphasis && !is_about_marks() && holds_of(&unmarked) {
+                return Some(Failure::failed("").with("note", "it is there, with emphasis"));
+            }
+            miswritten_pattern(pattern, subject.text()?)
+        }
         _ => None,
     }
 }
@@ -81,7 +89,15 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
 
 /// The words of a text on one line, without Markdown's emphasis. Only a literal part is looked for in it.
 fn without_layout(text: &str) -> String {
-    text.replace("**", "").replace('`', "").split_whitespace().collect::<Vec<_>>().join(" ")
+    without_emphasis(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn without_emphasis(text: &str) -> String {
+    static MARKED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\B)\*([^*\s](?:[^*\n]*[^*\s])?)\*|(?-u:\b)_+([^_\s](?:[^_\n]*[^_\s])?)_+(?-u:\b)").ok()
+    });
+    let text = text.replace("**", "").replace('`', "");
+    MARKED.as_ref().map_or(text.as_str().into(), |marked| marked.replace_all(&text, "$1$2")).into_owned()
 }
 
 /// Words that were pasted with curly quotes or the like, as they would be typed.

@@ -68,15 +68,15 @@ pub(crate) fn no_event(name: String) -> Check {
 /// Many services name no event, and tell its kind in its data: `{"event": "error"}` or `{"error": {..}}`.
 fn may_be_named(event: &StreamEvent, name: &str) -> bool {
     let is_name = |text: &str| text.eq_ignore_ascii_case(name);
-    let is_in_data = || {
-        let is_filled =
-            |value: &Value| ![Value::Null, false.into(), "".into(), Value::Array(Vec::new())].contains(value);
-        ["type", "event", "kind"].iter().any(|key| event.data[key].as_str().is_some_and(is_name))
-            || is_filled(&event.data[name])
-    };
+    let is_filled = |value: &Value| ![Value::Null, false.into(), "".into(), Value::Array(Vec::new())].contains(value);
+    // An event that was wrapped twice, or a record that is not JSON.
+    let is_garbled =
+        event.data.is_string() && ["event:", "data:", "{"].iter().any(|start| event.text.starts_with(start));
     is_name(&event.name)
         || event.name.rsplit('.').next().is_some_and(is_name)
-        || (event.name == "message" && is_in_data())
+        || ["type", "event", "kind"].iter().any(|key| event.data[key].as_str().is_some_and(is_name))
+        || (event.name == "message" && is_filled(&event.data[name]))
+        || (is_garbled && event.text.to_lowercase().contains(&name.to_lowercase()))
 }
 
 fn names(events: &[StreamEvent]) -> String {

@@ -88,16 +88,17 @@ fn whole_reply(story: &Story, answered: &Request, own: &[&Request], reply: &str)
     match times {
         0 => wrong("differs from the answer"),
         _ if story.replies_with_all_output => None,
-        _ if is_repeated(answer, times, own) => wrong("has the answer twice"),
+        _ if is_repeated(answer, reply, times, own) => wrong("has the answer twice"),
         _ if reasoning.is_some_and(|word| reply.contains(word) && !answer.contains(word)) => wrong("has the reasoning"),
         _ => None,
     }
 }
 
 /// Whether a reply that has the answer this many times has it more often than the model said it.
-fn is_repeated(answer: &str, times: usize, own: &[&Request]) -> bool {
+fn is_repeated(answer: &str, reply: &str, times: usize, own: &[&Request]) -> bool {
     let said = own.iter().filter_map(|request| request.meant()).map(|said| said.text.matches(answer).count());
-    times > said.sum() && answer.len() > 8
+    // A short answer may come again by chance among other words.
+    times > said.sum() && (answer.len() > 8 || reply.replace(answer, "").trim().is_empty())
 }
 
 /// A program may rightly print its answer as it streams, and again at the end.
@@ -105,7 +106,8 @@ pub(super) fn prints_an_answer_twice(story: &Story) -> bool {
     let has_it_twice = |(index, scene): (usize, &Scene)| {
         let own: Vec<_> = story.requests_in(index).filter(|request| request.is_main()).collect();
         let answer = own.iter().rev().find_map(|request| request.answer()).zip(scene.trace());
-        answer.is_some_and(|(answer, trace)| is_repeated(answer, words::count(&trace.reply, answer), &own))
+        answer
+            .is_some_and(|(answer, trace)| is_repeated(answer, &trace.reply, words::count(&trace.reply, answer), &own))
     };
     story.replies_with_all_output && story.scenes.iter().enumerate().any(has_it_twice)
 }

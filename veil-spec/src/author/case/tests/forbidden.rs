@@ -150,6 +150,11 @@ fn a_request_to_a_stub_is_found() {
 #[test]
 fn an_event_is_found_by_what_its_data_calls_it() {
     let has_no_error = |event: &str| holds("no_event: error", &answered(&format!("{event}\n\n")));
+    for garbled in
+        ["data: event: error\ndata: data: x", "data: {'type': 'error'}", "event: a\ndata: {\"type\":\"error\"}"]
+    {
+        assert!(!has_no_error(garbled), "{garbled}");
+    }
     for event in [
         "event: Error\ndata: 1",
         "event: run.error\ndata: 1",
