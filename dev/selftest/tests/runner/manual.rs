@@ -22,7 +22,11 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 #[test]
 fn every_page_is_a_doctest_and_every_link_leads_somewhere() {
-    let link = Regex::new(r"\]\(([^)#:]+)(#[^)]*)?\)").unwrap();
+    let link = Regex::new(r"\]\(([^)#:]*)(?:#([^)]*))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
     for (path, text) in pages() {
         assert!(
             include_str!("../../src/lib.rs").contains(path.strip_prefix(root()).unwrap().to_str().unwrap()),
@@ -30,7 +34,12 @@ fn every_page_is_a_doctest_and_every_link_leads_somewhere() {
             path.display()
         );
         for found in link.captures_iter(&text) {
-            assert!(path.with_file_name(&found[1]).exists(), "{}: {}", path.display(), &found[1]);
+            let page = if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
+            let has_heading = |wanted: regex::Match<'_>| {
+                let text = fs::read_to_string(&page).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+            };
+            assert!(page.exists() && found.get(2).is_none_or(has_heading), "{}: {}", path.display(), &found[0]);
         }
     }
 }

@@ -48,5 +48,5 @@ fn a_chat_fails_on_an_error_event_and_on_a_whole_answer_where_a_stream_was_asked
     assert_ends(&run(&shop(""), case), "a", "failed", "The scripted provider failed");
     let never_streams = shop("chat = { path = '/chat', body = { message = '{prompt}' }, reply = 'answer' }");
     let case = "- { name: a, chat: Hi, streamed: true, script: [say: Hello], expect: { reply: Hello } }";
-    run(&never_streams, case).exits(1).says("not an event stream");
+    run(&never_streams, case).exits(1).says("not an event stream").says("if the service never streams");
 }

@@ -28,8 +28,11 @@ impl Reader<'_> {
         if !response.is_success() {
             return Ok(Trace { session_id: sent_session, ..failed_with(response) });
         }
-        let mut trace = if response.is_event_stream() || wants_stream {
+        let mut trace = if response.is_event_stream() {
             self.read_stream(&response)?
+        } else if wants_stream {
+            let hint = "if the service never streams, set `without = [\"stream\"]` on its target";
+            self.read_stream(&response).map_err(|failure| failure.with("hint", hint))?
         } else {
             self.read_whole(&response)?
         };
