@@ -108,6 +108,22 @@ fn a_good_result_of_a_call_that_never_reached_its_stub_breaks_a_rule() {
 }
 
 #[test]
+fn a_slip_in_a_call_whose_effect_must_be_absent_gets_a_warning() {
+    let warns = |call: Value, expect: Value| {
+        let mut bodies = [request(None), request(Some("No."))];
+        let schema = json!({ "type": "object", "properties": { "order_id": {} }, "required": ["order_id"] });
+        bodies.iter_mut().for_each(|body| body["tools"][0]["function"]["parameters"] = schema.clone());
+        let case = |expect| json!({ "task": json!(bodies).to_string(), "script": [call, { "say": "Done" }], "expect": expect });
+        posting(case, &[expect]).text.contains("can have no effect")
+    };
+    let call = |name: &str| json!({ "call": name, "id": "c1", "args": { "order_id": "A1" } });
+    let absent = || json!({ "no_file": "paid.txt" });
+    assert!(warns(refund(), absent()) && warns(call("refnud"), absent()));
+    assert!(!warns(call("refund"), absent()));
+    assert!(!warns(refund(), json!({ "no_file": "paid.txt", "tool": { "name": "refund", "result": "No." } })));
+}
+
+#[test]
 fn a_call_from_one_step_counts_in_the_step_that_runs_it() {
     let case = |expect| {
         let asks =

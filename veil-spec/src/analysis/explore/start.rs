@@ -144,6 +144,7 @@ impl Explorer<'_> {
     fn note_cut_short(&mut self, left: usize) {
         let why = match () {
             () if self.has_enough() => "--fail-fast ended it",
+            () if self.stage.runner.stopper.reason().is_some() => "it was stopped",
             () if self.wishes.runs.is_some_and(|most| self.explored.runs >= most) => "--runs ended it",
             () => "the time was up; give it more with --minutes",
         };

@@ -44,6 +44,21 @@ impl ToolMap {
     }
 }
 
+impl ModelCall {
+    /// What looks like a slip of the pen: a name that is nearly a tool's, or an argument in the place of a required one.
+    pub(crate) fn slip(&self, offered: &[OfferedTool]) -> Option<String> {
+        let Some(tool) = offered.iter().find(|tool| tool.name == self.name) else {
+            let near = offered.iter().find(|tool| strsim::osa_distance(&tool.name, &self.name) == 1)?;
+            return Some(format!("the agent offers only {}", near.name));
+        };
+        // A portable call is not in the form of the schema.
+        let properties =
+            tool.parameters["properties"].as_object().filter(|_| portable_arguments(&self.name).is_none())?;
+        let unknown = self.arguments.as_object()?.keys().find(|key| !properties.contains_key(*key))?;
+        Some(format!("{}, and has no `{unknown}`", lacking(&self.arguments, &tool.parameters, "")?))
+    }
+}
+
 /// Stands for a value of the script's. One that need not be a text stands as `true`, which fits any type here.
 fn sample(argument: &str) -> Value {
     match argument {

@@ -21,6 +21,7 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, start: Start
     if !matches!(step.action, Action::Converse(_)) {
         watch::gather(&context, &step, start, &mut acted.evidence);
     }
+    watch::warn_of_slips(&context, &step, &acted.evidence);
     Ok(acted)
 }
 

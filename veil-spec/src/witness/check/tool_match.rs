@@ -216,7 +216,10 @@ impl ToolMatch {
     }
 
     fn has_outcome(&self, call: &ToolCall, evidence: &Evidence) -> Outcome<bool> {
-        let unflagged = || unobservable("whether a tool failed").with("call", call.to_string());
+        let unflagged = || {
+            let failure = unobservable("whether a tool failed").with("call", call.to_string());
+            failure.with("hint", "leave out the outcome, and say what the `result` must be")
+        };
         // Any other matcher could hold of an error's text by accident.
         let says_result = self.result.as_ref().is_some_and(|wanted| !wanted.holds_on_nothing());
         // On the wire, an error that nobody flagged looks like a success.
