@@ -149,7 +149,9 @@ fn the_published_schema_is_current() {
 #[test]
 fn the_examples_in_the_docs_load_and_the_schema_accepts_the_native_ones() {
     let read_file = |path| std::fs::read_to_string(repository(path)).unwrap();
-    let pages = ["docs/case-files.md", "docs/personas.md", "docs/services.md"].map(read_file).concat();
+    let pages = ["docs/case-files.md", "docs/getting-started.md", "docs/personas.md", "docs/services.md"]
+        .map(read_file)
+        .concat();
     let mut examples = crate::base::markdown::fenced(&pages);
     examples.retain(|(language, _)| *language == "yaml");
     examples.push(("yaml", read_file("examples/personas/native/cases/notes.yaml")));
