@@ -48,7 +48,7 @@ fn every_page_is_a_doctest_and_every_link_leads_somewhere() {
 fn every_configuration_loads() {
     let (block, target) =
         (Regex::new(r"(?s)```toml\n(.*?)```").unwrap(), Regex::new(r"(?m)^\[targets\.([\w-]+)").unwrap());
-    let fixture = Regex::new(r#"fixtures = \["([^"]+)""#).unwrap();
+    let fixture = Regex::new(r"fixtures = \[(.*?)\]").unwrap();
     let is_cargos = |config: &str| {
         ["[dependencies]", "[dev-dependencies]", "[[test]]", "[profile."].iter().any(|table| config.contains(table))
     };
@@ -56,7 +56,9 @@ fn every_configuration_loads() {
     for (_, text) in pages() {
         for config in block.captures_iter(&text).map(|found| found[1].to_owned()).filter(|config| !is_cargos(config)) {
             let project = project().config(&config).env("VEIL_SECRET", "a-secret");
-            fixture.captures_iter(&config).for_each(|found| project.write(&format!("{}/file", &found[1]), ""));
+            for list in fixture.captures_iter(&config) {
+                list[1].split(", ").for_each(|path| project.write(&format!("{}/file", path.trim_matches('"')), ""));
+            }
             let targets: Vec<_> =
                 target.captures_iter(&config).map(|found| format!("--target={}", &found[1])).collect();
             project.run(&targets.iter().map(String::as_str).chain(["--list"]).collect::<Vec<_>>()).exits(0);
