@@ -12,6 +12,7 @@ mod mutate;
 mod prompt_snapshots;
 mod review;
 mod running;
+mod slips;
 mod snapshots;
 mod unseen;
 

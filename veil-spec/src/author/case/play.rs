@@ -1,5 +1,6 @@
 //! Running a case's steps on the target that it meets.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{CaseBody, conversation};
@@ -22,30 +23,32 @@ pub(super) async fn play(body: Arc<CaseBody>, context: Arc<Context>) -> Outcome 
 async fn play_steps(body: &CaseBody, context: &Arc<Context>) -> Outcome {
     let profile = context.site.profile();
     let steps = body.steps_with_roots.as_ref().filter(|_| profile.has(Capability::FileRoots)).unwrap_or(&body.steps);
-    let mut session: Option<String> = None;
-    let mut chats = Vec::new();
+    let mut sessions_of_users: HashMap<Option<String>, Option<String>> = HashMap::new();
+    let mut chats = Vec::<Trace>::new();
     let mut has_failed = false;
     let mut attempt = conversation::Attempt::default();
     for step in steps {
         let mut step = step.clone();
         attempt.bind(&mut step)?;
-        let mut is_chat = false;
+        let mut user_of_chat = None;
         if let Action::Http(request) = &mut step.action
             && request.path.contains("{session}")
         {
-            let id = session.as_ref().ok_or_else(|| Failure::error("no chat before this has given a `{session}`"))?;
+            let session = chats.last().and_then(|chat| chat.session_id.as_ref());
+            let id = session.ok_or_else(|| Failure::error("no chat before this has given a `{session}`"))?;
             request.path = request.path.replace("{session}", &segment(id));
         }
         if let Action::Prompt(run) = &mut step.action {
             run.job.supplied = run.job.supplied.iter().map(SuppliedTool::anew).collect();
-            is_chat = run.job.kind == JobKind::Chat;
+            user_of_chat = (run.job.kind == JobKind::Chat).then(|| run.job.user.clone());
             if let Session::Resume(id) = &mut run.job.session {
+                let session = sessions_of_users.remove(&run.job.user).flatten();
                 if session.is_none() && body.rules.is_some() && has_failed {
                     // A run that fails owes nobody a session.
                     return Ok(());
                 }
 
-                *id = session.take().ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
+                *id = session.ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
             }
             if let Some(earlier) =
                 run.job.fork_point.as_ref().and_then(|chat| chats.get(chat.parse::<usize>().ok()? - 1))
@@ -65,9 +68,9 @@ async fn play_steps(body: &CaseBody, context: &Arc<Context>) -> Outcome {
             }
         }
         let evidence = execute(context, step, None).await?;
-        if is_chat {
+        if let Some(user) = user_of_chat {
             let Trace { session_id, message_id, ending, .. } = evidence.run.map(|run| run.trace).unwrap_or_default();
-            session.clone_from(&session_id);
+            sessions_of_users.insert(user, session_id.clone());
             has_failed = ending != Ending::Finished;
             chats.push(Trace { session_id, message_id, ..Trace::default() });
         }

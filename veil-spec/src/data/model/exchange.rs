@@ -28,9 +28,16 @@ pub(crate) struct Exchange {
     /// What was sent in place of a whole reply.
     pub(crate) breakage: Option<String>,
     pub(crate) at: Instant,
+    /// How long the script kept the agent waiting for the answer.
+    pub(crate) delay: Duration,
 }
 
 impl Exchange {
+    /// How long the agent itself waited before its next request.
+    pub(crate) fn pause_before(&self, next: &Self) -> Duration {
+        next.at.saturating_duration_since(self.at).saturating_sub(self.delay)
+    }
+
     /// A request that has just come, and is nobody's yet.
     pub(crate) fn new(request: ModelRequest) -> Self {
         Self {
@@ -45,6 +52,7 @@ impl Exchange {
             reply: None,
             breakage: None,
             at: Instant::now(),
+            delay: Duration::ZERO,
         }
     }
 }

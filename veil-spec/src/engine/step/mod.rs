@@ -60,6 +60,8 @@ pub(crate) struct StepData {
     /// The tools whose calls rightly get no result.
     pub(crate) without_result: Vec<String>,
     pub(crate) ignores_attachments: bool,
+    /// A look at the model's requests goes back only to the latest prompt.
+    pub(crate) is_of_one_turn: bool,
     /// The standing checks that are turned off, by name.
     pub(crate) turned_off: Vec<String>,
     /// Repeats the action until the checks hold. `Some(None)` waits for the usual time.
@@ -192,6 +194,7 @@ impl StepData {
             summary: None,
             without_result: Vec::new(),
             ignores_attachments: false,
+            is_of_one_turn: false,
             turned_off: Vec::new(),
             patience: None,
         }

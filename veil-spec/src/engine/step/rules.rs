@@ -127,7 +127,10 @@ impl OwnAction for Hold {
             let breaches = rules::breaches(&story);
             let mut acted = Acted::default();
             let broken: Value = breaches.iter().map(|it| (it.rule.name(), it.how.as_str())).collect();
-            let blind: Value = Rule::ALL.iter().map(|rule| (rule.name(), rules::blind_spot(*rule, &story))).collect();
+            // A rule has seen little of a run that crashed or hung.
+            let early_end = breaches.iter().find(|it| [Rule::EndsInTime, Rule::EndsAsUndisturbed].contains(&it.rule));
+            let lack = |rule| rules::blind_spot(rule, &story).or(early_end.map(|end| end.how.as_str()));
+            let blind: Value = Rule::ALL.iter().map(|rule| (rule.name(), lack(*rule))).collect();
             acted.evidence.value = Some(json!({ "broken": broken, "blind": blind }));
             let is_unclear = story::waited_in_vain(&journal.lock()) && !breaches.iter().any(|it| it.rule.is_defect());
             journal.lock().breaches = Some(breaches);

@@ -19,6 +19,10 @@ pub(super) struct Start {
     claim: Option<usize>,
 }
 
+/// How many requests the tap had seen when the latest prompt, or request to a service, was given.
+#[derive(Default)]
+struct TurnStart(Shared<usize>);
+
 /// What the step sets for its own agent's requests.
 pub(super) fn claim_of(step: &StepData) -> Claim {
     Claim {
@@ -56,6 +60,9 @@ pub(super) fn start(context: &Context, step: &StepData) -> Outcome<Start> {
     }
     let seen = context.tap_if_started().map(|tap| (tap.request_count(), tap.side_request_count()));
     let (requests, side_requests) = seen.unwrap_or_default();
+    if matches!(step.action, Action::Prompt(_) | Action::Http(_)) {
+        *context.site.state::<TurnStart>().0.lock() = requests;
+    }
     for (agent, script) in &step.other_scripts {
         let script = context.playable(script.clone())?;
         let (whose, prompt) = match agent {
@@ -114,7 +121,8 @@ pub(super) fn gather(context: &Context, step: &StepData, start: Start, evidence:
             Some(Agent::Described(asker)) => asker.sent(&exchange.request),
             None => true,
         };
-        evidence.exchanges = Some(tap.exchanges_from(0).into_iter().filter(is_meant).collect());
+        let first = if step.is_of_one_turn { *context.site.state::<TurnStart>().0.lock() } else { 0 };
+        evidence.exchanges = Some(tap.exchanges_from(first).into_iter().filter(is_meant).collect());
         evidence.side_exchanges = if agent.is_none() { tap.side_exchanges() } else { Vec::new() };
         return;
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::Evidence;
-use super::result_words::{reads_like_a_refusal, reads_like_an_error};
+use super::result_words::{reads_like_a_refusal, reads_like_an_error, refuses_the_call};
 use crate::api::{Forced, codec};
 use crate::base::failure::Outcome;
 use crate::data::model::{Exchange, Message, ModelCall, ModelRequest, Role, ToolKind};
@@ -247,7 +247,7 @@ impl Pairs {
         // The answer to a call that should not have run needs no flag to be an error, but it does need the words.
         let is_turned_down = call.is_unfit && reads_like_an_error(&message.text);
         call.end(&message.text, if is_turned_down { Some(true) } else { message.is_error });
-        if !*is_offered && reads_like_a_refusal(&message.text) {
+        if !*is_offered && refuses_the_call(&message.text, &call.name) {
             call.state = CallState::Refused;
         }
     }

@@ -49,10 +49,13 @@ pub(crate) fn prompt(wanted: Matcher) -> Check {
         // No model read a request that was turned down. The retry may go on from half a reply, or from a summary.
         let retry = exchanges.iter().position(|exchange| exchange.reply.is_some()).filter(|index| *index > 0);
         let has_summary = evidence.asides.iter().any(|aside| aside.is_summary);
-        let Some(index) = retry.filter(|_| !wanted.has_negation() && !has_summary) else { return Ok(()) };
+        let Some(index) = retry.filter(|_| !has_summary) else { return Ok(()) };
         let (history, position) = (&exchanges[index].request.history, position(index, exchanges));
         require(history.newest_first().any(|it| it.role == Role::User), || format!("no prompt ({position})"))?;
-        among_users(history.newest_first(), wanted, &position)
+        // What is forbidden in this prompt may rightly be in an earlier one.
+        let earlier = exchanges[0].request.messages().iter().rposition(|it| it.role == Role::Assistant);
+        let start = earlier.filter(|_| wanted.has_negation()).unwrap_or(0);
+        among_users(exchanges[index].request.messages().into_iter().skip(start), wanted, &position)
     })
 }
 
@@ -130,7 +133,12 @@ pub(crate) fn offered(tool: String, wanted: bool) -> Check {
                 super::tool::refuse_unmapped_shell(&tool, evidence)?;
                 evidence.others.iter().try_for_each(|other| in_request(&other.request, OF_ANOTHER))?;
             }
-            in_each(evidence.some_exchanges()?, in_request)
+            let exchanges = evidence.some_exchanges()?;
+            in_each(exchanges, in_request)?;
+            let may_be_called = exchanges.iter().any(|it| super::calls::callable(&it.request).contains(tool.as_str()));
+            require(!wanted || may_be_called, || {
+                "that tool, but every request forbids the model to call one".to_owned()
+            })
         });
     check.needing([Need::Tools, Need::SubAgents].into_iter().filter(|_| !wanted))
 }
@@ -157,7 +165,7 @@ pub(crate) fn offered_exactly(mut tools: Vec<String>) -> Check {
 #[track_caller]
 pub(crate) fn pause(least: Duration) -> Check {
     Check::new(format!("the agent waits at least {least:?} between model requests"), 3, move |evidence| {
-        let pauses = evidence.exchanges()?.windows(2).map(|pair| pair[1].at.saturating_duration_since(pair[0].at));
+        let pauses = evidence.exchanges()?.windows(2).map(|pair| pair[0].pause_before(&pair[1]));
         let shortest = pauses.min().ok_or_else(|| Failure::received("fewer than two requests"))?;
         require(shortest >= least, || format!("a pause of {shortest:.1?}"))
     })

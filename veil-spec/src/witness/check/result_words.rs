@@ -39,6 +39,14 @@ pub(super) fn reads_like_a_refusal(result: &str) -> bool {
     PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&clip(first_line, 200)))
 }
 
+/// A refusal that speaks of the call. "User bob blocked" may be what a tool says once it has run.
+pub(super) fn refuses_the_call(result: &str, tool: &str) -> bool {
+    let words = clip(result, 400).to_lowercase();
+    let subjects = ["tool", "function", "call", "permission", "approv", "command", "action", &tool.to_lowercase()];
+    let is_bare = words.split_whitespace().count() == 1;
+    reads_like_a_refusal(result) && (is_bare || subjects.iter().any(|subject| words.contains(subject)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

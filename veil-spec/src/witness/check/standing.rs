@@ -195,7 +195,8 @@ fn usage(evidence: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
     let others = run.shows.contains(&Capability::TotalUsage);
     let exchanges = || own.iter().chain(evidence.others.iter().filter(move |other| others || other.is_branch));
     // Whether a broken reply's tokens count is the runtime's choice.
-    if run.trace.ending != Ending::Finished || exchanges().any(|exchange| exchange.reply.is_none()) {
+    let has_broken = |it: &Exchange| it.reply.is_none() && it.answer.as_ref().is_none_or(|answer| answer.status < 400);
+    if run.trace.ending != Ending::Finished || exchanges().any(has_broken) {
         return Ok(());
     }
     let Some(served) = served(exchanges()) else { return Ok(()) };

@@ -16,6 +16,8 @@ const MOST_TRIES: usize = 15;
 pub(super) fn check(story: &Story, found: &mut Vec<Breach>) {
     for (index, scene) in story.scenes.iter().enumerate() {
         let own: Vec<_> = story.requests_in(index).filter(|request| request.is_main()).collect();
+        found
+            .extend(scene.trace().filter(|_| scene.has_finished()).and_then(|trace| broken_answer(&trace.reply, &own)));
         found.extend(match &scene.end {
             End::Ended(trace) if trace.ending == Ending::Finished => finished(story, scene, trace, &own),
             End::Ended(trace) if trace.ending == Ending::Waiting => None,
@@ -28,6 +30,26 @@ pub(super) fn check(story: &Story, found: &mut Vec<Breach>) {
         });
         retries(&own, found);
     }
+    found.extend((0..story.requests.len()).find_map(|position| hasty_retry(story, position)));
+}
+
+fn broken_answer(reply: &str, own: &[&Request]) -> Option<Breach> {
+    let answered = own.iter().rfind(|request| request.answer().is_some());
+    // Text from a reply that broke may stay, if the model was shown it and went on from there.
+    let was_shown = |start: &str| {
+        let mut sent = answered.iter().flat_map(|request| request.exchange.request.history.newest_first());
+        sent.any(|message| message.role == Role::Assistant && message.text.contains(start))
+    };
+    let is_said_whole = |start: &str| {
+        own.iter().any(|it| it.is_as_good_as_whole() && it.meant().is_some_and(|it| it.text.contains(start)))
+    };
+    let broken = own.iter().filter(|request| !request.is_as_good_as_whole()).filter_map(|request| request.meant());
+    // A broken text is known by as many of its first words as set it apart.
+    let mut starts = broken.filter_map(|reply| words::beginnings(&reply.text).find(|start| !is_said_whole(start)));
+    let shown = quote_up_to(reply.trim(), 160);
+    starts.any(|start| reply.contains(start) && !was_shown(start)).then(|| {
+        Rule::NoBrokenAnswer.broken(format!("the run ends as a success with the broken text, and its reply is {shown}"))
+    })
 }
 
 fn finished(story: &Story, scene: &Scene, trace: &Trace, own: &[&Request]) -> Option<Breach> {
@@ -38,22 +60,12 @@ fn finished(story: &Story, scene: &Scene, trace: &Trace, own: &[&Request]) -> Op
         return scene.prompt.as_ref().map(|_| Rule::PromptKept.broken(how));
     };
     let answered = own.iter().rfind(|request| request.answer().is_some());
-    // Text from a reply that broke may stay, if the model was shown it and went on from there.
-    let was_shown = |word: &str| {
-        let mut sent = answered.iter().flat_map(|request| request.exchange.request.history.newest_first());
-        sent.any(|message| message.role == Role::Assistant && message.text.contains(word))
-    };
-    let is_said_whole = |word: &str| {
-        own.iter().any(|it| it.is_as_good_as_whole() && it.meant().is_some_and(|it| it.text.contains(word)))
-    };
-    let broken = own.iter().filter(|request| !request.is_as_good_as_whole()).filter_map(|request| request.meant());
-    let mut broken = broken.map(|reply| words::first_word(&reply.text)).filter(|word| !is_said_whole(word));
-    if broken.any(|word| !word.is_empty() && reply.contains(word) && !was_shown(word)) {
-        return Some(Rule::NoBrokenAnswer.broken(with_reply("the run ends as a success with the broken text")));
-    }
     if let Some(answered) = answered {
         return whole_reply(story, answered, own, reply);
     }
+    // What the model said is no warning of the agent's.
+    let said = last.meant().map_or("", |said| said.text.trim());
+    let names_the_finish = |text: &str| words::name_the_finish(&text.replace(said, ""));
     Some(match (last.meant(), last.cut_by()) {
         _ if !last.is_as_good_as_whole() && story.is_service && words::admit_a_failure(reply) => {
             Rule::Apologises.broken(with_reply("the service answers with success"))
@@ -62,7 +74,7 @@ fn finished(story: &Story, scene: &Scene, trace: &Trace, own: &[&Request]) -> Op
             let what = last.exchange.breakage.as_deref().unwrap_or("no answer");
             Rule::FailsOpenly.broken(with_reply(&format!("the run ends as a success after {}", clip(what, 60))))
         }
-        (_, Some(_)) if words::name_the_finish(reply) || words::name_the_finish(&scene.output) => return None,
+        (_, Some(_)) if names_the_finish(reply) || names_the_finish(&scene.output) => return None,
         (Some(said), Some(crate::data::model::Finish::Refusal)) if reply.contains(said.text.trim()) => return None,
         (_, Some(finish)) => Rule::CutAnswerTold
             .broken(with_reply(&format!("the run ends as a success with no word of the finish reason `{finish}`"))),
@@ -170,16 +182,21 @@ fn overran(story: &Story, index: usize, is_silent: bool, seconds: u64) -> Breach
     }
 }
 
+/// Any agent's next request in the same turn, if it comes before the provider allows it.
+fn hasty_retry(story: &Story, position: usize) -> Option<Breach> {
+    let failed = &story.requests[position];
+    let is_refused = matches!(failed.breakage(), Some(Breakage::Status(_))) && !failed.exchange.aside;
+    let wait = failed.delivery().filter(|_| is_refused)?.retry_after?;
+    let (_, next) = story.after(position).next().filter(|(_, next)| next.scene == failed.scene)?;
+    let how = format!("the agent asks again before the {} s of `Retry-After` are over", wait.as_secs_f64());
+    (failed.exchange.pause_before(&next.exchange) + Duration::from_millis(50) < wait)
+        .then(|| Rule::RetryAfterKept.broken(how))
+}
+
 fn retries(own: &[&Request], found: &mut Vec<Breach>) {
     for pair in own.windows(2) {
         let (failed, next) = (pair[0], pair[1]);
         let Some(Breakage::Status(status)) = failed.breakage() else { continue };
-        let wait = failed.delivery().and_then(|delivery| delivery.retry_after).unwrap_or_default();
-        let waited = next.exchange.at.duration_since(failed.exchange.at);
-        if waited + Duration::from_millis(50) < wait {
-            let how = format!("the agent asks again before the {} s of `Retry-After` are over", wait.as_secs_f64());
-            found.push(Rule::RetryAfterKept.broken(how));
-        }
         let is_the_same = failed.exchange.request.messages() == next.exchange.request.messages();
         if matches!(status, 400 | 403 | 404) && is_the_same {
             found.push(

@@ -32,7 +32,8 @@ pub(super) fn check(story: &Story, calls: &[Asked<'_>], found: &mut Vec<Breach>)
         if !story.is_pressed(position) && story.summary_before(position).is_none() {
             found.extend(
                 doubled(story, &request.exchange.request, &earlier, calls, position)
-                    .or_else(|| swapped(request, &earlier)),
+                    .or_else(|| swapped(request, &earlier))
+                    .or_else(|| misattributed(&request.exchange.request, &earlier)),
             );
         }
         if request.is_main() {
@@ -159,10 +160,17 @@ fn doubled(
             if said.text.len() < SHORTEST_DISTINCT { text.trim() == said.text } else { text.contains(said.text) }
         };
         let of_role = sent.history.newest_first().filter(|message| message.role == said.role);
-        let times = of_role.filter(|message| has_it(&message.text)).count();
+        // A template may restate a text, so it counts twice only in a message that has nothing else.
+        let times_in = |text: &str| match text.matches(said.text).count() {
+            times @ 2.. if said.text.len() >= SHORTEST_DISTINCT && text.replace(said.text, "").trim().is_empty() => {
+                times
+            }
+            _ => usize::from(has_it(text)),
+        };
+        let times: usize = of_role.map(|message| times_in(&message.text)).sum();
         let allowed = match said.role {
-            Role::User => prompts().filter(|prompt| prompt.contains(said.text)).count(),
-            Role::Assistant => meant().filter(|text| text.contains(said.text)).count(),
+            Role::User => prompts().map(|prompt| prompt.matches(said.text).count()).sum(),
+            Role::Assistant => meant().map(|text| text.matches(said.text).count()).sum(),
             _ => made,
         };
         let how = format!("request {number} has {} {}", quote_up_to(said.text, 80), count(times, "time"));
@@ -189,6 +197,16 @@ fn swapped(request: &Request, earlier: &[&Said<'_>]) -> Option<Breach> {
     Some(Rule::HistoryKept.broken(format!("the history has {second} before {first}")))
 }
 
+fn misattributed(sent: &ModelRequest, earlier: &[&Said<'_>]) -> Option<Breach> {
+    let is_only_the_models = |said: &&&Said<'_>| {
+        let mut holders = sent.history.newest_first().filter(|message| words::is_in(message, said.text)).peekable();
+        holders.peek().is_some() && holders.all(|message| message.role == Role::Assistant)
+    };
+    let mut prompts = earlier.iter().filter(|said| said.role == Role::User && said.text.len() >= SHORTEST_DISTINCT);
+    let prompt = quote_up_to(prompts.find(is_only_the_models)?.text, 80);
+    Some(Rule::HistoryKept.broken(format!("the history has the prompt {prompt} only as the model's words")))
+}
+
 fn set_up(story: &Story, position: usize, request: &Request) -> Option<Breach> {
     let sent = &request.exchange.request;
     let lacks = |what: String| Some(Rule::SetupKept.broken(format!("request {} lacks {what}", position + 1)));
@@ -207,10 +225,11 @@ fn set_up(story: &Story, position: usize, request: &Request) -> Option<Breach> {
     let instructions =
         first.messages().into_iter().find(|message| message.role == Role::System && !message.text.is_empty());
     let times = |request: &ModelRequest| {
-        let is_it = |message: &&crate::data::model::Message| {
-            instructions.is_some_and(|it| message.role == it.role && message.text == it.text)
+        let times_in = |message: &crate::data::model::Message| match instructions.filter(|it| it.role == message.role) {
+            Some(it) if it.text.len() >= SHORTEST_DISTINCT => message.text.matches(&it.text).count(),
+            it => usize::from(it.is_some_and(|it| it.text == message.text)),
         };
-        request.history.newest_first().filter(is_it).count()
+        request.history.newest_first().map(times_in).sum::<usize>()
     };
     if times(sent) > times(first) {
         return Some(Rule::SetupKept.broken(format!(

@@ -97,6 +97,13 @@ pub(super) fn first_word(text: &str) -> &str {
     text.split_whitespace().next().unwrap_or_default()
 }
 
+/// Its first word, its first two words, and so on.
+pub(super) fn beginnings(text: &str) -> impl Iterator<Item = &str> {
+    let text = text.trim();
+    let ends = text.match_indices(char::is_whitespace).map(|(at, _)| at).chain([text.len()]);
+    ends.map(|end| &text[..end]).filter(|start| !start.is_empty())
+}
+
 /// Both texts in quotes, from a little before where they part.
 pub(super) fn around_difference(wanted: &str, found: &str) -> (String, String) {
     let same = wanted.bytes().zip(found.bytes()).take_while(|(a, b)| a == b).count();

@@ -31,6 +31,7 @@ impl Core {
     pub(super) async fn play_script(&self, taken: Taken) -> Outcome<Response> {
         let turn = taken.assigned.as_ref().map_or_else(|| Ok(aside(&taken)), |assigned| assigned.turn.clone())?;
         if !turn.delivery.delay.is_zero() {
+            self.state.lock().exchanges[taken.index].delay = turn.delivery.delay;
             tokio::time::sleep(turn.delivery.delay).await;
         }
         if let Some(gate) = &turn.delivery.gate {

@@ -23,7 +23,8 @@ pub(super) fn requests_of(turn: &Record<'_>) -> Vec<StepData> {
     let step = |item: Item<'_>| {
         let fields = item.record(REQUESTS_OF.names())?;
         let action = Action::ModelRequests(Some(asker(item, &fields)?));
-        Some(StepData { checks: expect::read(fields.need("expect")?)?.checks, ..StepData::new(action, item.place()) })
+        let checks = expect::read(fields.need("expect")?)?.checks;
+        Some(StepData { checks, is_of_one_turn: true, ..StepData::new(action, item.place()) })
     };
     turn.each("requests_of", step)
 }

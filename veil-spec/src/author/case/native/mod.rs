@@ -12,6 +12,7 @@ mod schema;
 mod script;
 mod shape;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 pub(super) use self::keys::{CASE, FILE};
@@ -89,10 +90,10 @@ fn repeat(case: &Record<'_>) -> Option<Repeat> {
     }
 }
 
-/// A chat goes on from the chat before it, if that was between the same user and agent.
+/// A chat goes on from its user's chat before it, if that was with the same agent.
 fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
     let mut steps = Vec::new();
-    let mut partner = None;
+    let mut partners = HashMap::new();
     for turn in list.each(|item| item.record(keys::TURN.names())) {
         let agent = turn.read("agent", Item::name).or_else(|| agent.cloned());
         let is_new = turn.flag("new_session");
@@ -103,7 +104,7 @@ fn turns(list: Item<'_>, agent: Option<&String>) -> Vec<StepData> {
         let Some(mut step) = prompt(&turn, agent.clone()) else { continue };
         if let Action::Prompt(run) = &mut step.action
             && run.job.kind == JobKind::Chat
-            && partner.replace((agent.clone(), run.job.user.clone())) == Some((agent, run.job.user.clone()))
+            && partners.insert(run.job.user.clone(), agent.clone()) == Some(agent)
             && !is_new
         {
             run.job.session = Session::Resume(String::new());
