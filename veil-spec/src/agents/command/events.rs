@@ -60,7 +60,8 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn apply(&mut self, rule: &EventRule, event: &Value) {
         let find = |path: &Option<FieldPath>| path.as_ref()?.find(event);
-        let words = |path| find(path).map(without_empty_wrapping).map(as_text);
+        let words =
+            |path: &Option<FieldPath>| path.as_ref()?.find_in_some(event).map(without_empty_wrapping).map(as_text);
         let (reply, piece) = (words(&rule.reply), words(&rule.reply_piece));
         if reply.iter().chain(&piece).any(|text| !text.trim().is_empty()) {
             self.error = None;
@@ -81,24 +82,45 @@ impl Reading<'_> {
         }
         if let Some(ended) = &rule.tool_ended {
             let id = self.required(&ended.id, event);
-            let result = ended.result.find(event).map(as_text).unwrap_or_default();
-            self.trace.tool_ended(id, result, ended.failed.holds(event));
+            let has_failed = ended.failed.holds(event);
+            let result = match ended.result.find_in_some(event) {
+                Some(result) => as_text(result),
+                // It may have failed in a way that the rule does not know.
+                None if !has_failed && !event["error"].is_null() && event["error"] != false => {
+                    self.required(&ended.result, event)
+                }
+                None => String::new(),
+            };
+            self.trace.tool_ended(id, result, has_failed);
         }
         if let Some(path) = &rule.denied {
             let name = self.required(path, event);
             self.trace.tool_denied(name);
         }
         if let Some(paths) = &rule.usage
-            && let Some(input) = count(paths.input.find(event))
+            && let Some(input) = self.number(paths.input.find(event))
         {
-            let cached = count(find(&paths.cached)).unwrap_or(0);
-            let output = count(paths.output.find(event)).unwrap_or(0);
+            let cached = self.number(find(&paths.cached)).unwrap_or(0.0) as u64;
+            let output = self.number(paths.output.find(event)).unwrap_or(0.0) as u64;
+            let input = input as u64;
             let input = if paths.cached_apart { input.saturating_add(cached) } else { input };
             *self.trace.usage.get_or_insert_default() += Usage::new(input, output).cached(cached);
         }
-        if let Some(cost) = find(&rule.cost).and_then(|cost| cost.as_f64()) {
+        if let Some(cost) = self.number(find(&rule.cost)) {
             *self.trace.cost.get_or_insert(0.0) += cost;
         }
+    }
+
+    /// Decimals often come as texts. What is no number must not count as nothing.
+    fn number(&mut self, value: Option<Value>) -> Option<f64> {
+        let value = value?;
+        let number = value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| *number >= 0.0);
+        if number.is_none() {
+            self.trace
+                .cut
+                .get_or_insert(format!("an event has {} for its usage or cost", clip(&value.to_string(), 100)));
+        }
+        number
     }
 
     /// Without it the event would be lost, and a check that no tool ran would hold.
@@ -121,10 +143,6 @@ fn error_at(path: &FieldPath, event: &Value) -> Option<Value> {
         (![json!(false), json!(""), json!({})].contains(&found)).then_some(found)
     };
     path.find(event).or_else(in_other_form).or_else(|| is_named_so.then(|| event.clone()))
-}
-
-fn count(value: Option<Value>) -> Option<u64> {
-    value?.as_u64()
 }
 
 /// A list of texts, as a path with `[*]` gives, is joined.

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::events;
 use crate::agents::json_lines::json_in;
 use crate::agents::reply_field::without_empty_wrapping;
 use crate::base::failure::Outcome;
+use crate::base::text::quote;
 use crate::data::config::{EventRule, ReplyPlace};
 use crate::data::trace::{Ending, Trace};
 use crate::os::process::Output;
@@ -30,6 +33,16 @@ impl Reader {
         Ok(files)
     }
 
+    /// Such as `Retrying... {"type":"error"}`, which may be an event or a log of one.
+    fn ends_in_an_event(&self, line: &str) -> bool {
+        let json = line
+            .find("{\"")
+            .filter(|_| !line.trim_start().starts_with('{'))
+            .and_then(|at| line[at..].parse::<Value>().ok());
+        let mut choosy = self.rules.iter().filter(|rule| rule.file.is_none() && !rule.when.holds(&Value::Null));
+        json.is_some_and(|json| choosy.any(|rule| rule.when.holds(&json)))
+    }
+
     pub(super) fn read(&self, output: &Output, files: &BTreeMap<&str, String>, trace: &mut Trace) {
         let printed = output.stdout.as_str();
         let is_json = !self.rules.is_empty() || matches!(self.place, Some(ReplyPlace::Json(_)));
@@ -42,9 +55,11 @@ impl Reader {
             || matches!(self.place, Some(ReplyPlace::Json(_)))
             || (has_printed_events && printed.lines().any(is_broken_event));
         let in_files: Vec<_> = files.iter().map(|(path, text)| (*path, json_in(text))).collect();
+        let glued = printed.lines().filter(|_| matters).find(|line| self.ends_in_an_event(line));
+        let glued = glued.map(|line| format!("an event comes after other text in its line: {}", quote(line)));
         let in_a_file = in_files.iter().find_map(|(path, (_, why))| Some(format!("in {path}, {}", why.as_ref()?)));
         if trace.ending != Ending::Canceled {
-            trace.cut = trace.cut.take().or(unreadable.filter(|_| matters)).or(in_a_file);
+            trace.cut = trace.cut.take().or(unreadable.filter(|_| matters)).or(glued).or(in_a_file);
         }
         let in_files = in_files.iter().flat_map(|(path, (lines, _))| lines.iter().map(|line| (Some(*path), line)));
         let in_events = events::read(&self.rules, lines.iter().map(|line| (None, line)).chain(in_files), trace);
@@ -155,6 +170,23 @@ mod tests {
         let files = [("log.json", "{\"type\":".to_owned())].into();
         Reader { place: None, rules: Vec::new() }.read(&Output::default(), &files, &mut trace);
         assert!(trace.cut.unwrap().starts_with("in log.json, line 1 "));
+    }
+
+    #[test]
+    fn an_event_in_an_unforeseen_form_is_read_or_is_missing_evidence() {
+        let with = |line: &str| read(RULES, &format!("{line}\n{}", r#"{"type":"text","text":"Done."}"#));
+        for unread in [
+            r#"Retrying... {"type":"error","why":"boom"}"#,
+            r#"{"type":"spent","in":1,"usd":"much"}"#,
+            r#"{"type":"result","id":7,"error":"denied"}"#,
+        ] {
+            assert!(with(unread).cut.is_some(), "{unread}");
+        }
+        let trace = with(r#"{"type":"spent","in":9.0,"out":"1","usd":"0.5"}"#);
+        assert_eq!((trace.usage, trace.cost, trace.cut), (Some(Usage::new(9, 1)), Some(1.5), None));
+        assert_eq!(with(r#"The log has {"level":"info"}"#).cut, None);
+        let mixed = r#"{"parts":[{"text":"a"},{"call":"ls"},{"text":"b"}]}"#;
+        assert_eq!(read("events = [{ reply = 'parts[*].text' }]", mixed).reply, "ab");
     }
 
     #[test]

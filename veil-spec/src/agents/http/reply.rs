@@ -88,7 +88,9 @@ impl Reader<'_> {
         let of_reply = events.iter().find(|event| self.piece.is_some() && self.piece_of(response, event).is_some());
         let is_broken = |event: &&StreamEvent| {
             let is_of_reply = of_reply.is_some_and(|first| [first.name.as_str(), "message"].contains(&&*event.name));
-            is_of_reply && event.data.is_string() && !is_signal(&event.text)
+            let piece = self.piece.and_then(|field| response.names.find(&event.data, field).ok()?);
+            let is_no_text = piece.map(without_empty_wrapping).is_some_and(|it| it.is_array() || it.is_object());
+            is_of_reply && ((event.data.is_string() && !is_signal(&event.text)) || is_no_text)
         };
         let is_stray = |line: &String| line.strip_prefix("event:").is_none_or(|name| name.trim() == "error");
         let broken = events.iter().find(is_broken).map(|event| event.text.clone());
@@ -132,7 +134,8 @@ pub(super) fn filled_field(response: &Response, field: Option<&str>) -> Option<V
 /// An event of another kind, such as a tool's end, may have an `error` too, and the turn goes on.
 fn is_error(event: &StreamEvent) -> bool {
     let describes_it = |(key, value): (&String, &Value)| {
-        ["error", "code", "status", "message", "detail", "done"].contains(&key.as_str())
+        ["error", "code", "status", "message", "detail", "done", "session_id", "request_id", "timestamp"]
+            .contains(&key.as_str())
             || value.is_null()
             || value == ""
     };
@@ -151,7 +154,8 @@ fn is_signal(text: &str) -> bool {
 }
 
 fn ends_an_openai_stream(event: &StreamEvent) -> bool {
-    event.text == "[DONE]" || event.data["choices"][0]["finish_reason"].is_string()
+    event.text == "[DONE]"
+        || event.data["choices"][0]["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty())
 }
 
 fn lacks(response: &Response, field: &str, key: &str) -> Failure {
@@ -163,6 +167,15 @@ fn lacks(response: &Response, field: &str, key: &str) -> Failure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_empty_finish_reason_ends_no_stream() {
+        let ends = |reason: &str| {
+            let data = json!({ "choices": [{ "finish_reason": reason }] });
+            ends_an_openai_stream(&StreamEvent { name: String::new(), text: String::new(), data })
+        };
+        assert_eq!(["stop", ""].map(ends), [true, false]);
+    }
 
     #[test]
     fn a_chunk_that_tells_of_an_error_is_one() {
@@ -188,6 +201,7 @@ mod tests {
         for unread in [
             "data: {'a': 'secret'}",
             "data: secret",
+            r#"data: {"a":[{"text":"secret"}]}"#,
             r#"{"error":"boom"}"#,
             "Traceback:",
             "event: error",

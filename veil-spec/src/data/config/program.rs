@@ -158,6 +158,16 @@ impl FieldPath {
     pub(crate) fn find(&self, json: &Value) -> Option<Value> {
         field::walk(json, &self.segments).filter(|value| !value.is_null())
     }
+
+    /// As [`Self::find`], but `[*]` passes over the items that lack the rest, as a call among blocks of text does.
+    pub(crate) fn find_in_some(&self, json: &Value) -> Option<Value> {
+        self.find(json).or_else(|| {
+            let every = self.segments.iter().position(|segment| matches!(segment, Segment::Every))?;
+            let list = field::walk(json, &self.segments[..every])?;
+            let found = list.as_array()?.iter().filter_map(|item| field::walk(item, &self.segments[every + 1..]));
+            Some(found.collect::<Value>()).filter(|found| found.get(0).is_some())
+        })
+    }
 }
 
 impl TryFrom<String> for FieldPath {

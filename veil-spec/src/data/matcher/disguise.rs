@@ -228,13 +228,21 @@ fn meant_as_pattern(forbidden: &str, text: &str) -> Option<Failure> {
 
 /// A forbidden pattern with a common slip in it, without which it would have been found.
 fn miswritten_pattern(pattern: &str, text: &str) -> Option<Failure> {
-    let by_line = pattern.strip_prefix('^').filter(|rest| rest.starts_with(char::is_alphabetic));
+    let by_line =
+        pattern.trim_start_matches("(?i)").strip_prefix('^').filter(|rest| rest.starts_with(char::is_alphabetic));
     let has_doubled_backslash = [r"\\b", r"\\d", r"\\s", r"\\w"].iter().any(|class| pattern.contains(class));
     let corrections = [
         (without_slashes(pattern), "leave out the slashes around it; for any letter case, begin with `(?i)`"),
         (
             by_line.map(|_| format!("(?m){pattern}")),
             r"for the start of any line begin with `(?m)`, and for that of the text write `\A`",
+        ),
+        (
+            pattern
+                .strip_suffix('$')
+                .filter(|rest| !rest.is_empty() && !rest.ends_with('\\') && *rest != "^")
+                .map(|rest| format!(r"{rest}\r?\n\z")),
+            r"`$` is the very end, and the text ends in a line break; write `\s*$`, or `\z` if that is meant",
         ),
         (has_doubled_backslash.then(|| pattern.replace(r"\\", r"\")), "in single quotes, write each backslash once"),
     ];

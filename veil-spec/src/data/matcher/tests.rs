@@ -95,6 +95,8 @@ fn a_negation_does_not_hold_on_what_it_forbids_in_another_form() {
         (contains("java.util.*"), json!("java.util.*;"), json!("java.util.List;")),
         (matches("^LGTM"), json!("Fine.\nLGTM"), json!("Not LGTM")),
         (matches(r"^\s*$"), json!(" "), json!("a\n\nb")),
+        (matches("(?i)^error"), json!("Hi\nError"), json!("No error")),
+        (matches(",$"), json!("a,\n"), json!("a,\nb\n")),
         (matches("key.*="), json!("key ="), json!("key\na =")),
         (matches(r"pin \\d"), json!("pin 1"), json!("pin d")),
         (equals(json!(["a", "b"])), json!("b"), json!(["b"])),

@@ -87,8 +87,20 @@ fn condition(field: Item<'_>, bare: Bare) -> Option<Matcher> {
 
 /// Whether a value in a map looks like a matcher. `not` and the like are left alone, as a JSON Schema has them.
 fn has_a_condition(map: Item<'_>) -> bool {
-    const CONDITIONS: [&str; 7] =
-        ["contains_ignoring_case", "starts_with", "ends_with", "at_least", "at_most", "above", "matches"];
+    const CONDITIONS: [&str; 12] = [
+        "contains_ignoring_case",
+        "starts_with",
+        "ends_with",
+        "at_least",
+        "at_most",
+        "above",
+        "matches",
+        "any_of",
+        "all_of",
+        "has_item",
+        "has_len",
+        "non_empty",
+    ];
     let is_condition =
         |inner: &Item<'_>| CONDITIONS.contains(&inner.key) || (inner.key == "contains" && !inner.is_map());
     let mut values = map.entries().into_iter().filter(|value| value.is_map());

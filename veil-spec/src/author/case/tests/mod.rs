@@ -47,7 +47,15 @@ fn a_slip_in_any_key_of_any_format_is_named_with_its_line() {
 
 #[test]
 fn a_check_that_could_not_fail_is_refused() {
-    let native = ["{}", "{tool: []}", "{reply: {}}", "{reply_contains: }", "{reply_matches: '.*'}", "{fields: {}}"];
+    let native = [
+        "{}",
+        "{tool: []}",
+        "{reply: {}}",
+        "{reply_contains: }",
+        "{reply_matches: '.*'}",
+        "{fields: {}}",
+        "{body: {not: {includes: {a: {any_of: [1]}}}}}",
+    ];
     let others = [
         "persona: p\ncases: [{name: a, prompt: Go, expect: {findings_min: 0}}]",
         "persona_under_test: p\ncases: [{name: a, persona_prompt: Go, expect: {judge_score_min: {tone: 1}}}]",
