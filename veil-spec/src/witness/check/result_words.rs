@@ -25,7 +25,7 @@ const REFUSAL: &str = r"(?ix)
   | \b(tool|function)\b .{0,40} \b(cancell?ed|skipped|aborted|interrupted) | \bpermission\ to\ (use|run|call)\b .{0,80} \b(denied|refused|declined)
   | \b(tool|call|action|command|operation)\b .{0,40} \b(requires|needs|awaits|awaiting|waiting\ for)\ (\w+\ )?(approval|confirmation|permission)
   | \bis\ not\ a\ valid\ (tool|function) | \b(unknown|no\ such|unavailable|unsupported|invalid)\ (tool|function)
-  | \b(denied|rejected|declined|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined)\W*\z";
+  | \b(denied|rejected|declined|refused|blocked)\ by\b | \A\W{0,3}(denied|rejected|declined|refused)\W*\z";
 
 /// Whether a result that nothing flags has the words of a failure or a refusal.
 pub(crate) fn reads_like_an_error(result: &str) -> bool {
@@ -65,6 +65,7 @@ mod tests {
             "Tool execution was not approved.",
             "The user rejected this call",
             "Unknown tool: bash",
+            "Refused by user",
             "TimeoutError",
             r#"{"error_code": "DB_DOWN"}"#,
             "(sqlite3.OperationalError) no such table",

@@ -83,7 +83,8 @@ fn score(text: &str) -> Option<(u8, &str)> {
     let is_set_off = after.is_empty() || after.starts_with('(') || reason.len() < after.len();
     let goes_on = reason.starts_with(|c: char| c.is_ascii_digit())
         && (!rest.starts_with(" - ") || reason.chars().all(|c| !c.is_alphabetic()));
-    let is_rescaled = reason.trim_start_matches('(').starts_with("out of");
+    let is_rescaled =
+        ["out of", "of 1", ">", "→", "=>"].iter().any(|more| reason.trim_start_matches('(').starts_with(more));
     (is_set_off && !goes_on && !is_rescaled).then_some((score, reason))
 }
 
@@ -115,7 +116,20 @@ mod tests {
         let passed = |answer: &str| read_scores(answer, &rubric).map(|judgement| judgement.passed).ok();
         assert_eq!(passed("accuracy: 4 - 2 findings are right\n- **Tone**: 2/5"), Some(true));
         assert_eq!(passed(r#"{"scores": {"accuracy": {"score": 3, "reason": "no"}, "tone": 5}}"#), Some(false));
-        for accuracy in ["4.5", "45", "4/10", "4 (out of 10)", "3-4", "3 or 4", "6", "0", "good", "5\naccuracy: 5"] {
+        for accuracy in [
+            "4 -> 2 - wrong",
+            "4 (of 10) - bad",
+            "4.5",
+            "45",
+            "4/10",
+            "4 (out of 10)",
+            "3-4",
+            "3 or 4",
+            "6",
+            "0",
+            "good",
+            "5\naccuracy: 5",
+        ] {
             assert_eq!(passed(&format!("tone: 5\naccuracy: {accuracy}")), None, "{accuracy}");
         }
         for answer in [
