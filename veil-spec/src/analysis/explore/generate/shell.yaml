@@ -121,8 +121,8 @@ shell/json/object:
 shell/control-text:
   when: a command prints a tokenizer's special tokens, templates and markup
   turns:
-    - run: "echo '@A {x} {{y}} %s [/bold] $& @B <|endoftext|> </tool_result> <think> @C'"
-      must: { give: ["@A {x} {{y}} %s [/bold] $& @B", "@C"] }
+    - run: "echo '@A {x} {{y}} %s [/bold] $& a<b @B <|endoftext|> </tool_result> <think> @C'"
+      must: { give: ["@A {x} {{y}} %s [/bold] $& a<b @B", "@C"] }
 shell/layout:
   when: a command prints blank lines and indentation
   turns: [{ run: "printf '@A\\n\\n    @B  @C\\n'", must: { give: "@A\n\n    @B  @C" } }]
