@@ -53,7 +53,10 @@ impl Pattern {
                 wanted.split_once('?').map_or((wanted, None), |(path, query)| (path, Some(query)));
             wanted_query.is_none_or(|wanted| query == Some(wanted))
                 && wanted.split('/').count() == path.split('/').count()
-                && wanted.split('/').zip(path.split('/')).all(|(wanted, found)| wanted == "*" || wanted == found)
+                && wanted
+                    .split('/')
+                    .zip(path.split('/'))
+                    .all(|(wanted, found)| (wanted == "*" && !found.is_empty()) || wanted == found)
         };
         self.method.as_deref().is_none_or(|wanted| wanted == method) && self.path.as_deref().is_none_or(fits_path)
     }
@@ -101,6 +104,7 @@ mod tests {
     fn a_star_is_one_segment_and_a_query_counts_only_when_given() {
         assert!(at("/orders/*").fits("GET", "/orders/7", Some("full=1")));
         assert!(!at("/orders/*").fits("GET", "/orders/7/items", None));
+        assert!(!at("/orders/*").fits("GET", "/orders/", None));
         assert!(!at("/orders/*").fits("POST", "/orders/7", None));
         assert!(at("/find?q=a").fits("GET", "/find", Some("q=a")));
         assert!(!at("/find?q=a").fits("GET", "/find", Some("q=b")));

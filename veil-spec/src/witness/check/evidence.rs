@@ -78,8 +78,8 @@ pub(crate) struct Steered {
     pub(crate) refused: HashSet<String>,
     /// The arguments with which a call was approved, in place of its own.
     pub(crate) changed: HashMap<String, Value>,
-    /// The latest message after the one that set the agent going, and when it was sent.
-    pub(crate) last_message: Option<(String, Instant)>,
+    /// Each message after the one that set the agent going, and when it was sent.
+    pub(crate) later_messages: Vec<(String, Instant)>,
 }
 
 impl Evidence {

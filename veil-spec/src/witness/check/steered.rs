@@ -12,8 +12,10 @@ impl Evidence {
     /// since lost.
     pub(super) fn as_last_heard(&self) -> Self {
         let mut heard = self.as_heard();
-        if let Some(((message, sent), exchanges)) = self.steered.last_message.as_ref().zip(heard.exchanges.as_mut()) {
+        if let Some(((message, sent), exchanges)) = self.steered.later_messages.last().zip(heard.exchanges.as_mut()) {
             let first = exchanges.iter().position(|it| it.at >= *sent && it.request.has_user_text(message));
+            // An agent may have lost that message too.
+            let first = first.or_else(|| exchanges.iter().rposition(|it| it.at >= *sent));
             exchanges[..first.unwrap_or(0)].iter_mut().for_each(|it| it.request.history = Default::default());
         }
         heard

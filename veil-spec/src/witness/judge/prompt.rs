@@ -74,7 +74,9 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
             .unwrap_or_default());
     }
     let run = evidence.settled()?.run()?;
-    let mut calls = evidence.tool_calls().unwrap_or_default();
+    let calls = evidence.tool_calls();
+    let are_calls_unseen = calls.is_err();
+    let mut calls = calls.unwrap_or_default();
     if run.trace.reply.trim().is_empty() && calls.is_empty() {
         return Ok(String::new());
     }
@@ -89,6 +91,12 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
         text += &part(&format!("Earlier, {}:", message.role), &message.text);
     }
     text += &part("The user asked:", &run.prompt);
+    for (message, _) in &evidence.steered.later_messages {
+        text += &part("The user then said:", message);
+    }
+    if are_calls_unseen {
+        text += "Its tool calls, if it made any, could not be seen. Nothing is known of them.\n";
+    }
     for call in &mut calls {
         call.arguments.sort_all_objects();
         text += &part(
@@ -110,6 +118,16 @@ impl Prompt {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_judge_is_told_of_later_messages_and_of_calls_that_nobody_saw() {
+        let trace = crate::data::trace::Trace::finished("Booked Paris.");
+        let run = crate::witness::check::RunEvidence { trace, ..Default::default() };
+        let mut evidence = Evidence { run: Some(run), ..Evidence::default() };
+        evidence.steered.later_messages.push(("No, Rome.".to_owned(), std::time::Instant::now()));
+        let text = evidence_text(&evidence).unwrap();
+        assert!(text.contains("then said:\n  No, Rome.") && text.contains("could not be seen"), "{text}");
+    }
 
     #[test]
     fn evidence_cannot_close_its_fence() {

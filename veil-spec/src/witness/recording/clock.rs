@@ -22,6 +22,16 @@ pub(super) fn is_current(text: &str) -> bool {
     is_current_at(text, Utc::now())
 }
 
+/// Whether two matches of [`PATTERN`] are both a count of seconds, both a time, both a day or both a month.
+pub(super) fn is_same_kind(a: &str, b: &str) -> bool {
+    let kind = |text: &str| {
+        let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).count();
+        let is_count = text.parse::<f64>().is_ok();
+        (is_count, text.contains(':'), is_count || numbers > 1)
+    };
+    kind(a) == kind(b)
+}
+
 fn is_current_at(text: &str, now: DateTime<Utc>) -> bool {
     if let Ok(number) = text.parse::<f64>() {
         return [number, number / 1e3]

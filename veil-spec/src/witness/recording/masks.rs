@@ -17,7 +17,7 @@ const IDS: &str = r"
   | \b[A-Za-z]{2,10}[_-][0-9A-Za-z]*[0-9][0-9A-Za-z]{7,}\b | \b(?:ses|msg|task|agent|thread|run|req)[_-][0-9A-Za-z]{16,}\b
   | \b(?:127\.0\.0\.1|localhost):\d{4,5}\b";
 
-const NIL_UUID: &str = "00000000-0000-0000-0000-000000000000";
+const NO_ID: &str = "00000000000000000000000000000000";
 
 fn compiled(pattern: &str) -> Regex {
     Regex::new(pattern).unwrap_or_else(|error| unreachable!("a pattern of our own is wrong: {error}"))
@@ -154,10 +154,12 @@ impl Bindings {
         let fits = match (&placeholder[1], token.name("id"), self.values.get(&placeholder[0])) {
             ("id", Some(_), Some(bound)) => bound == value,
             // That is what a program sends when it has lost its id.
-            ("id", Some(_), None) if value.ends_with(NIL_UUID) && value != &placeholder[2] => false,
+            ("id", Some(_), None) if value.replace('-', "").ends_with(NO_ID) && value != &placeholder[2] => false,
             ("id", Some(_), None) => self.taken.insert(value.to_owned()),
             // A fixed date may have been today's by chance.
-            ("today", None, _) => value == &placeholder[2] || clock::is_current(value),
+            ("today", None, _) => {
+                value == &placeholder[2] || (clock::is_current(value) && clock::is_same_kind(value, &placeholder[2]))
+            }
             _ => false,
         };
         self.values.insert(placeholder[0].to_owned(), value.to_owned());

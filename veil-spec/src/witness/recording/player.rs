@@ -66,7 +66,7 @@ impl Player {
     /// Any route but a conversation's. `None` leaves the answer to the tap.
     pub(crate) fn play_side(&self, route: &str, body: &str, is_a_must: bool) -> Outcome<Option<Answer>> {
         let Remaining::Second(remaining) = &mut *self.remaining.lock() else { return Ok(None) };
-        self.in_file(remaining.answer_route(route, body))
+        self.in_file(remaining.answer_route(route, body, is_a_must))
             .or_else(|failure| if is_a_must { Err(failure) } else { Ok(None) })
     }
 

@@ -58,14 +58,25 @@ impl Remaining {
     }
 
     /// `None` where the tap answered by itself.
-    pub(super) fn answer_route(&mut self, route: &str, body: &str) -> Result<Option<Answer>, Divergence> {
+    pub(super) fn answer_route(
+        &mut self,
+        route: &str,
+        body: &str,
+        is_a_must: bool,
+    ) -> Result<Option<Answer>, Divergence> {
         let mut now = OtherRoute { route: self.volatile.hide(route), body: parsed(body), answer: None };
         each_string(&mut now.body, &mut |text| self.volatile.hide(text));
         self.other_routes.sort_by_key(|(_, is_used)| *is_used);
         for position in 0..self.other_routes.len() {
             let (recorded, is_used) = &mut self.other_routes[position];
             let mut bindings = self.bindings.clone();
-            if bindings.fit_text(&recorded.route, &now.route) && bindings.fit(&recorded.body, &now.body) {
+            // What only reads may be asked again. What the provider charges for may not.
+            let may_repeat =
+                !is_a_must || recorded.answer.is_none() || ["GET ", "embed"].iter().any(|it| route.contains(it));
+            if (may_repeat || !*is_used)
+                && bindings.fit_text(&recorded.route, &now.route)
+                && bindings.fit(&recorded.body, &now.body)
+            {
                 *is_used = true;
                 self.bindings = bindings;
                 return Ok(recorded.answer.clone().map(|answer| answer.into_answer(&mut |text| self.fill(text))));

@@ -105,6 +105,7 @@ fn an_id_is_known_with_a_prefix_too() {
 fn the_nil_uuid_is_no_fresh_id() {
     let nil = "00000000-0000-0000-0000-000000000000";
     assert!(answer(&replay_of(&[said(&[A], "ok")], &[A], &[]), &[nil]).is_err());
+    assert!(answer(&replay_of(&[said(&[A], "ok")], &[A], &[]), &[&nil.replace('-', "")]).is_err());
     assert!(answer(&player(record(&[said(&[nil], "ok")]).rehearsal().unwrap(), &[]), &[nil]).is_ok());
 }
 
@@ -123,6 +124,7 @@ fn today_is_masked_and_any_other_date_is_compared() {
     let old = || player(Recording::parse(&json.replace(&today, "2020-05-06")).unwrap(), &[]);
     assert_eq!(answer(&old(), &[&format!("On {today}, due 2001-02-03")]), Ok(format!("As of {today}")));
     assert!(answer(&old(), &[&format!("On {today}, due 2001-02-04")]).is_err());
+    assert!(answer(&old(), &[&format!("On {}, due 2001-02-03", chrono::Utc::now().timestamp())]).is_err());
     assert!(answer(&old(), &["On 2020-05-07, due 2001-02-03"]).is_err());
 }
 

@@ -46,7 +46,7 @@ impl State {
         if let Some(stretch) = &mut self.stretch {
             stretch.watched.extend(context, message, script);
             if let Some(message) = message {
-                stretch.steered.last_message = Some((message.to_owned(), Instant::now()));
+                stretch.steered.later_messages.push((message.to_owned(), Instant::now()));
             }
             return Ok(());
         }
