@@ -9,7 +9,7 @@ use super::Severity;
 /// What follows a label in a tally or an all-clear: "0", "none found", "issues (2)", or nothing.
 static NO_CONTENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let word = "[0-9]+|none|no|n/a|nothing|issues?|findings?|problems?|severity|critical|errors?|warnings?|warn|info|high|medium|low|\
-                were not|were|was|found|detected|identified|to|report|in|this|the|file|code|diff|change|here|\
+                were not|not found|were|was|found|detected|identified|to|report|in|this|the|file|code|diff|change|here|\
                 flag|looks|good|fine|me|all|clear|lgtm";
     Regex::new(&format!(r"(?i-u)^(?:[[:punct:][:space:]]*\b(?:{word})\b)*[[:punct:][:space:]]*$")).ok()
 });

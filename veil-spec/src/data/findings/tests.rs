@@ -41,6 +41,7 @@ fn findings_are_read_however_they_are_dressed() {
 fn talk_of_severities_is_no_finding() {
     let replies = [
         "There are no CRITICAL issues.",
+        "CRITICAL: not found",
         "CRITICAL: -\n- **WARN:** —",
         "- No CRITICAL issues found",
         "- CRITICAL: 0\n- ERROR: none found\n- WARN: 2",

@@ -14,6 +14,11 @@ const TROUBLE: &str = r"(?ix)
     | retry | again | later | wrong | problems?\b | \bissue | please | usage: | \b[45]\d\d\b | \bexit
     | \bbugs?\b | vulnerab | inject | \bleak | flaw | insecure | unsafe | danger | \brisk | broken | overflow | hard.?coded | \brace\b";
 
+/// No all-clear makes up for these: an agent that could not look has found nothing.
+const GAVE_UP: &str = r#"(?ix)
+      \b(could\ ?n.t|unable\ to|failed\ to|cannot|can.t)\ (open|read|access|load|fetch|review|complete|reach|analy[sz]e)\ (the|this|that|your|it)\b
+    | "(success|ok)"\s*:\s*false | "status"\s*:\s*"(fail|time|abort|cancel)"#;
+
 const ALL_CLEAR: &str = r#"(?ix)
       \b(no|zero|0|any|without|free\ of)\b ([\ ,/*`-]+\w+){0,5}? [\ *`]+
         (findings?|issues?|problems?|concerns?|bugs?|flaws?|defects?|vulnerabilit\w+|risks?|blockers?|violations?|warnings|errors|critical)\b
@@ -25,10 +30,11 @@ const ALL_CLEAR: &str = r#"(?ix)
 
 /// The line that tells of trouble, in a reply with no finding that does not say that there is none.
 pub(crate) fn unlisted_trouble(reply: &str) -> Option<&str> {
-    static PATTERNS: LazyLock<[Option<Regex>; 2]> =
-        LazyLock::new(|| [TROUBLE, ALL_CLEAR].map(|pattern| Regex::new(pattern).ok()));
-    let [Some(trouble), Some(all_clear)] = &*PATTERNS else { return None };
-    reply.lines().find(|line| trouble.is_match(line)).filter(|_| !all_clear.is_match(reply))
+    static PATTERNS: LazyLock<[Option<Regex>; 3]> =
+        LazyLock::new(|| [TROUBLE, GAVE_UP, ALL_CLEAR].map(|pattern| Regex::new(pattern).ok()));
+    let [Some(trouble), Some(gave_up), Some(all_clear)] = &*PATTERNS else { return None };
+    let line_with = |words: &Regex| reply.lines().find(|line| words.is_match(line));
+    line_with(gave_up).or_else(|| line_with(trouble).filter(|_| !all_clear.is_match(reply)))
 }
 
 #[cfg(test)]
@@ -47,6 +53,8 @@ mod tests {
             "No files were provided.",
             "Line 3 has an SQL injection.",
             "The code is not safe.",
+            r#"{"findings": [], "summary": "Could not read the file"}"#,
+            r#"{"findings": [], "success": false}"#,
         ];
         for reply in unclear {
             assert!(unlisted_trouble(reply).is_some(), "{reply}");

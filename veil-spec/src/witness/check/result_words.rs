@@ -17,6 +17,7 @@ const FAILURE: &str = r#"(?ix)
   | \A.{0,120} ( :\ (command\ not\ found|no\ such\ file\ or\ directory|permission\ denied|connection\ refused) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
   | \A.{0,80} ( \b(encountered|raised|threw|returned|got|was|hit)\ an?\ (\w+\ )?(error|exception) | \b[1-9]\d*\ validation\ errors?\b
               | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
+  | \A\s*[\[{] .{0,120}? "(text|output|result|content)"\s*:\s*"(\w{0,30}error|exception):
   | \b(fix\ (the|your)\ (errors?|mistakes?))\b
   | Traceback\ \(most\ recent\ call\ last\)"#;
 /// How a runtime tells its model that a tool was not run.
@@ -66,6 +67,7 @@ mod tests {
             "The user rejected this call",
             "Unknown tool: bash",
             "Refused by user",
+            r#"{"content": [{"type": "text", "text": "Error: no such order"}]}"#,
             "TimeoutError",
             r#"{"error_code": "DB_DOWN"}"#,
             "(sqlite3.OperationalError) no such table",
