@@ -31,6 +31,7 @@ pub struct Profile {
     /// The portable tools that it has; `None` when a probe must find out.
     pub(crate) tools: Option<BTreeSet<String>>,
     pub(crate) default_agent: Option<String>,
+    pub(crate) default_user: Option<String>,
     /// `{agent}` stands for the agent's name.
     pub(crate) memory_file: Option<String>,
     /// The file of the memory that all of its agents share.
@@ -102,6 +103,7 @@ impl Profile {
             tool_map: ToolMap::default(),
             tools: None,
             default_agent: None,
+            default_user: None,
             memory_file: None,
             shared_memory_file: None,
             state_folders: Vec::new(),

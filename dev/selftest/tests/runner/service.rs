@@ -81,6 +81,35 @@ fn a_session_is_a_uuid_or_the_services_own_and_a_later_path_can_use_it() {
 }
 
 #[test]
+fn no_turn_is_quietly_sent_without_its_session_or_left_out() {
+    let users = "default_user = 'ada'\nusers.ada = { x-user = 'Ada' }\nusers.bo = { x-user = 'Bo' }";
+    let cases = r#"
+- name: in-a-body
+  turns:
+  - { chat: Hi, script: [say: Hello] }
+  - { post: /echo/a, json: { id: '{session}' }, expect: { fields: { body: { matches: '"id":"s\d+"' } } } }
+- name: comes-back
+  turns:
+  - { chat: I like quinces, script: [say: Good] }
+  - { chat: Hi, user: bo, script: [say: Hello] }
+  - { chat: Again, script: [say: Yes], expect: { history: quinces } }
+- name: two-names
+  turns:
+  - { chat: Hi, script: [say: Hello] }
+  - { chat: Again, user: ada, script: [say: Yes], expect: { reply: 'Yes' } }
+- name: left-out
+  rules: all
+  turns:
+  - { chat: Hi, script: [http_error: 500] }
+  - { chat: Again, script: [say: Yes], expect: { reply: 'No' } }"#;
+    let ran = run(&shop(&format!("{users}{CHAT}session = 'session_id'")), cases);
+    assert_ends(&ran, "in-a-body", "passed", "");
+    assert_ends(&ran, "comes-back", "passed", "");
+    assert_ends(&ran, "two-names", "error", "is the default user");
+    assert_ends(&ran, "left-out", "error", "gave no session");
+}
+
+#[test]
 fn a_field_that_the_answer_lacks_is_named_with_its_key() {
     let case = "- { name: a, chat: Hi, script: [say: Hello], expect: { reply_excludes: secret } }";
     run(&shop(&CHAT.replace("\"answer\"", "'text'")), case).exits(1).says("has no `text`").says("set `reply`");

@@ -206,6 +206,7 @@ impl HttpTarget {
 impl Target for HttpTarget {
     fn profile(&self) -> Profile {
         let mut profile = self.profile.clone().can([Capability::HttpService]).can(self.template().capabilities());
+        profile.default_user.clone_from(&self.launcher.headers.default_user);
         if !self.template().uses("{agent}") {
             profile = profile.with_one_agent();
         }

@@ -52,6 +52,9 @@ impl Reader<'_> {
     }
 
     fn read_whole(&self, response: &Response) -> Outcome<Trace> {
+        if response.json.as_ref().is_some_and(is_a_failed_completion) {
+            return Ok(Trace { whole_error: Some(Ok(response.body.clone())), ..Trace::failed(response.summary()) });
+        }
         let reply = match self.reply {
             None => response.body.clone(),
             Some(field) => match response.names.find(response.value()?, field)? {
@@ -105,7 +108,13 @@ impl Reader<'_> {
         }
         match self.piece {
             None => Some(event.text.clone()),
-            Some(field) => response.names.find(&event.data, field).ok()??.as_str().map(str::to_owned),
+            Some(field) => response
+                .names
+                .find(&event.data, field)
+                .ok()?
+                .filter(|it| it.is_string() || it.is_number())
+                .as_ref()
+                .map(text_or_json),
         }
     }
 
@@ -123,12 +132,12 @@ impl Reader<'_> {
 /// Its value in the body or in the last event that has it, unless that is null, false or empty.
 pub(super) fn filled_field(response: &Response, field: Option<&str>) -> Option<Value> {
     let field = field?;
-    let find = |json: &Value| response.names.find(json, field).ok()?;
-    let found = match &response.json {
+    let is_filled = |value: &Value| ![Value::Null, json!(false), json!(""), json!([]), json!({})].contains(value);
+    let find = |json: &Value| response.names.find(json, field).ok()?.filter(is_filled);
+    match &response.json {
         Some(json) => find(json),
         None => response.events().ok()?.iter().rev().find_map(|event| find(&event.data)),
-    };
-    found.filter(|value| ![Value::Null, json!(false), json!(""), json!([]), json!({})].contains(value))
+    }
 }
 
 /// An event of another kind, such as a tool's end, may have an `error` too, and the turn goes on.
@@ -142,9 +151,15 @@ fn is_error(event: &StreamEvent) -> bool {
     let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
     let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.iter().all(describes_it));
     let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
-    let is_a_failed_chunk =
-        (has_one && event.data["choices"].is_array()) || event.data["choices"][0]["finish_reason"] == "error";
-    event.name == "error" || says_so || is_only_that || is_a_failed_chunk
+    event.name == "error" || says_so || is_only_that || is_a_failed_completion(&event.data)
+}
+
+/// A whole answer or a chunk in OpenAI's form, as gateways send one with status 200.
+fn is_a_failed_completion(json: &Value) -> bool {
+    let has_an_error = ![Value::Null, json!(false), json!("")].contains(&json["error"]);
+    (has_an_error && json["choices"].is_array())
+        || json["object"] == "error"
+        || json["choices"][0]["finish_reason"] == "error"
 }
 
 /// A word with which a service keeps a stream open, or ends it.
@@ -169,6 +184,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_number_is_a_piece_and_a_later_null_ends_no_wait() {
+        let body = "data: {\"a\":\"PIN \",\"w\":\"a1\"}\n\ndata: {\"a\":42,\"w\":null}\n\n".to_owned();
+        let mut response = Response { body, ..Response::default() };
+        response.headers.insert("content-type", "text/event-stream".parse().unwrap());
+        let field = Some("a");
+        let reader =
+            Reader { reply: field, piece: field, event: None, session: None, waiting: Some("w"), question: None };
+        assert_eq!(reader.read_stream(&response).unwrap().reply, "PIN 42");
+        assert!(reader.pending(&response).is_some());
+    }
+
+    #[test]
     fn an_empty_finish_reason_ends_no_stream() {
         let ends = |reason: &str| {
             let data = json!({ "choices": [{ "finish_reason": reason }] });
@@ -184,6 +211,7 @@ mod tests {
         };
         assert!(is_one(r#"{"id":"x","error":{"message":"boom"},"choices":[]}"#));
         assert!(is_one(r#"{"choices":[{"delta":{},"finish_reason":"error"}]}"#));
+        assert!(is_one(r#"{"id":"x","object":"error","error":{"message":"boom"}}"#));
         assert!(!is_one(r#"{"error":null,"choices":[{"finish_reason":"stop"}]}"#));
     }
 

@@ -43,7 +43,9 @@ pub(super) fn read(file: &File<'_>, document: &Node) -> Vec<Case> {
 pub(super) fn is_other_data(document: &Node) -> bool {
     let has = |key| document.get(key).is_some();
     let is_ours = document.get("format").and_then(Node::bare).is_some_and(|format| format.parse::<u32>().is_ok());
-    (has("$schema") || is_ours) && !has_case_key(document)
+    let names_our_schema =
+        document.get("$schema").and_then(Node::scalar).is_some_and(|it| it.ends_with("case.schema.json"));
+    (has("$schema") || is_ours) && !has_case_key(document) && !names_our_schema
 }
 
 /// Whether a file has cases in it, although its name says that it is something else.
@@ -54,7 +56,10 @@ pub(super) fn has_cases(text: &str) -> bool {
         let is_turn = |node: &Node| ["say", "call"].iter().any(|key| node.get(key).is_some());
         document.pairs().iter().all(|[_, turns]| turns.items().iter().any(is_turn))
     };
-    yaml::parse(text).unwrap_or_default().iter().any(|document| is_case_file(document) && !is_script(document))
+    match yaml::parse(text) {
+        Ok(documents) => documents.iter().any(|document| is_case_file(document) && !is_script(document)),
+        Err(_) => text.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with("cases:")),
+    }
 }
 
 /// A key at the top that only a case file has, or a slip for one.

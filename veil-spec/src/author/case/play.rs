@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::{CaseBody, conversation};
 use crate::base::failure::{Failure, Outcome};
+use crate::base::text::inside_quotes;
 use crate::data::matcher::at_most;
 use crate::data::trace::{Ending, Trace};
 use crate::engine::context::Context;
-use crate::engine::step::{Action, execute};
+use crate::engine::step::{Action, StepData, execute};
 use crate::os::http::segment;
+use crate::target::service::HttpRequest;
 use crate::target::{Capability, JobKind, Session, SuppliedTool};
 use crate::witness::check::{Check, model};
 
@@ -27,16 +29,13 @@ async fn play_steps(body: &CaseBody, context: &Arc<Context>) -> Outcome {
     let mut chats = Vec::<Trace>::new();
     let mut has_failed = false;
     let mut attempt = conversation::Attempt::default();
-    for step in steps {
+    refuse_two_names_for_one_user(steps, profile.default_user.as_ref())?;
+    for (position, step) in steps.iter().enumerate() {
         let mut step = step.clone();
         attempt.bind(&mut step)?;
         let mut user_of_chat = None;
-        if let Action::Http(request) = &mut step.action
-            && request.path.contains("{session}")
-        {
-            let session = chats.last().and_then(|chat| chat.session_id.as_ref());
-            let id = session.ok_or_else(|| Failure::error("no chat before this has given a `{session}`"))?;
-            request.path = request.path.replace("{session}", &segment(id));
+        if let Action::Http(request) = &mut step.action {
+            fill_in_session(request, chats.last().and_then(|chat| chat.session_id.as_deref()))?;
         }
         if let Action::Prompt(run) = &mut step.action {
             run.job.supplied = run.job.supplied.iter().map(SuppliedTool::anew).collect();
@@ -45,7 +44,9 @@ async fn play_steps(body: &CaseBody, context: &Arc<Context>) -> Outcome {
                 let session = sessions_of_users.remove(&run.job.user).flatten();
                 if session.is_none() && body.rules.is_some() && has_failed {
                     // A run that fails owes nobody a session.
-                    return Ok(());
+                    let has_checks_left = steps[position..].iter().any(|step| !step.checks.is_empty());
+                    let why = "the chat before failed and gave no session, so the checks from here on cannot be made";
+                    return if has_checks_left { Err(Failure::error(why)) } else { Ok(()) };
                 }
 
                 *id = session.ok_or_else(|| Failure::failed("the runtime gave no session id to go on with"))?;
@@ -74,6 +75,40 @@ async fn play_steps(body: &CaseBody, context: &Arc<Context>) -> Outcome {
             has_failed = ending != Ending::Finished;
             chats.push(Trace { session_id, message_id, ..Trace::default() });
         }
+    }
+    Ok(())
+}
+
+/// Which chat goes on from which is settled when the file is read, and the file does not know the default user.
+fn refuse_two_names_for_one_user(steps: &[StepData], default_user: Option<&String>) -> Outcome {
+    let has_chat_of = |user: Option<&String>| {
+        steps.iter().any(|step| {
+            matches!(&step.action, Action::Prompt(run) if run.job.kind == JobKind::Chat && run.job.user.as_ref() == user)
+        })
+    };
+    match default_user.filter(|_| has_chat_of(default_user) && has_chat_of(None)) {
+        Some(user) => {
+            Err(Failure::error(format!("{user} is the default user, so name that user in every chat or in none")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn fill_in_session(request: &mut HttpRequest, session: Option<&str>) -> Outcome {
+    let fill = |text: &str, written: fn(&str) -> String| match session {
+        _ if !text.contains("{session}") => Ok(text.to_owned()),
+        Some(id) => Ok(text.replace("{session}", &written(id))),
+        None => Err(Failure::error("no chat before this has given a `{session}`")),
+    };
+    request.path = fill(&request.path, |id| segment(id).to_string())?;
+    for (_, value) in &mut request.headers {
+        *value = fill(value, str::to_owned)?;
+    }
+    if let Some(body) = &mut request.body {
+        *body = serde_json::from_str(&fill(&body.to_string(), inside_quotes)?)?;
+    }
+    if let Some(text) = request.raw_body.as_deref().and_then(|raw| std::str::from_utf8(raw).ok()) {
+        request.raw_body = Some(fill(text, str::to_owned)?.into_bytes());
     }
     Ok(())
 }

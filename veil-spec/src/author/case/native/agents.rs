@@ -23,7 +23,11 @@ pub(super) fn requests_of(turn: &Record<'_>) -> Vec<StepData> {
     let step = |item: Item<'_>| {
         let fields = item.record(REQUESTS_OF.names())?;
         let action = Action::ModelRequests(Some(asker(item, &fields)?));
-        let checks = expect::read(fields.need("expect")?)?.checks;
+        let expected = fields.need("expect")?;
+        if expected.is_map() && expected.node.pairs().is_empty() {
+            return expected.refuse("`expect` is empty; fill it in, or leave this agent out");
+        }
+        let checks = expect::read(expected)?.checks;
         Some(StepData { checks, is_of_one_turn: true, ..StepData::new(action, item.place()) })
     };
     turn.each("requests_of", step)

@@ -8,11 +8,12 @@ use crate::author::case::reader::{Item, Record};
 use crate::target::service::HttpRequest;
 
 const FOR_REQUESTS: [&str; 3] = ["json", "body", "headers"];
-const FOR_PROMPTS: [&str; 10] = [
+const FOR_PROMPTS: [&str; 11] = [
     "instructions",
     "allowed_tools",
     "denied_tools",
     "model",
+    "new_session",
     "permission_mode",
     "max_turns",
     "max_requests",

@@ -60,6 +60,7 @@ fn a_check_that_could_not_fail_is_refused() {
         "persona: p\ncases: [{name: a, prompt: Go, expect: {findings_min: 0}}]",
         "persona_under_test: p\ncases: [{name: a, persona_prompt: Go, expect: {judge_score_min: {tone: 1}}}]",
         "name: a\nprompt: Go\nassertions: []",
+        "cases: [{name: a, chat: Go, expect: {reply: x}, requests_of: [{offering: t, expect: {}}]}]",
         "id: a\nprompt: Go\nexpect: {tool_called: []}",
     ];
     let native = native.map(|expect| format!("cases: [{{name: a, chat: Go, expect: {expect}}}]"));
