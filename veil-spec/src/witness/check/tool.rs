@@ -42,7 +42,7 @@ pub(crate) fn result_sent(wanted: ToolMatch) -> Check {
     let check = Check::new(format!("the model is sent the result of {wanted}"), 3, move |evidence| {
         let heard = Evidence { without_result: Default::default(), ..evidence.as_last_heard() };
         let mut calls = heard.calls_on_the_wire()?;
-        if evidence.steered.last_message.is_some() {
+        if !evidence.steered.later_messages.is_empty() {
             // Without the earlier requests, a call of an earlier step can look like one from a broken reply.
             let made: HashSet<_> = evidence.as_heard().calls_on_the_wire()?.into_iter().map(|call| call.id).collect();
             calls.retain(|call| made.contains(&call.id));
