@@ -8,7 +8,8 @@ use regex::Regex;
 const TROUBLE: &str = r"(?ix)
       (error|exception)s?\b | fail | fatal | crash | panic | abort | killed | \bfault | \berr\b | errno | (?-i:\bE[A-Z]{4,}\b)
     | time[sd]?.?out | deadline | exceed | exhaust | overload | \blimit | quota | credit | billing | too\ (many|long|large)
-    | unable | cannot | \bcan.?t\b | could\ ?n.t | \bnot\b | n.t\b | \bno\b | nothing | never | sorry | apolog | unfortunately
+    | unable | cannot | \bcan.?t\b | could\ ?n.t | \A\W*(no|nothing)\b | sorry | apolog | unfortunately
+    | (\bnot|n.t)\ (safe|secure|found|able|available|provided|exist|have|see|get|work|respond|run)\b
     | unavailable | unreachable | unauthori | unknown | unexpected | unsupported | undefined | invalid | missing | expired
     | denied | refus | reject | forbidden | blocked | declin | cancel | interrupt | stopped | skip | reset | closed | \bdown\b
     | retry | again | later | wrong | problems?\b | \bissue | please | usage: | \b[45]\d\d\b | \bexit
@@ -21,12 +22,14 @@ const GAVE_UP: &str = r#"(?ix)
 
 const ALL_CLEAR: &str = r#"(?ix)
       \b(no|zero|0|any|without|free\ of)\b ([\ ,/*`-]+\w+){0,5}? [\ *`]+
-        (findings?|issues?|problems?|concerns?|bugs?|flaws?|defects?|vulnerabilit\w+|risks?|blockers?|violations?|warnings|errors|critical)\b
+        (findings?|issues?|problems?|concerns?|bugs?|flaws?|defects?|vulnerabilit\w+|risks?|blockers?|violations?|warnings|errors|critical
+        |comments|suggestions|changes\ (are\ )?(needed|required))\b
     | \b(findings?|issues?|problems?|vulnerabilities|critical|errors|warnings)\b [\W_]{1,8} (none|0|nothing|no)\b
     | \b(findings|issues|problems|vulnerabilities)\W{0,3}:\s*\[\s*\] | \b(issues|findings|problems)\ were\ not\ found
     | \b(nothing|anything)\ (\w+\ ){0,2}(to\ (report|flag|fix|change|add)|wrong|critical|of\ (note|concern)|found|concerning)
     | \bnone\ (was\ |were\ )?(found|detected|identified) | \bfound\ (none|nothing)\b
-    | \b(looks?|seems?|is|are|all)\ (\w+ly\ )?(good|fine|clean|clear|sound|safe|secure|correct|solid|well|ok|okay)\b | \blgtm\b"#;
+    | \b(looks?|seems?|is|are|all)\ (\w+ly\ )?(good|fine|clean|clear|sound|safe|secure|correct|solid|well|ok|okay)\b | \blgtm\b
+    | (?m:^|verdict)\W*approved?\b"#;
 
 /// The line that tells of trouble, in a reply with no finding that does not say that there is none.
 pub(crate) fn unlisted_trouble(reply: &str) -> Option<&str> {
@@ -67,7 +70,9 @@ mod tests {
             "## Findings\nNone.\n\nIt rejects invalid input.",
             "- CRITICAL: 0\n- ERROR: 0",
             r#"{"error": null, "findings": []}"#,
-            "The query takes parameters.",
+            "The query takes parameters, and does not join strings.",
+            "It mends the timeout.\n\n**Verdict: Approve**",
+            "No actionable comments were generated.",
             "Keine Probleme gefunden.",
         ];
         for reply in clear {
