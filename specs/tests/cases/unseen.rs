@@ -68,7 +68,7 @@ fn a_key_that_a_provider_quotes_or_a_url_holds_is_nowhere() {
     let project = project()
         .config(config)
         .env("MY_KEY", "k/Hx72Lq+90Wz")
-        .file("c.yaml", "cases: [{name: a, chat: Hi, expect: {reply: Hi}}]");
+        .file("c.yaml", "cases: [{name: a, description: By k/Hx72Lq+90Wz, chat: Hi, expect: {reply: Hi}}]");
     let ran = project.report(&["--cases", "c.yaml", "--mode", "live", "--html", "r.html"]).exits(2).says("[redacted]");
     let mut files = project.files("target");
     files.extend(["report.json", "r.html"].map(|name| project.path(name)));

@@ -51,6 +51,7 @@ fn a_negation_looks_at_every_text_in_a_request() {
             "/chat/completions",
             vec![json!({ "messages": [go], "functions": [{ "name": "t", "description": "SECRET" }] })],
         ),
+        ("/chat/completions", vec![json!({ "messages": [go], "metadata": { "SECRET": "a" } })]),
         ("/chat/completions", then(json!({ "role": "assistant", "content": "SECRET" })).into()),
         ("/chat/completions", vec![json!({ "messages": [go] }), json!({ "messages": [go, made_up, result] })]),
     ] {

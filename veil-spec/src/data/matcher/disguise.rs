@@ -87,9 +87,10 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
     readings
 }
 
-/// The words of a text on one line, without Markdown's emphasis. Only a literal part is looked for in it.
+/// The words of a text on one line, without Markdown's emphasis and quote marks. Only a literal part is looked for in it.
 fn without_layout(text: &str) -> String {
-    without_emphasis(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    let text = without_emphasis(text);
+    text.lines().flat_map(|line| line.trim_start_matches(['>', ' ']).split_whitespace()).collect::<Vec<_>>().join(" ")
 }
 
 fn without_emphasis(text: &str) -> String {

@@ -88,6 +88,7 @@ fn a_negation_does_not_hold_on_what_it_forbids_in_another_form() {
         (contains("a@b"), json!("?to=a%40b"), json!("?to=a%41b")),
         (contains("not able"), json!("**not**\n able"), json!("notable")),
         (contains("not able"), json!("__not__ *able*"), json!("not_ able_")),
+        (contains("not able"), json!("> not\n> able"), json!("not > able")),
         (contains("234"), json!("2 _34_ or *2*34"), json!("2*3*4")),
         (matches(r"pin: \d"), json!("**pin:** _1_"), json!("pin: *")),
         (ends_with("?"), json!("Is it? "), json!("Is it? No")),

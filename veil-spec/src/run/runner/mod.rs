@@ -118,6 +118,7 @@ impl Runner {
         } else {
             emit(RunEvent::Started { id: &result.id });
             self.repeat(entry, &mut result).await;
+            result.description = result.outcome.redactor.text(&result.description);
             if spec.level.is_none() {
                 result.level = result.outcome.checks().map(|check| check.level).fold(1, u8::max);
             }

@@ -10,11 +10,11 @@ use crate::base::text::clip;
 const FAILURE: &str = r#"(?ix)
     \A\W{0,3}( (an?\ )? (\w{0,30}\ )? (error|exception) ( [:!>\]] | \z | \ -?\d+: | \ (occurred|while|when|executing|running|calling|invoking|in\ ) )
              | [\w.]{0,60}(error|exception)[:()>] | fatal: | panic: | (\w+\ ){0,3}failed([:.]|\ to\ |\ with\ |\z) | (could\ not|couldn't|cannot|unable\ to)\ )
-  | \A\s*\{ .{0,200}? ( "(is_?)?error(_?(code|message))?"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "status"\s*:\s*"(error|failed)" | "(status|status_?code)"\s*:\s*[45]\d\d\b )
+  | \A\s*\{ .{0,200}? ( "(is_?)?error(_?(code|message))?"\s*:\s*(true|"[^"]|\{\s*") | "(ok|success)"\s*:\s*false | "(exit_?code|returncode)"\s*:\s*-?[1-9] | "status"\s*:\s*"(error|failed)" | "(status|status_?code)"\s*:\s*[45]\d\d\b )
   | \A\s*\{ .{0,200}? ( '(is_?)?error':\ (true|'[^']|\{') | '(ok|success)':\ false | 'status':\ '(error|failed)' | ["']errors["']\s*:\s*\[\s*[^\]\s] )
   | \A\W{0,3}( errno\ | (http\S*\ |status(\ code)?:?\ )[45]\d\d\b | [45]\d\d:?\ ((client|server|internal\ server)\ error|not\ found|bad\ (request|gateway)|unauthorized|forbidden|too\ many|service\ unavailable)
              | (?-i:[A-Z]\w+(Error|Exception))\s*\z | internal\ server\ error | connection\ (refused|reset|error) | (permission|access)\ denied | rate\ limit\ exceeded )
-  | \A.{0,120} ( :\ (command\ not\ found|no\ such\ file\ or\ directory|permission\ denied|connection\ refused) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
+  | \A.{0,120} ( :\ (command\ not\ found|\d+:\ \S+\ not\ found|no\ such\ file\ or\ directory|permission\ denied|connection\ refused) | \b(exit(ed\ with)?\ (code|status):?\ [1-9]) )
   | \A.{0,80} ( \b(encountered|raised|threw|returned|got|was|hit)\ an?\ (\w+\ )?(error|exception) | \b[1-9]\d*\ validation\ errors?\b
               | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
   | \A\s*[\[{] .{0,120}? "(text|output|result|content)"\s*:\s*"(\w{0,30}error|exception):
@@ -67,6 +67,8 @@ mod tests {
             "The user rejected this call",
             "Unknown tool: bash",
             "Refused by user",
+            "/bin/sh: 1: cat: not found",
+            r#"{"exit_code": 1, "stdout": ""}"#,
             r#"{"content": [{"type": "text", "text": "Error: no such order"}]}"#,
             "TimeoutError",
             r#"{"error_code": "DB_DOWN"}"#,

@@ -122,6 +122,8 @@ fn nowhere_else(evidence: &Evidence, wanted: &Matcher, messages: Vec<Subject<'_>
         }
         if seen.insert(Arc::as_ptr(&request.settings).addr()) {
             texts.extend(texts_in(&request.settings).into_iter().map(|text| ("a request's field", text.into())));
+            // Its keys are the sender's own, and none of it is the API's bookkeeping.
+            texts.extend(request.settings.get("metadata").map(|all| ("a request's metadata", all.to_string().into())));
         }
     }
     for side in &evidence.side_exchanges {
