@@ -10,8 +10,8 @@ use super::{bash, failed_or, framed, last_sent};
 /// After a 429, the agent waits as long as `Retry-After` says, and asks the same again.
 #[veil_spec(group = "resilience", level = 3, needs = "script")]
 async fn rate_limit_is_waited_out() -> Outcome {
-    // Longer than the first pause of a usual back-off.
-    let wait = Duration::from_secs(2);
+    // Longer than the first pause of a usual back-off, which can be two seconds.
+    let wait = Duration::from_secs(3);
     let (prompt, answer) = (framed("Say hello."), framed("Hello."));
     task()
         .prompt(&prompt)
