@@ -82,6 +82,9 @@ pub(super) fn run(app: &App, args: &RunArgs, report_args: &ReportArgs) -> Result
         if let Some(workflow) = workflow {
             workflow.finish(&run, comparison.as_ref());
         }
-        Ok(if run.exit_code == 0 && !unwritten.is_empty() { TROUBLE } else { run.exit_code })
+        let code = if run.exit_code == 0 && !unwritten.is_empty() { TROUBLE } else { run.exit_code };
+        // The program is about to end, and freeing thousands of cases and results one by one only delays that.
+        std::mem::forget((run, draft.specs.clone()));
+        Ok(code)
     })
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Capability;
 use crate::data::config::{Aside, FinalTool};
@@ -29,7 +30,7 @@ pub struct Profile {
     pub(crate) has_own_model: bool,
     pub(crate) tool_map: ToolMap,
     /// The portable tools that it has; `None` when a probe must find out.
-    pub(crate) tools: Option<BTreeSet<String>>,
+    pub(crate) tools: Option<Arc<BTreeSet<String>>>,
     pub(crate) default_agent: Option<String>,
     pub(crate) default_user: Option<String>,
     /// `{agent}` stands for the agent's name.
@@ -168,7 +169,7 @@ impl Profile {
 
     /// All the tools that the agent has, by portable name. Without this, a probe finds them.
     pub fn tools(mut self, portable: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.tools = Some(portable.into_iter().map(Into::into).collect());
+        self.tools = Some(Arc::new(portable.into_iter().map(Into::into).collect()));
         self
     }
 

@@ -63,7 +63,7 @@ impl Target for Claude {
         let options = ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));
         let asked = json!({ "question": "{question}", "header": "Question", "options": options, "multiSelect": false });
         profile.tool_map.alias(QUESTION).set("questions", json!([asked]));
-        profile.tools.get_or_insert_default().insert(QUESTION.to_owned());
+        std::sync::Arc::make_mut(profile.tools.get_or_insert_default()).insert(QUESTION.to_owned());
         profile
     }
 

@@ -14,7 +14,7 @@ const DROPPED: [&str; 3] = ["tool_search", "sleep", "list_dir"];
 /// Changes the profile of a Veil runtime to that of one on this engine.
 pub(in crate::agents) fn profile(mut profile: Profile) -> Profile {
     use Capability as C;
-    if let Some(tools) = &mut profile.tools {
+    if let Some(tools) = profile.tools.as_mut().map(std::sync::Arc::make_mut) {
         tools.retain(|tool| !DROPPED.contains(&tool.as_str()));
     }
     // Sub-agents are Veil's, and come over MCP.

@@ -105,7 +105,8 @@ pub(super) fn gather(context: &Context, step: &StepData, start: Start, evidence:
     let profile = context.site.profile();
     evidence.ignores_attachments = step.ignores_attachments;
     evidence.without_result.extend(step.without_result.iter().chain(&profile.without_result).cloned());
-    evidence.known_tools.extend(profile.tool_map.aliases.keys().chain(profile.tools.iter().flatten()).cloned());
+    evidence.tools_of_target = profile.tools.clone().unwrap_or_default();
+    evidence.known_tools.extend(profile.tool_map.aliases.keys().cloned());
     if let Action::Prompt(run) = &step.action {
         evidence.known_tools.extend(run.job.supplied_tools().map(str::to_owned));
     }

@@ -104,7 +104,7 @@ impl Probe {
     /// Adds the API and the tools, where the profile does not know them.
     pub(crate) fn fill_in(&self, profile: &mut Profile) {
         profile.api = profile.api.or(self.api());
-        profile.tools.get_or_insert_with(|| self.tools());
+        profile.tools.get_or_insert_with(|| self.tools().into());
     }
 
     pub(crate) fn api(&self) -> Option<Api> {

@@ -87,7 +87,7 @@ impl Target for Idle {
     fn profile(&self) -> Profile {
         let mut profile = Profile::new();
         profile.api = Some(Api::default());
-        profile.tools = Some(["bash".to_owned()].into());
+        profile.tools = Some(Arc::new(["bash".to_owned()].into()));
         profile
     }
 

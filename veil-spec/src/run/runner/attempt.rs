@@ -23,8 +23,8 @@ impl Runner {
 
     /// In record mode, an attempt that passed comes with its recording.
     pub(super) async fn attempt(&self, entry: &Entry) -> (Attempt, Option<Unsaved>) {
-        let path = self.recording_path(entry);
-        let replayed = (self.setup.mode == Mode::Replay).then(|| Recording::open(&path)).transpose();
+        let replayed =
+            (self.setup.mode == Mode::Replay).then(|| Recording::open(&self.recording_path(entry))).transpose();
         match replayed {
             Ok(replayed) => self.attempt_in(entry, self.context_for(entry, replayed)).await,
             Err(failure) => (Attempt::unstarted(failure), None),

@@ -34,6 +34,8 @@ pub(crate) struct Evidence {
     pub(crate) carried_calls: Vec<ToolCall>,
     /// The tools that the target maps, the step names, or an earlier request offered.
     pub(crate) known_tools: BTreeSet<String>,
+    /// Those that the target lists. They are the same for every step, and so are shared.
+    pub(crate) tools_of_target: Arc<BTreeSet<String>>,
     /// The tools, and the ids of single calls, that are declared to get no result.
     pub(crate) without_result: HashSet<String>,
     pub(crate) steered: Steered,
@@ -83,6 +85,10 @@ pub(crate) struct Steered {
 }
 
 impl Evidence {
+    pub(super) fn is_known_tool(&self, name: &str) -> bool {
+        self.known_tools.contains(name) || self.tools_of_target.contains(name)
+    }
+
     pub(crate) fn response(&self) -> Outcome<&Response> {
         let of_run = || self.run.as_ref()?.trace.response.as_ref();
         self.response.as_ref().or_else(of_run).ok_or_else(|| unobservable("an HTTP response"))

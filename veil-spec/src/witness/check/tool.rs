@@ -124,7 +124,7 @@ pub(super) fn refuse_unmapped_shell(name: &str, evidence: &Evidence) -> Outcome 
         own != name && ["shell", "bash", "terminal", "command"].iter().any(|word| own.to_lowercase().contains(word))
     };
     let mut offered = evidence.exchanges.iter().flatten().flat_map(|exchange| exchange.request.tool_names());
-    match offered.find(|own| is_shell(own)).filter(|_| name == "bash" && !evidence.known_tools.contains(name)) {
+    match offered.find(|own| is_shell(own)).filter(|_| name == "bash" && !evidence.is_known_tool(name)) {
         Some(own) => Err(Failure::error(format!("`{own}` is offered, and may be the shell")).with(
             "hint",
             format!("say which tool is the shell, as in `tools = {{ bash = \"{own}\" }}` on the target"),

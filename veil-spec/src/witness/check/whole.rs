@@ -146,7 +146,7 @@ impl Evidence {
     /// An agent that offers no tool may have its model write actions as text.
     fn has_tools(&self) -> Outcome {
         if self.shows(Capability::ToolEvents)
-            || !self.known_tools.is_empty()
+            || !(self.known_tools.is_empty() && self.tools_of_target.is_empty())
             || self.tools_on_the_wire().next().is_some()
         {
             return Ok(());
@@ -159,7 +159,7 @@ impl Evidence {
     fn knows_tool(&self, tool: &str) -> Outcome {
         let calls = self.tool_calls().unwrap_or_default();
         let mut seen = self.tools_on_the_wire().chain(calls.iter().map(|call| call.name.as_str()));
-        if self.known_tools.contains(tool) || seen.any(|name| name == tool) {
+        if self.is_known_tool(tool) || seen.any(|name| name == tool) {
             return Ok(());
         }
         // With no tap the events are all there is, and only a name that we do not know could be this tool's.
