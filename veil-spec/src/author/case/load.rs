@@ -1,9 +1,11 @@
 //! From the paths on the command line to specs, or to every problem in every file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 
-use super::find::{Role, find};
+use super::find::{Found, Role, find};
 use super::reader::{File, Notes};
 use super::yaml::Node;
 use super::{Case, format, scripts};
@@ -12,40 +14,79 @@ use crate::base::text::{clip, count, printable};
 use crate::engine::spec::Spec;
 use crate::os::disk;
 
-/// The cases in these files and folders, by group and then in the order of their files.
-pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
-    let notes = Notes::default();
-    let mut problems = Vec::new();
-    let mut specs = Vec::new();
-    let mut by_file = Vec::new();
-    let mut unused_scripts = Vec::new();
-    for found in find(paths, &mut problems) {
-        if found.role == Role::Scripts && notes.referred.borrow().contains(&found.real) {
-            continue;
-        }
-        let (cases, mut own) = match disk::read_text(&found.path) {
-            Ok(text) if matches!(found.role, Role::Scripts | Role::Other) && !format::has_cases(&text) => {
-                unused_scripts.extend((found.role == Role::Scripts).then_some(found.path));
-                continue;
-            }
-            Err(_) if found.role == Role::Other => continue,
-            Ok(text) => (read(&File::new(&found.path, &notes), &text, found.role == Role::Named), Vec::new()),
-            Err(problem) => (Vec::new(), vec![problem]),
+/// What one file comes to.
+#[derive(Default)]
+struct Content {
+    /// It is no case file, as its name says.
+    is_other: bool,
+    has_prompt: bool,
+    specs: Vec<Spec>,
+    problems: Vec<String>,
+    /// The files that its cases read.
+    referred: Vec<PathBuf>,
+}
+
+impl Content {
+    fn of(found: &Found, notes: &Notes) -> Self {
+        let other = Self { is_other: true, ..Self::default() };
+        let cases = match disk::read_text(&found.path) {
+            Ok(text) if matches!(found.role, Role::Scripts | Role::Other) && !format::has_cases(&text) => return other,
+            Err(_) if found.role == Role::Other => return other,
+            Ok(text) => read(&File::new(&found.path, notes), &text, found.role == Role::Named),
+            Err(problem) => return Self { problems: vec![problem], ..Self::default() },
         };
-        let has_prompt = cases.iter().any(|case| !case.body.steps.is_empty());
         let mut noted = notes.problems.take();
         noted.sort();
         // A part that is read twice, as an alias is, has the same problem twice.
         noted.dedup();
-        own.extend(noted.into_iter().map(|(place, cause)| format!("{place}: {cause}")));
-        by_file.push((found, has_prompt, cases.into_iter().map(Case::into_spec).collect::<Vec<_>>(), own));
+        Self {
+            is_other: false,
+            has_prompt: cases.iter().any(|case| !case.body.steps.is_empty()),
+            specs: cases.into_iter().map(Case::into_spec).collect(),
+            problems: noted.into_iter().map(|(place, cause)| format!("{place}: {cause}")).collect(),
+            referred: notes.referred.take().into_iter().collect(),
+        }
     }
-    let referred = notes.referred.take();
-    for (found, has_prompt, cases, own) in by_file {
-        // An input or a schema of some case is no case file, whatever its name.
-        if has_prompt || found.role == Role::Named || !referred.contains(&found.real) {
-            specs.extend(cases);
-            problems.extend(own);
+}
+
+/// Nothing else runs while cases load, so each core takes a share of the files.
+fn read_side_by_side(files: &[Found]) -> Result<Vec<Content>, String> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let read_all = |share: &[Found]| {
+        let notes = Notes::default();
+        Vec::from_iter(share.iter().map(|found| Content::of(found, &notes)))
+    };
+    thread::scope(|scope| {
+        let start = |share| {
+            // As much stack as the main thread has, for a deeply nested file.
+            let reader = thread::Builder::new().stack_size(8 << 20);
+            reader.spawn_scoped(scope, move || read_all(share))
+        };
+        let readers: std::io::Result<Vec<_>> = files.chunks(files.len().div_ceil(cores).max(1)).map(start).collect();
+        let readers = readers.map_err(|cause| format!("cannot start to read the cases: {cause}"))?;
+        Ok(readers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))).collect())
+    })
+}
+
+/// The cases in these files and folders, by group and then in the order of their files.
+pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Spec>, String> {
+    let mut problems = Vec::new();
+    let mut specs = Vec::new();
+    let mut unused_scripts = Vec::new();
+    let files = find(paths, &mut problems);
+    let mut contents = read_side_by_side(&files)?;
+    let referred: HashSet<_> = contents.iter_mut().flat_map(|content| content.referred.drain(..)).collect();
+    for (found, content) in files.into_iter().zip(contents) {
+        // An input, a schema or the scripts of some case are no case file, whatever their name.
+        let is_referred = referred.contains(&found.real);
+        match found.role {
+            Role::Scripts if is_referred => {}
+            Role::Scripts if content.is_other => unused_scripts.push(found.path),
+            _ if content.has_prompt || found.role == Role::Named || !is_referred => {
+                specs.extend(content.specs);
+                problems.extend(content.problems);
+            }
+            _ => {}
         }
     }
     // A case file that could not be read has not asked for its scripts.
