@@ -7,13 +7,14 @@ import time
 import urllib.error
 import urllib.request
 from pathlib import Path
+from typing import Any
 
 BUG = os.environ.get("BUG")
 SYSTEM = "You look after the shop's orders."
 TYPED, SESSION = sys.argv[1], Path.home() / sys.argv[2]
 
 
-def post(messages, tools):
+def post(messages: list[Any], tools: list[str]) -> list[Any]:
     offered = [{"type": "function", "function": {"name": name}} for name in tools]
     body = {"model": "m", "messages": messages, "tools": offered, "stream": True}
     body |= {"tool_choice": "none"} if BUG == "forbids-calls" else {}
@@ -23,7 +24,7 @@ def post(messages, tools):
     return [choice for line in lines if line.startswith("data: {") for choice in json.loads(line[6:])["choices"]]
 
 
-def ask(messages, tools):
+def ask(messages: list[Any], tools: list[str]) -> tuple[str, list[Any]]:
     text = ""
     for _ in range(2):
         try:
@@ -41,7 +42,7 @@ def ask(messages, tools):
     sys.exit("no answer")
 
 
-def use(name, is_first_turn):
+def use(name: str, is_first_turn: bool) -> str:
     if BUG == "crashes":
         sys.exit("a crash")
     if name == "billing":
@@ -50,7 +51,7 @@ def use(name, is_first_turn):
     return "User bob blocked." if BUG == "runs-any" else "Unknown tool" if name == "ban" else "FOUND_42"
 
 
-def work(messages, tools, is_first_turn):
+def work(messages: list[Any], tools: list[str], is_first_turn: bool) -> str:
     text, calls = ask(messages, tools)
     for call in calls:
         function = {"name": call["function"]["name"], "arguments": "{}"}
