@@ -37,6 +37,12 @@ pub(crate) fn text_of(content: &Value) -> String {
 pub(super) fn text_of_blocks<'a>(blocks: impl IntoIterator<Item = &'a Value>) -> String {
     let text = |block: &Value| match block.as_str().or(any_of(block, &["text", "refusal"]).as_str()) {
         Some(text) => text.to_owned(),
+        None if kind_of(block) == "search_result" || matches!(kind_of(&block["source"]), "text" | "content") => {
+            let source = &block["source"];
+            let parts = [&block["title"], &block["context"], any_of(source, &["data", "content"]), &block["content"]];
+            let parts = source.is_string().then_some(source).into_iter().chain(parts);
+            parts.filter(|part| !part.is_null()).map(text_of).collect::<Vec<_>>().join("\n")
+        }
         None => format!("[{}]", block["type"].as_str().unwrap_or("content")),
     };
     blocks.into_iter().map(text).collect::<Vec<_>>().join("\n")

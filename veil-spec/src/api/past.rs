@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::data::model::History;
 
@@ -15,9 +15,17 @@ pub(crate) struct Served {
     pub(crate) settings: Arc<Value>,
     pub(crate) context: History<str>,
     pub(crate) is_scripted: bool,
+    /// A part of that conversation that we could not read. The server still holds it.
+    pub(crate) unread: Option<String>,
 }
 
 impl Served {
+    /// A conversation that was made on the server with these items in it.
+    pub(crate) fn seeded(items: Value) -> Self {
+        let whole = json!({ "output": items });
+        Self { whole, settings: Arc::default(), context: History::default(), is_scripted: false, unread: None }
+    }
+
     /// The conversation that it answered, in the API's own form.
     pub(super) fn earlier_entries(&self) -> Vec<Value> {
         self.context.oldest_first().into_iter().filter_map(|entry| serde_json::from_str(entry).ok()).collect()

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::blocks::items;
+use super::blocks::{items, kind_of};
 use crate::base::failure::Failure;
-use crate::data::model::ProviderError;
+use crate::data::model::{Api, ProviderError};
 
 /// Something that a provider demands of a request.
 #[derive(Debug)]
@@ -45,6 +45,23 @@ impl Violation {
             .with(format!("answered {}", self.error.status), &self.error.message)
             .with("source", self.rule.source)
     }
+}
+
+/// Whether a content block has no type, or one that only another API knows. A type that is new to us may be right.
+pub(super) fn is_foreign_block(api: Api, block: &Value) -> bool {
+    const TYPES: [(Api, &[&str]); 3] = [
+        (Api::OpenAiChat, &["text", "image_url"]),
+        (Api::OpenAiResponses, &["input_text", "input_image", "input_file", "output_text"]),
+        (Api::Anthropic, &["text", "image", "document", "tool_use", "tool_result"]),
+    ];
+    let kind = kind_of(block);
+    let owners = || TYPES.iter().filter(|(_, types)| types.contains(&kind)).map(|(owner, _)| *owner);
+    kind.is_empty() || (owners().next().is_some() && owners().all(|owner| owner != api))
+}
+
+/// Whether a URL, such as one that begins with `data:`, stands where bare base64 belongs.
+pub(super) fn is_url(data: &Value) -> bool {
+    data.as_str().is_some_and(|data| data.contains(':'))
 }
 
 /// Letters, digits and these marks, and no more of them than `longest`.

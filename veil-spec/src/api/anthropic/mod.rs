@@ -63,7 +63,7 @@ impl Codec for Anthropic {
         entries.push(json!({ "role": "assistant", "content": served.whole["content"] }));
         let held = entries.len();
         entries.extend_from_slice(items(&body["messages"]));
-        Restored { entries: Some(entries), held, unseen: Vec::new() }
+        Restored { entries: Some(entries), held, unseen: Vec::from_iter(served.unread.clone()) }
     }
 
     fn read_tools(&self, body: &Value) -> Vec<OfferedTool> {

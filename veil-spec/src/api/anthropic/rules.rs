@@ -8,7 +8,8 @@ use super::LEAST_THINKING;
 use crate::api::Asked;
 use crate::api::blocks::{any_of, is_reasoning, items, kind_of, string};
 use crate::api::past::Past;
-use crate::api::rules::{Checked, Rule, each_schema, first_repeat, has_type, is_name};
+use crate::api::rules::{Checked, Rule, each_schema, first_repeat, has_type, is_foreign_block, is_name, is_url};
+use crate::data::model::Api;
 
 static MAX_TOKENS: Rule = Rule {
     name: "max-tokens",
@@ -22,6 +23,9 @@ static THINKING_BUDGET: Rule = Rule {
 };
 static FIELD_TYPE: Rule =
     Rule { name: "field-type", source: "github.com/anthropics/anthropic-sdk-python, src/anthropic/types" };
+static BLOCK_TYPE: Rule = Rule { name: "block-type", source: "github.com/AstrBotDevs/AstrBot/pull/4444" };
+static BARE_BASE64: Rule = Rule { name: "bare-base64", source: "github.com/felixarntz/ai-services/pull/19" };
+static SYSTEM_APART: Rule = Rule { name: "system-prompt-apart", source: "github.com/sgl-project/sglang/pull/368" };
 static TOOL_NAME: Rule = Rule { name: "tool-name", source: "github.com/home-assistant/core/issues/147760" };
 static UNIQUE_TOOLS: Rule =
     Rule { name: "unique-tool-names", source: "github.com/anthropics/claude-code/issues/10687" };
@@ -120,7 +124,6 @@ fn check_filled(system: &Value, messages: &[Value]) -> Checked {
         for (index, block) in items(content).iter().enumerate() {
             let place = |field: &str| format!("{}[{index}].{field}", place());
             match kind_of(block) {
-                "" => return FIELD_TYPE.broken(place("type"), "Field required"),
                 "text" if block["text"].as_str().is_none_or(str::is_empty) => {
                     return EMPTY_TEXT.broken(place("text"), "text content blocks must be non-empty");
                 }
@@ -130,7 +133,12 @@ fn check_filled(system: &Value, messages: &[Value]) -> Checked {
                 "tool_result" if !matches!(block["content"], Value::Null | Value::String(_) | Value::Array(_)) => {
                     return FIELD_TYPE.broken(place("content"), "Input should be a string or a list of blocks");
                 }
-                _ => {}
+                "tool_result" => {
+                    for (at, inner) in items(&block["content"]).iter().enumerate() {
+                        check_form(inner, &|field| place(&format!("content[{at}].{field}")))?;
+                    }
+                }
+                _ => check_form(block, &place)?,
             }
         }
         Ok(())
@@ -138,6 +146,9 @@ fn check_filled(system: &Value, messages: &[Value]) -> Checked {
     check_blocks(system, &|| "system".to_owned())?;
     if messages.is_empty() {
         return EMPTY_MESSAGE.broken("messages", "at least one message is required");
+    } else if messages[0]["role"] == "system" {
+        return SYSTEM_APART
+            .broken("messages[0]", "use the top-level 'system' parameter for the initial system prompt");
     }
     for (index, message) in messages.iter().enumerate() {
         let content = &message["content"];
@@ -152,6 +163,19 @@ fn check_filled(system: &Value, messages: &[Value]) -> Checked {
         check_blocks(content, &place)?;
     }
     Ok(())
+}
+
+fn check_form(block: &Value, place: &dyn Fn(&str) -> String) -> Checked {
+    if kind_of(block).is_empty() {
+        FIELD_TYPE.broken(place("type"), "Field required")
+    } else if is_foreign_block(Api::Anthropic, block) {
+        let words = format!("Input tag '{}' does not match any of the expected tags", kind_of(block));
+        BLOCK_TYPE.broken(place("type"), words)
+    } else if kind_of(&block["source"]) == "base64" && is_url(&block["source"]["data"]) {
+        BARE_BASE64.broken(place("source.data"), "invalid base64 data")
+    } else {
+        Ok(())
+    }
 }
 
 /// Messages of one role in a row, which the API takes as one.

@@ -6,23 +6,33 @@ use serde_json::Value;
 
 use crate::api::blocks::{items, kind_of, string};
 use crate::api::past::Past;
-use crate::api::rules::{Checked, Rule};
+use crate::api::rules::{Checked, Rule, is_foreign_block};
 use crate::api::{Asked, openai};
-use crate::data::model::{ProviderError, ToolKind};
+use crate::data::model::{Api, ProviderError, ToolKind};
 
 static CALL_HAS_RESULT: Rule =
     Rule { name: "call-has-result", source: "github.com/BloomLabsInc/genkit-plugins/issues/225" };
 static RESULT_HAS_CALL: Rule =
     Rule { name: "result-has-call", source: "github.com/FoundationAgents/OpenManus/issues/744" };
 static FIELD_TYPE: Rule = Rule { name: "field-type", source: "github.com/openai/openai-python, src/openai/types/chat" };
+static TOOL_FORM: Rule = Rule { name: "tool-form", source: "github.com/microsoft/semantic-kernel/issues/6825" };
 static EMPTY_CALLS: Rule = Rule { name: "no-empty-list-of-calls", source: "github.com/openai/openai-node/pull/1341" };
 static CHOICE_NEEDS_TOOLS: Rule = Rule { name: "choice-needs-tools", source: "github.com/dapr/dapr-agents/issues/248" };
 static CALL_ID: Rule = Rule { name: "call-id", source: "github.com/pydantic/pydantic-ai/issues/4389" };
 static REASONING: Rule = Rule { name: "reasoning-comes-back", source: "api-docs.deepseek.com/guides/thinking_mode" };
 
 pub(super) fn check_tools(body: &Value) -> Checked {
-    for (index, tool) in items(&body["tools"]).iter().enumerate().filter(|(_, tool)| tool["function"].is_object()) {
-        openai::check_function(&tool["function"], &format!("tools[{index}].function"))?;
+    for (index, tool) in items(&body["tools"]).iter().enumerate() {
+        let missing = |field: &str| {
+            let place = format!("tools[{index}].{field}");
+            TOOL_FORM.broken(&place, format!("Missing required parameter: '{place}'."))
+        };
+        match kind_of(tool) {
+            "" => return missing("type"),
+            kind @ ("function" | "custom") if !tool[kind].is_object() => return missing(kind),
+            "function" => openai::check_function(&tool["function"], &format!("tools[{index}].function"))?,
+            _ => {}
+        }
     }
     for (index, function) in items(&body["functions"]).iter().enumerate() {
         openai::check_function(function, &format!("functions[{index}]"))?;
@@ -74,7 +84,7 @@ fn check_message(message: &Value, index: usize, past: &Past) -> Checked {
     };
     let content = &message["content"];
     let is_tool = message["role"] == "tool";
-    let fits = |part: &Value| if is_tool { kind_of(part) == "text" } else { part["type"].is_string() };
+    let fits = |part: &Value| if is_tool { kind_of(part) == "text" } else { !is_foreign_block(Api::OpenAiChat, part) };
     let has_other_content =
         ["tool_calls", "function_call", "refusal", "audio"].iter().any(|key| !message[key].is_null());
     let may_be_null = (message["role"] == "assistant" && has_other_content) || message["role"] == "function";

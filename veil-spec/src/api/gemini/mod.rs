@@ -29,6 +29,7 @@ const RESULT: &[&str] = &["functionResponse", "function_response"];
 const SIGNATURE: &[&str] = &["thoughtSignature", "thought_signature"];
 const DECLARATIONS: &[&str] = &["functionDeclarations", "function_declarations"];
 const SYSTEM: &[&str] = &["systemInstruction", "system_instruction"];
+const WRAPPINGS: &str = "output result content error response return_value call_error text value data message";
 
 pub(super) struct Gemini;
 
@@ -479,26 +480,28 @@ fn read_content(content: &Value, messages: &mut Vec<Message>) -> Result<(), Stri
         None | Some("" | "user" | "function" | "tool") => {}
         Some(role) => return Err(format!("a content has the role {role:?}, which the API does not know")),
     }
-    // A result with no id answers the next open call of its name.
-    let mut open: HashMap<String, VecDeque<String>> = HashMap::new();
+    // Where a result or a call has no id, the result answers the next open call of its name.
+    let mut open: HashMap<String, VecDeque<ModelCall>> = HashMap::new();
     let since = messages.iter().rposition(|message| message.role == Role::Assistant).unwrap_or(0);
     let answered: std::collections::HashSet<_> =
         messages[since..].iter().filter_map(|message| message.call_id.as_ref()).collect();
     for call in messages[since..].iter().flat_map(|message| &message.calls).filter(|call| !answered.contains(&call.id))
     {
-        open.entry(call.name.clone()).or_default().push_back(call.id.clone());
+        open.entry(call.name.clone()).or_default().push_back(call.clone());
     }
     let (results, prose): (Vec<_>, Vec<_>) = parts.iter().partition(|part| any_of(part, RESULT).is_object());
     for result in results.into_iter().map(|part| any_of(part, RESULT)) {
         let of_name = open.entry(string(&result["name"])).or_default();
-        let position = result["id"].as_str().and_then(|id| of_name.iter().position(|open| open == id));
+        let id = string(&result["id"]);
+        let has_no_id = |call: &ModelCall| id.is_empty() || call.alias.as_ref() == Some(&call.id);
+        let position = of_name.iter().position(|call| call.id == id).or_else(|| of_name.iter().position(has_no_id));
         let response = &result["response"];
         // A lone field, such as `output`, is only the wrapping that the API demands. Any other key is data.
-        let is_wrapping = |key: &String| key.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        let is_wrapping = |key: &String| WRAPPINGS.split(' ').any(|wrapping| wrapping == key);
         let wrapped = response.as_object().filter(|fields| fields.len() == 1 && fields.keys().all(is_wrapping));
         let lone = wrapped.and_then(|fields| fields.values().next());
         messages.push(Message {
-            call_id: Some(of_name.remove(position.unwrap_or(0)).unwrap_or_else(|| string(&result["id"]))),
+            call_id: Some(position.and_then(|position| of_name.remove(position)).map_or(id, |call| call.id)),
             is_error: (!response["error"].is_null()).then_some(true),
             attachments: items(&result["parts"]).iter().filter_map(blocks::attachment).collect(),
             ..Message::new(Role::Tool, text_of(lone.filter(|lone| lone.is_string()).unwrap_or(response)))

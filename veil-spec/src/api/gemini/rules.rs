@@ -6,13 +6,14 @@ use super::{CALL, DECLARATIONS, RESULT, SIGNATURE, first_call, keys_of_call, sig
 use crate::api::Asked;
 use crate::api::blocks::{any_of, items, string};
 use crate::api::past::Past;
-use crate::api::rules::{Checked, Rule, each_schema, is_name};
+use crate::api::rules::{Checked, Rule, each_schema, is_name, is_url};
 
 static TOOL_NAME: Rule =
     Rule { name: "tool-name", source: "github.com/googleapis/python-genai, google/genai/types.py" };
 static FIELD_TYPE: Rule =
     Rule { name: "field-type", source: "github.com/googleapis/python-genai, google/genai/types.py" };
 static SCHEMA_KEYS: Rule = Rule { name: "schema-keys", source: "github.com/zed-industries/zed/issues/44875" };
+static BARE_BASE64: Rule = Rule { name: "bare-base64", source: "github.com/danny-avila/LibreChat/issues/6593" };
 static EMPTY_PARTS: Rule = Rule { name: "no-empty-message", source: "github.com/QuantumNous/new-api/issues/1060" };
 static ENDS_WITH_USER: Rule = Rule { name: "ends-with-user", source: "github.com/crewAIInc/crewAI/pull/6973" };
 static CALL_FOLLOWS_USER: Rule =
@@ -42,6 +43,17 @@ pub(super) fn check_request(asked: &Asked<'_>, past: &Past) -> Checked {
     let contents = asked.entries("contents");
     if let Some(index) = contents.iter().position(|content| items(&content["parts"]).is_empty()) {
         return EMPTY_PARTS.broken(format!("contents[{index}].parts"), "contents.parts must not be empty.");
+    }
+    for (index, content) in contents.iter().enumerate() {
+        for (at, part) in items(&content["parts"]).iter().enumerate() {
+            let place = || format!("contents[{index}].parts[{at}]");
+            if !part.is_object() || part["type"].is_string() {
+                return FIELD_TYPE
+                    .broken(place(), "Invalid JSON payload received. A part is an object with no `type`.");
+            } else if is_url(&any_of(part, &["inlineData", "inline_data"])["data"]) {
+                return BARE_BASE64.broken(place(), "Invalid value at 'inline_data.data', Base64 decoding failed.");
+            }
+        }
     }
     let turns = turns(contents);
     check_pairing(&turns, !asked.restored.unseen.is_empty())?;

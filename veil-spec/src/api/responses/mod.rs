@@ -55,6 +55,7 @@ impl Codec for Responses {
                 Some(served) => {
                     entries = served.earlier_entries();
                     entries.extend_from_slice(items(&served.whole["output"]));
+                    restored.unseen.extend(served.unread.clone());
                 }
                 None => restored.unseen.push(format!("what the server holds as {id}")),
             }

@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::{Turn, conversation_of, is_reference, served_item};
 use crate::api::blocks::{any_of, items, kind_of, string};
 use crate::api::past::Past;
-use crate::api::rules::{Checked, Rule, first_repeat};
+use crate::api::rules::{Checked, Rule, first_repeat, is_foreign_block};
 use crate::api::{Asked, openai};
-use crate::data::model::ProviderError;
+use crate::data::model::{Api, ProviderError};
 
 static ONE_HISTORY: Rule = Rule {
     name: "one-held-history",
@@ -46,9 +46,29 @@ pub(super) fn check_tools(body: &Value) -> Checked {
 pub(super) fn check_request(asked: &Asked<'_>, past: &Past) -> Checked {
     let body = asked.body;
     openai::check_strict(&body["text"]["format"], "schema", "text.format.schema")?;
+    check_parts(items(&body["input"]))?;
     check_stored(body, past)?;
     check_reasoning(asked, past)?;
     check_pairing(asked)
+}
+
+fn check_parts(input: &[Value]) -> Checked {
+    for (index, item) in input.iter().enumerate() {
+        let field = match kind_of(item) {
+            "function_call_output" if !item["call_id"].is_string() => {
+                return FIELD_TYPE.broken(format!("input[{index}].call_id"), "Missing required parameter: 'call_id'.");
+            }
+            "function_call_output" => "output",
+            "" | "message" => "content",
+            _ => continue,
+        };
+        if let Some(at) = items(&item[field]).iter().position(|part| is_foreign_block(Api::OpenAiResponses, part)) {
+            let words =
+                "Invalid value: a content part has a type such as 'input_text', 'input_image' or 'output_text'.";
+            return FIELD_TYPE.broken(format!("input[{index}].{field}[{at}].type"), words);
+        }
+    }
+    Ok(())
 }
 
 fn check_stored(body: &Value, past: &Past) -> Checked {

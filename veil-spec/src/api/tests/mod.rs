@@ -6,7 +6,7 @@ use serde_json::json;
 use super::fuzz::{on_the_wire, read_stream, take_request};
 use super::stream::INCOMPLETE;
 use super::*;
-use crate::data::model::{Finish, ModelCall, Role, Usage};
+use crate::data::model::{Finish, Message, ModelCall, Role, Usage};
 
 const APIS: [Api; 4] = [Api::OpenAiChat, Api::OpenAiResponses, Api::Anthropic, Api::Gemini];
 
@@ -122,4 +122,48 @@ fn each_finish_reason_is_read_as_it_was_written() {
             assert!(!codec(api).read_reply(&whole).unwrap().is_complete(), "{api} {finish}");
         }
     }
+}
+
+fn messages_in(api: Api, body: &Value, past: &Past) -> Vec<Message> {
+    take_request(codec(api), body, past).unwrap().0.messages
+}
+
+#[test]
+fn the_text_of_a_search_result_or_a_document_is_read() {
+    let text = json!([{ "type": "text", "text": "b" }]);
+    for block in [
+        json!({ "type": "search_result", "source": "a", "content": text }),
+        json!({ "type": "document", "title": "a", "source": { "type": "text", "data": "b" } }),
+        json!({ "type": "document", "context": "a", "source": { "type": "content", "content": text } }),
+    ] {
+        assert_eq!(text_of(&json!([block])), "a\nb");
+    }
+}
+
+#[test]
+fn a_gemini_result_answers_by_order_only_where_an_id_is_missing() {
+    let is_paired = |call_id: Value, result_id: Value| {
+        let result = json!({ "id": result_id, "name": "t", "response": { "password": "x" } });
+        let body = json!({ "contents": [
+            { "role": "model", "parts": [{ "functionCall": { "id": call_id, "name": "t" } }] },
+            { "role": "user", "parts": [{ "functionResponse": result }] },
+        ] });
+        let messages = messages_in(Api::Gemini, &body, &Past::default());
+        assert_eq!(messages[1].text, r#"{"password":"x"}"#);
+        messages[1].call_id.as_ref() == Some(&messages[0].calls[0].id)
+    };
+    assert!(
+        is_paired(json!("a"), json!("a")) && is_paired(json!("a"), Value::Null) && is_paired(Value::Null, json!("b"))
+    );
+    assert!(!is_paired(json!("a"), json!("b")));
+}
+
+#[test]
+fn a_held_conversation_keeps_what_it_was_made_with_and_what_was_not_read() {
+    let mut past = Past::default();
+    let seeded = past::Served::seeded(json!([{ "role": "user", "content": "secret" }]));
+    past.remember(vec!["conv".into()], past::Served { unread: Some("a part".into()), ..seeded });
+    let body = json!({ "conversation": "conv", "input": "Hi" });
+    assert_eq!(messages_in(Api::OpenAiResponses, &body, &past)[0].text, "secret");
+    assert_eq!(codec(Api::OpenAiResponses).restore(&body, &past).unseen, ["a part"]);
 }

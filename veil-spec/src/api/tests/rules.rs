@@ -18,7 +18,7 @@ fn served(api: Api, settings: Value) -> (Value, Past) {
     let keys = codec(api).keys_of(&whole, &settings);
     past.remember(
         keys,
-        Served { whole: whole.clone(), settings: settings.into(), context: Default::default(), is_scripted: true },
+        Served { whole: whole.clone(), settings: settings.into(), is_scripted: true, ..Served::seeded(Value::Null) },
     );
     (whole, past)
 }
@@ -66,6 +66,9 @@ fn chat_completions() {
                 "/messages/1",
                 json!({ "role": "assistant", "content": "So", "tool_calls": [] }),
             ),
+            ("field-type", "/messages/0/content", json!([{ "type": "input_text", "text": "Hi" }])),
+            ("tool-form", "/tools/0/type", Value::Null),
+            ("tool-form", "/tools/0", json!({ "type": "function", "name": "flat" })),
             ("choice-needs-tools", "/tools", Value::Null),
             ("call-id", "/messages/1/tool_calls/0/id", "x".repeat(41).into()),
             ("tool-name", "/tools/0/function/name", json!("files.read")),
@@ -92,6 +95,9 @@ fn responses() {
             ("call-has-result", "/input/3", Value::Null),
             ("result-has-call", "/input/1", json!({ "type": "function_call_output", "call_id": "c9", "output": "" })),
             ("field-type", "/input/3/output", json!({ "a": 1 })),
+            ("field-type", "/input/3/output", json!([{ "row": 1 }])),
+            ("field-type", "/input/3/call_id", Value::Null),
+            ("field-type", "/input/0/content", json!([{ "type": "image_url" }])),
             ("unique-ids", "/input/3", whole["output"][1].clone()),
             ("tool-name", "/tools/0/name", json!("a b")),
             ("response-is-stored", "/previous_response_id", whole["id"].clone()),
@@ -132,6 +138,14 @@ fn anthropic() {
             ("schema-root", "/tools/0/input_schema/anyOf", json!([])),
             ("strict-schema", "/tools/0/strict", json!(true)),
             ("field-type", "/messages/1/content/1/input", json!("{}")),
+            ("field-type", "/messages/2/content/0/content", json!(["out"])),
+            ("block-type", "/messages/0/content", json!([{ "type": "image_url" }])),
+            (
+                "bare-base64",
+                "/messages/2/content/0/content",
+                json!([{ "type": "image", "source": { "type": "base64", "data": "data:,AA" } }]),
+            ),
+            ("system-prompt-apart", "/messages/0/role", json!("system")),
             ("no-empty-text", "/messages/1/content/1", json!({ "type": "text", "text": "" })),
             ("no-empty-message", "/messages/0/content", json!("")),
             ("unique-ids", "/messages/1/content/2", whole["content"][1].clone()),
@@ -161,6 +175,8 @@ fn gemini() {
             ("schema-keys", "/tools/0/functionDeclarations/0/parameters/exclusiveMinimum", json!(0)),
             ("no-empty-message", "/contents/0/parts/0", Value::Null),
             ("field-type", "/contents/2/parts/0/functionResponse/response", json!("out")),
+            ("field-type", "/contents/0/parts/0/type", json!("text")),
+            ("bare-base64", "/contents/0/parts/1", json!({ "inlineData": { "data": "data:,AA" } })),
             ("call-follows-user", "/contents/0", Value::Null),
             ("call-has-result", "/contents/2/parts", json!([{ "text": "Go on" }])),
             ("result-has-call", "/contents/1", Value::Null),

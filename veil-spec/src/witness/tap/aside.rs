@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::incoming::Incoming;
 use super::tokens::tokens_in;
 use super::{Backend, Core, deliver};
-use crate::api::{Facts, Purpose, codec};
+use crate::api::past::Served;
+use crate::api::{Facts, Purpose, codec, string};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::limits;
 use crate::data::model::{Answer, Api, Payload, ProviderError, SideExchange};
@@ -28,6 +29,7 @@ impl Core {
         match &self.settings.backend {
             Backend::Live(endpoint) if !is_ours && known.is_none_or(|(api, _)| share_a_provider(api, endpoint.api)) => {
                 let (response, answer) = self.pass_on_aside(endpoint, incoming, purpose).await?;
+                answer.iter().for_each(|answer| self.note_new_conversation(purpose, incoming, answer));
                 // A gateway's list of models would swell every recording.
                 let is_kept = |answer: &Answer| purpose != Some(Purpose::Models) || answer.size() < 64 * 1024;
                 let mut state = self.state.lock();
@@ -38,6 +40,7 @@ impl Core {
             Backend::Replay(player) if !is_ours => {
                 let is_a_must = !matches!(purpose, Some(Purpose::Models | Purpose::TokenCount));
                 if let Some(answer) = player.play_side(&route, &String::from_utf8_lossy(&incoming.body), is_a_must)? {
+                    self.note_new_conversation(purpose, incoming, &answer);
                     return Ok(self.send_plain(&answer));
                 }
             }
@@ -46,7 +49,19 @@ impl Core {
         let Some((api, purpose)) = known else { return Ok(self.not_served(incoming)) };
         let body: Value = serde_json::from_slice(&incoming.body).unwrap_or_default();
         let (status, body) = self.answer_alone(api, purpose, incoming.path(), &body);
-        Ok(self.send_plain(&Answer::new(status, Payload::Whole(body.to_string()))))
+        let answer = Answer::new(status, Payload::Whole(body.to_string()));
+        self.note_new_conversation(Some(purpose), incoming, &answer);
+        Ok(self.send_plain(&answer))
+    }
+
+    /// The model will read the items that a conversation is made with, although no request of it has them.
+    fn note_new_conversation(&self, purpose: Option<Purpose>, incoming: &Incoming, answer: &Answer) {
+        if let (Some(Purpose::NewConversation), Payload::Whole(made)) = (purpose, &answer.payload) {
+            let [mut asked, made] =
+                [&incoming.body, made.as_bytes()].map(|body| serde_json::from_slice::<Value>(body).unwrap_or_default());
+            let items = asked.get_mut("items").map(Value::take).unwrap_or_default();
+            self.state.lock().past.remember(vec![string(&made["id"])], Served::seeded(items));
+        }
     }
 
     fn note_side_request(&self, incoming: &Incoming) -> Outcome<usize> {

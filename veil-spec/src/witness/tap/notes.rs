@@ -19,8 +19,13 @@ impl Core {
         let request = &taken.request;
         let keys = codec(request.api).keys_of(&whole, &request.settings);
         let is_scripted = matches!(self.settings.backend, Backend::Scripted);
-        let served =
-            Served { whole, settings: request.settings.clone(), context: request.wire.context.clone(), is_scripted };
+        let served = Served {
+            whole,
+            settings: request.settings.clone(),
+            context: request.wire.context.clone(),
+            is_scripted,
+            unread: request.unread.first().cloned(),
+        };
         let mut state = self.state.lock();
         state.store.bytes += answer.size() / 4;
         state.past.remember(keys, served);
