@@ -108,25 +108,21 @@ impl Reader<'_> {
         }
         match self.piece {
             None => Some(event.text.clone()),
-            Some(field) => response
-                .names
-                .find(&event.data, field)
-                .ok()?
-                .filter(|it| it.is_string() || it.is_number())
-                .as_ref()
-                .map(text_or_json),
+            Some(field) => text_or_number(response, &event.data, field),
         }
     }
 
     fn session_in(&self, response: &Response, json: &Value) -> Option<String> {
-        response
-            .names
-            .find(json, self.session?)
-            .ok()?
-            .filter(|id| id.is_string() || id.is_number())
-            .as_ref()
-            .map(text_or_json)
+        text_or_number(response, json, self.session?)
     }
+}
+
+fn text_or_number(response: &Response, json: &Value, field: &str) -> Option<String> {
+    response.names.find(json, field).ok()?.filter(|it| it.is_string() || it.is_number()).as_ref().map(text_or_json)
+}
+
+fn has_an_error(json: &Value) -> bool {
+    ![Value::Null, json!(false), json!("")].contains(&json["error"])
 }
 
 /// Its value in the body or in the last event that has it, unless that is null, false or empty.
@@ -148,16 +144,15 @@ fn is_error(event: &StreamEvent) -> bool {
             || value.is_null()
             || value == ""
     };
-    let has_one = ![Value::Null, json!(false), json!("")].contains(&event.data["error"]);
-    let is_only_that = has_one && event.data.as_object().is_some_and(|fields| fields.iter().all(describes_it));
+    let is_only_that =
+        has_an_error(&event.data) && event.data.as_object().is_some_and(|fields| fields.iter().all(describes_it));
     let says_so = event.name == "message" && ["type", "event"].iter().any(|key| event.data[key] == "error");
     event.name == "error" || says_so || is_only_that || is_a_failed_completion(&event.data)
 }
 
 /// A whole answer or a chunk in OpenAI's form, as gateways send one with status 200.
 fn is_a_failed_completion(json: &Value) -> bool {
-    let has_an_error = ![Value::Null, json!(false), json!("")].contains(&json["error"]);
-    (has_an_error && json["choices"].is_array())
+    (has_an_error(json) && json["choices"].is_array())
         || json["object"] == "error"
         || json["choices"][0]["finish_reason"] == "error"
 }

@@ -38,6 +38,11 @@ impl Exchange {
         next.at.saturating_duration_since(self.at).saturating_sub(self.delay)
     }
 
+    /// Whether it was answered with an HTTP error that is worth a retry.
+    pub(crate) fn met_a_passing_error(&self) -> bool {
+        self.answer.as_ref().is_some_and(|answer| matches!(answer.status, 408 | 429 | 500..))
+    }
+
     /// A request that has just come, and is nobody's yet.
     pub(crate) fn new(request: ModelRequest) -> Self {
         Self {

@@ -11,9 +11,7 @@ use crate::data::trace::Ending;
 
 pub(super) fn tool_results(evidence: &Evidence) -> Outcome {
     // A retry must have what the failed request had. After an overflow it rightly has less.
-    let has_failed =
-        |exchange: &Exchange| exchange.answer.as_ref().is_some_and(|answer| matches!(answer.status, 408 | 429 | 500..));
-    let evidence = &evidence.without_unheard(has_failed);
+    let evidence = &evidence.without_unheard(Exchange::met_a_passing_error);
     let needs_result =
         |call: &&ModelCall| call.kind != ToolKind::OnServer && !evidence.needs_no_result(&call.id, &call.name);
     let all = evidence.all_exchanges();

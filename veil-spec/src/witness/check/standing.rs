@@ -195,9 +195,7 @@ fn usage(evidence: &Evidence, run: &RunEvidence, own: &[Exchange]) -> Outcome {
     let others = run.shows.contains(&Capability::TotalUsage);
     let exchanges = || own.iter().chain(evidence.others.iter().filter(move |other| others || other.is_branch));
     // Whether a broken reply's tokens count is the runtime's choice, and so it is with a summary after an overflow.
-    let has_broken = |it: &Exchange| {
-        it.reply.is_none() && it.answer.as_ref().is_none_or(|answer| !matches!(answer.status, 408 | 429 | 500..))
-    };
+    let has_broken = |it: &Exchange| it.reply.is_none() && !it.met_a_passing_error();
     if run.trace.ending != Ending::Finished || exchanges().any(has_broken) {
         return Ok(());
     }
