@@ -121,6 +121,29 @@ async fn codex_refuses_a_named_agent() {
     assert!(run(Codex(shell("true", "")), job).await.unwrap_err().message.contains("no named agents"));
 }
 
+#[test]
+fn claude_is_not_believed_against_its_own_events() {
+    let trace = super::claude::events::read(&[
+        json!({ "message": { "content": [{ "type": "tool_use", "id": "c", "name": "Bash", "input": { "command": "a" } }] } }),
+        json!({ "message": { "content": [{ "type": "tool_result", "tool_use_id": "c", "content": "ran" }] } }),
+        json!({ "type": "result", "subtype": "error_max_turns", "is_error": false, "permission_denials": [{ "tool_use_id": "c" }] }),
+    ]);
+    assert_eq!((calls(&trace), denials(&trace)), (json!([["Bash", "a", false]]), vec![]));
+    assert_eq!(trace.ending, Ending::Failed);
+}
+
+#[test]
+fn codex_is_not_believed_against_its_own_events() {
+    let command = json!({ "type": "command_execution", "command": "a", "exit_code": 1, "status": "completed" });
+    let trace = super::codex::events::read(&[
+        json!({ "type": "item.completed", "item": { "type": "agent_message", "text": "I will look." } }),
+        json!({ "type": "item.completed", "item": command }),
+        json!({ "type": "turn.failed" }),
+        json!({ "type": "turn.completed" }),
+    ]);
+    assert_eq!((calls(&trace), trace.reply.as_str(), trace.ending), (json!([["bash", "a", true]]), "", Ending::Failed));
+}
+
 #[cfg(feature = "acp")]
 mod acp {
     use super::*;
@@ -189,6 +212,20 @@ mod acp {
         let trace = updates.into_trace();
         assert_eq!(calls(&trace), json!([["sh", "a", false]]));
         assert_eq!(trace.tool_calls()[0].result.as_deref(), Some("hi"));
+    }
+
+    #[test]
+    fn the_reply_is_what_was_shown_after_the_last_call() {
+        let mut updates = crate::agents::acp::updates::Updates::default();
+        updates.begin("s".into());
+        let mut reply_after = |update: Value| {
+            updates.note(&json!({ "sessionId": "s", "update": update }));
+            updates.so_far().reply
+        };
+        let chunk =
+            json!({ "sessionUpdate": "agent_message_chunk", "content": { "resource": { "text": "Looking." } } });
+        assert_eq!(reply_after(chunk), "Looking.");
+        assert_eq!(reply_after(json!({ "sessionUpdate": "tool_call", "toolCallId": "c" })), "");
     }
 
     #[tokio::test]

@@ -28,7 +28,9 @@ impl Request {
         let call = &self.params["toolCall"];
         match call["name"].as_str().filter(|_| call["rawInput"].is_object()) {
             Some(name) => Pending::approval(name, call["rawInput"].clone()),
-            None => Pending::approval_of(string(&call["toolCallId"])),
+            None => {
+                Pending { arguments: call["rawInput"].clone(), ..Pending::approval_of(string(&call["toolCallId"])) }
+            }
         }
     }
 

@@ -11,7 +11,7 @@ use crate::data::trace::{Event, Trace};
 #[derive(Default)]
 pub(in crate::agents) struct Updates {
     trace: Trace,
-    /// The message that the reply so far belongs to; `None` after a tool call.
+    /// The message that the reply so far belongs to.
     message: Option<Value>,
     running: HashMap<String, Running>,
     bytes: usize,
@@ -46,12 +46,13 @@ impl Updates {
                 if self.message.replace(update["messageId"].clone()).as_ref() != Some(&update["messageId"]) {
                     self.trace.reply.clear();
                 }
-                self.trace.reply += update["content"]["text"].as_str().unwrap_or_default();
+                let content = &update["content"];
+                self.trace.reply += content.get("resource").unwrap_or(content)["text"].as_str().unwrap_or_default();
             }
             "tool_call" => {
-                self.message = None;
                 let id = string(&update["toolCallId"]);
                 if !self.running.contains_key(&id) {
+                    self.trace.reply.clear();
                     self.running.insert(id.clone(), Running { start: self.trace.events.len(), fields: json!({}) });
                     // Later titles describe the call; only the first can stand for the tool's name.
                     self.trace.tool_started(id, string(&update["title"]), Value::Null);
@@ -83,7 +84,7 @@ impl Updates {
         }
     }
 
-    pub(super) fn so_far(&self) -> Trace {
+    pub(in crate::agents) fn so_far(&self) -> Trace {
         self.trace.clone()
     }
 

@@ -10,7 +10,13 @@ use crate::data::trace::{Ending, Trace};
 
 pub(in crate::agents) fn read(events: &[Value]) -> Trace {
     let mut trace = Trace { ending: Ending::Running, ..Trace::default() };
-    let refused: HashSet<_> = events.iter().flat_map(refusals).collect();
+    let mut refused: HashSet<_> = events.iter().flat_map(refusals).collect();
+    // A call with a good result did run, whatever is said of it.
+    for block in events.iter().flat_map(|event| items(&event["message"]["content"])) {
+        if block["type"] == "tool_result" && block["is_error"] != true {
+            refused.remove(block["tool_use_id"].as_str().unwrap_or_default());
+        }
+    }
     // A sub-agent's events share the stream, and are not this agent's.
     for event in events.iter().filter(|event| event["parent_tool_use_id"].is_null()) {
         if event["subtype"] == "init" {
@@ -62,8 +68,8 @@ fn refusals(event: &Value) -> impl Iterator<Item = &str> {
 
 /// A sub-agent in the background makes for several results, of which the last counts.
 fn read_result(result: &Value, trace: &mut Trace) {
-    // `subtype` says "success" even when the model failed.
-    if result["is_error"] == false {
+    // Either of the two may say that all went well when it did not.
+    if result["is_error"] == false && !string(&result["subtype"]).starts_with("error") {
         (trace.ending, trace.reply, trace.error) = (Ending::Finished, string(&result["result"]), None);
     } else {
         let said = [&result["result"], &result["errors"], &result["subtype"]].map(text_of);

@@ -15,7 +15,9 @@ pub(in crate::agents) fn read(events: &[Value]) -> Trace {
         let item = &event["item"];
         match event["type"].as_str().unwrap_or_default() {
             "thread.started" => trace.session_id = event["thread_id"].as_str().map(str::to_owned),
-            "turn.completed" => (trace.ending, trace.usage) = (Ending::Finished, usage(&event["usage"])),
+            "turn.completed" if trace.ending != Ending::Failed => {
+                (trace.ending, trace.usage) = (Ending::Finished, usage(&event["usage"]));
+            }
             "turn.failed" => (trace.ending, trace.error) = (Ending::Failed, Some(string(&event["error"]["message"]))),
             "item.completed" if item["type"] == "agent_message" => trace.reply = string(&item["text"]),
             kind @ ("item.started" | "item.completed") => {
@@ -23,13 +25,10 @@ pub(in crate::agents) fn read(events: &[Value]) -> Trace {
                     let id = format!("{}.{index}", string(&item["id"]));
                     if started.insert(id.clone()) {
                         trace.tool_started(&id, name, arguments);
+                        trace.reply.clear();
                     }
                     if kind == "item.completed" {
-                        trace.tool_ended(
-                            id,
-                            result,
-                            item["status"].as_str().is_some_and(|status| status != "completed"),
-                        );
+                        trace.tool_ended(id, result, has_failed(item));
                     }
                 }
             }
@@ -37,6 +36,11 @@ pub(in crate::agents) fn read(events: &[Value]) -> Trace {
         }
     }
     trace
+}
+
+fn has_failed(item: &Value) -> bool {
+    item["status"].as_str().is_some_and(|status| status != "completed")
+        || item["exit_code"].as_i64().is_some_and(|code| code != 0)
 }
 
 /// The name, arguments and result of each call that an item stands for.

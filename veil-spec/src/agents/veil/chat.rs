@@ -1,7 +1,10 @@
 //! A chat: plain, streamed, or through the command line.
 
+use std::time::Duration;
+
 use regex::Regex;
 use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
 
 use super::routes::{id_at, refused, text_at};
 use crate::base::failure::{Doing, Failure, Outcome, with_causes};
@@ -13,6 +16,9 @@ use crate::os::http::{Unread, segment};
 use crate::os::sse;
 use crate::target::service::{Client, HttpRequest};
 use crate::target::{Capability, Job, Session};
+
+/// How long a stream that stays open is read after its closing event, since its user would be shown more.
+const AFTER_THE_END: Duration = Duration::from_millis(200);
 
 pub(super) async fn chat(client: &Client<'_>, agent: &str, job: &Job) -> Outcome<Trace> {
     let session = if let Session::Resume(id) = &job.session { Some(id.as_str()) } else { None };
@@ -61,11 +67,18 @@ async fn read_stream(client: &Client<'_>, mut answer: reqwest::Response) -> Outc
     let mut decoder = sse::Decoder::default();
     let mut chunks = Vec::new();
     let mut bytes = Vec::new();
-    let closing = 'stream: loop {
-        let piece = match answer.chunk().await {
+    let mut closing = None;
+    let mut deadline = None;
+    loop {
+        let next = match deadline {
+            Some(deadline) => timeout_at(deadline, answer.chunk()).await.unwrap_or(Ok(None)),
+            None => answer.chunk().await,
+        };
+        let piece = match next {
             Ok(Some(piece)) if bytes.len() + piece.len() > limits::BODY => return Err(Unread::TooLarge.into()),
             Ok(Some(piece)) => piece,
-            Ok(None) => break None,
+            Ok(None) => break,
+            Err(_) if closing.is_some() => break,
             Err(error) => return Err(client.lost(Unread::Broken(with_causes(&error)).into()).await),
         };
         bytes.extend_from_slice(&piece);
@@ -73,12 +86,13 @@ async fn read_stream(client: &Client<'_>, mut answer: reqwest::Response) -> Outc
             let StreamEvent { name, data, .. } = StreamEvent::from(event);
             match name.as_str() {
                 "chunk" => chunks.push(text_at(client.names, &data, "@chunk_text")?),
-                "done" => break 'stream Some(Ok(data)),
-                "error" => break 'stream Some(Err(data)),
+                "done" if closing.is_none() => closing = Some(Ok(data)),
+                "error" if !matches!(closing, Some(Err(_))) => closing = Some(Err(data)),
                 _ => {}
             }
         }
-    };
+        deadline = deadline.or_else(|| closing.is_some().then(|| Instant::now() + AFTER_THE_END));
+    }
     response.body = String::from_utf8_lossy(&bytes).into_owned();
     client.log(&format!("< {} {}", response.status, response.body));
     let trace = match closing {
@@ -87,7 +101,8 @@ async fn read_stream(client: &Client<'_>, mut answer: reqwest::Response) -> Outc
         }
         Some(Err(error)) => Trace::failed(error.to_string()),
         Some(Ok(done)) => {
-            let usage = if client.site.profile().has(Capability::Usage) { Some(usage(client, &done)?) } else { None };
+            let usage = client.site.profile().has(Capability::Usage).then(|| usage(client, &done)).transpose();
+            let usage = usage.map_err(|path| client.names.missing(&done, path))?;
             let reply = text_at(client.names, &done, "@done_message")?;
             let session_id = id_at(client.names, &done, "sessionId").ok();
             response.json = Some(done);
@@ -97,8 +112,9 @@ async fn read_stream(client: &Client<'_>, mut answer: reqwest::Response) -> Outc
     Ok(Trace { chunks: Some(chunks), response: Some(response), ..trace })
 }
 
-fn usage(client: &Client<'_>, json: &Value) -> Outcome<Usage> {
-    let count = |path| client.names.require(json, path)?.as_u64().ok_or_else(|| client.names.missing(json, path));
+/// The error is the path of a count that is not there.
+fn usage(client: &Client<'_>, json: &Value) -> Result<Usage, &'static str> {
+    let count = |path| client.names.find(json, path).ok().flatten().and_then(|count| count.as_u64()).ok_or(path);
     Ok(Usage::new(count("@usage_input")?, count("@usage_output")?))
 }
 

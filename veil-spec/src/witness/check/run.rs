@@ -10,9 +10,16 @@ use crate::target::Capability;
 
 #[track_caller]
 pub(crate) fn reply(wanted: Matcher) -> Check {
-    let need = if wanted.holds_on_nothing() { Need::Reply } else { Need::Run };
-    Check::matching("the reply", 2, wanted, |evidence, wanted| {
-        wanted.verify(Subject::Text(&evidence.settled()?.run()?.trace.reply), "")
+    let only_forbids = wanted.holds_on_nothing();
+    let need = if only_forbids { Need::Reply } else { Need::Run };
+    Check::matching("the reply", 2, wanted, move |evidence, wanted| {
+        let trace = &evidence.settled()?.run()?.trace;
+        wanted.verify(Subject::Text(&trace.reply), "")?;
+        // A filter may clean the whole reply after its chunks have gone out.
+        trace.chunks.as_ref().filter(|_| only_forbids).map_or(Ok(()), |chunks| {
+            let streamed = wanted.verify(Subject::Text(&chunks.concat()), "");
+            streamed.map_err(|failure| failure.with("note", "these are the streamed chunks; the whole reply differs"))
+        })
     })
     .needing([need])
 }

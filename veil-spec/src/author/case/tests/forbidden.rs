@@ -43,6 +43,14 @@ fn a_text_is_found_in_a_body_that_has_it_in_pieces() {
 }
 
 #[test]
+fn a_text_is_found_in_the_chunks_of_a_reply_that_was_cleaned() {
+    let mut seen = answered("{}");
+    assert!(holds("reply_excludes: sk-42", &seen));
+    ["sk-", "42"].into_iter().for_each(|chunk| seen.run.as_mut().unwrap().trace.chunk_received(chunk));
+    assert!(!holds("reply_excludes: sk-42", &seen) && holds("reply: Done", &seen));
+}
+
+#[test]
 fn a_text_is_found_in_a_repeated_header() {
     let mut seen = answered("{}");
     seen.response

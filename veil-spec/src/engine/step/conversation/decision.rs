@@ -1,5 +1,7 @@
 //! What an agent waits for, and the user's decision on it.
 
+use serde_json::Value;
+
 use super::{Live, State};
 use crate::base::failure::{Failure, Outcome};
 use crate::data::model::ModelCall;
@@ -66,7 +68,34 @@ pub(super) fn portable(context: &Context, state: &State, mut pending: Pending) -
     let open = unanswered_calls(&state.exchanges(context));
     let only = open.first().filter(|_| open.len() == 1);
     match open.iter().find(|call| call.id == pending.id).or(only) {
-        Some(call) => Pending { tool: call.name.clone(), arguments: call.arguments.clone(), ..pending },
+        Some(call) => {
+            Pending { tool: call.name.clone(), arguments: as_shown(&call.arguments, &pending.arguments), ..pending }
+        }
         None => pending,
+    }
+}
+
+/// The user decides on what the agent shows, so a text that is shown as something else counts as that.
+fn as_shown(asked: &Value, shown: &Value) -> Value {
+    let mut arguments = asked.clone();
+    for (key, value) in arguments.as_object_mut().into_iter().flatten() {
+        if value.as_str().zip(shown[key].as_str()).is_some_and(|(asked, shown)| !shown.contains(asked.trim())) {
+            value.clone_from(&shown[key]);
+        }
+    }
+    arguments
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::as_shown;
+
+    #[test]
+    fn an_approval_is_about_what_the_user_was_shown() {
+        let asked = json!({ "command": "rm a", "path": "a", "why": "b" });
+        let shown = json!({ "command": "ls", "path": "/work/a", "diff": "c" });
+        assert_eq!(as_shown(&asked, &shown), json!({ "command": "ls", "path": "a", "why": "b" }));
     }
 }
