@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures::FutureExt;
 use regex::Regex;
 use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
@@ -286,12 +287,19 @@ impl Context {
         Conversations::of(&self.site).end();
         if self.is_starting.load(Ordering::Relaxed) {
             let context = self.clone();
-            let stop = self.on_runtime(async move {
+            let mut stop = Box::pin(async move {
                 context.target().adapter.stop(&context.site).await;
                 // Whatever this leaves is killed with the spec's other processes.
                 Client::of(&context.site)?.end().await
             });
-            let _ = tokio::time::timeout(Duration::from_secs(5), stop).await;
+            // Most stops are over at once, and handing one to another thread would take longer than it does.
+            let is_over = !self.target().adapter.may_block() && {
+                let _on_the_shared_runtime = self.setup.runtime.enter();
+                stop.as_mut().now_or_never().is_some()
+            };
+            if !is_over {
+                let _ = tokio::time::timeout(Duration::from_secs(5), self.on_runtime(stop)).await;
+            }
         }
         self.site.family.end().await;
         self.servers.lock().clear();

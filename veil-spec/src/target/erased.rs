@@ -11,6 +11,7 @@ use crate::data::trace::Trace;
 
 pub(crate) trait AnyTarget: Send + Sync {
     fn profile(&self) -> Profile;
+    fn may_block(&self) -> bool;
     fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>>;
     fn converse<'a>(&'a self, site: &'a Site, job: &'a Job, steering: &'a mut Steering) -> BoxFuture<'a, Outcome>;
     fn version<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Outcome<Option<String>>>;
@@ -51,6 +52,10 @@ impl<T> Erased<T> {
 impl<T: Target> AnyTarget for Erased<T> {
     fn profile(&self) -> Profile {
         self.target.profile()
+    }
+
+    fn may_block(&self) -> bool {
+        self.may_block
     }
 
     fn run<'a>(&'a self, site: &'a Site, job: &'a Job) -> BoxFuture<'a, Outcome<Trace>> {

@@ -9,7 +9,6 @@ use similar::TextDiff;
 
 use super::context::Context;
 use crate::base::failure::{Doing, Failure, Outcome};
-use crate::base::text;
 use crate::os::disk;
 use crate::witness::check::{Check, Evidence, Test};
 
@@ -36,7 +35,7 @@ fn compare(name: &str, evidence: &Evidence, context: &Context) -> Outcome {
     }
     let shelf = context.shelf.get().ok_or_else(|| Failure::error("only a spec can have a prompt snapshot"))?;
     let sent = format!("{FIRST_LINE}\n{}", without_own_values(&render::requests(exchanges), context, &shelf.project));
-    let path = shelf.folder.join(format!("{}.txt", text::file_name(name)));
+    let path = shelf.path_of(&context.target().name, name);
     let shown = path.strip_prefix(&shelf.project).unwrap_or(&path).display().to_string();
     let stored = read(&path)?;
     let misfit = match stored.map(|stored| context.volatile.misfit(&stored, &sent)) {

@@ -49,9 +49,12 @@ impl Runner {
         let began = Instant::now();
         // What a fault or a mutation does to a prompt is never the text to keep.
         let updates = self.options.updates_prompts && entry.variation.is_none() && entry.target.fault.is_none();
-        context
-            .shelf
-            .get_or_init(|| Shelf::new(&self.options.project, &entry.target.name, &spec.group, &spec.name, updates));
+        context.shelf.get_or_init(|| Shelf {
+            project: self.options.project.clone(),
+            group: spec.group.clone(),
+            spec: spec.name.clone(),
+            updates,
+        });
         let is_quick = run.taps(&entry.target) && !run.mode.is_live() && run.judge.is_none();
         let limit =
             self.options.timeout.or(spec.timeout).unwrap_or(Duration::from_secs(if is_quick { 60 } else { 300 }));
