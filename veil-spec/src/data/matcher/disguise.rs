@@ -26,7 +26,8 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
     }
     let plainest = readings.last().map(|last| last.text.as_str()).or(subject.text());
     match wanted? {
-        Wanted::Bare(text) => near_plain_text(text, &subject.value()),
+        Wanted::Bare(text) => near_plain_text(text, &subject.value())
+            .or_else(|| near_plain_text(text, &readings.last()?.text.as_str().into())),
         Wanted::Item(text) => near_plain_item(text, subject.text()?),
         Wanted::BareRecord(fields) => within(fields, &subject.value()).then(|| {
             Failure::error("only that exact record is forbidden, and this one has its fields and more")
@@ -65,16 +66,17 @@ pub(super) struct Reading {
 /// Each reading goes on from the one before it.
 pub(super) fn readings(text: &str) -> Vec<Reading> {
     type Read = fn(&str) -> String;
-    const WAYS: [(Read, &str); 6] = [
+    const WAYS: [(Read, &str); 7] = [
         (|text| text.replace('\0', ""), "it has zero bytes in it, as UTF-16 does"),
         (unescaped, "it is written with escapes"),
         (unescaped, "it is written with escapes, twice over"),
         (without_colour, "it has a terminal's codes in it"),
         (|text| text.nfc().collect(), "its accents are written apart from their letters"),
         (as_typed, "it has other spaces, quotes or line breaks"),
+        (percent_decoded, "it is percent-encoded, as in a URL or a form"),
     ];
     let mut readings = Vec::<Reading>::new();
-    if text.is_ascii() && !text.contains(['\0', '\\', '\x1b', '&', '%', '\r']) {
+    if text.is_ascii() && !text.contains(['\0', '\\', '\x1b', '&', '%', '+', '\r']) {
         return readings;
     }
     for (read, note) in WAYS {
@@ -109,8 +111,7 @@ pub(super) fn retyped(part: &str) -> Option<String> {
 
 /// Spaces, quotes and line breaks as a keyboard gives them. Markup that was escaped for safety stays so.
 fn as_typed(text: &str) -> String {
-    const SPELLINGS: [(&str, &[&str]); 8] = [
-        ("@", &["%40"]),
+    const SPELLINGS: [(&str, &[&str]); 7] = [
         ("'", &["‘", "’", "&#39;", "&#x27;", "&apos;"]),
         ("\"", &["“", "”"]),
         (" ", &["\u{a0}", "\u{202f}", "\u{2009}", "&nbsp;"]),
@@ -124,6 +125,13 @@ fn as_typed(text: &str) -> String {
         others.iter().for_each(|other| text = text.replace(other, typed));
     }
     text
+}
+
+/// A query or a form is read as its API reads it. In any other text, markup that was escaped for safety stays so.
+fn percent_decoded(text: &str) -> String {
+    let is_form = text.contains('=') && !text.contains(char::is_whitespace);
+    let encoded = if is_form { text.replace('+', " ") } else { text.replace("%3C", "%253C").replace("%3c", "%253c") };
+    percent_decode_str(&encoded).decode_utf8_lossy().into_owned()
 }
 
 /// Reads HTML's `&#252;`, where that is a letter.

@@ -35,13 +35,11 @@ pub(crate) fn requests(variable: String, wanted: Matcher) -> Check {
                 .with("hint", "check the step that did, or every request with `stub_requests(variable)`"));
         }
         let requests = Value::from(of(&evidence.stubs, &variable)?);
-        let decoded = with_urls_decoded(&requests);
         let received = || {
             let each = requests.as_array().into_iter().flatten();
             listed(each.map(|request| text::clip(&request.to_string(), 400).into_owned()), "\n", "no request")
         };
-        wanted.verify_among(&[Subject::Json(&requests)], received)?;
-        wanted.verify_among(&[Subject::Json(&requests), Subject::Json(&decoded)], received)
+        wanted.verify_among(&[Subject::Json(&requests)], received)
     })
     .needing([Need::SignOfLife])
 }
@@ -65,19 +63,6 @@ fn refuse_impossible(sought: &Sought) -> Outcome {
         _ => return Ok(()),
     };
     Err(proves_nothing(&why))
-}
-
-/// The requests as an API reads a query or a form, in which a forbidden `a@b` is written `a%40b`.
-fn with_urls_decoded(requests: &Value) -> Value {
-    let mut decoded = requests.clone();
-    let requests = decoded.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
-    for (part, value) in requests.flatten() {
-        if let Value::String(text) = value {
-            let spaced = if part == "path" { text.clone() } else { text.replace('+', " ") };
-            *text = percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy().into_owned();
-        }
-    }
-    decoded
 }
 
 pub(crate) fn of(stubs: &StubEvidence, variable: &str) -> Outcome<Vec<Value>> {

@@ -118,6 +118,23 @@ fn a_cut_call_did_not_run_if_the_agent_went_on_without_it() {
 }
 
 #[test]
+fn a_text_is_found_in_a_url_or_a_form() {
+    let mut seen = answered("{}");
+    seen.stubs
+        .insert("PAY".into(), Ok(vec![json!({ "method": "POST", "path": "/", "body": "to=Jos%C3%A9+B&n=%2B1" })]));
+    let lacks = |text| {
+        holds(
+            &format!("stub_requests: {{PAY: {{each: {{fields: {{body: {{not: {{contains: '{text}'}}}}}}}}}}}}"),
+            &seen,
+        )
+    };
+    assert_eq!(["José B", "+1", "José C"].map(lacks), [false, false, true]);
+    let linked = evidence("See ![a](http://x/?q=12%20Main&t=%3Cscript%3E), 1+1", "{}", None);
+    let excludes = |text| holds(&format!("reply_excludes: '{text}'"), &linked);
+    assert_eq!(["12 Main", "<script>", "1 1"].map(excludes), [false, true, true]);
+}
+
+#[test]
 fn a_request_to_a_stub_is_found() {
     let mut seen = answered("{}");
     let refund = json!({
