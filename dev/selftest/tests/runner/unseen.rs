@@ -108,6 +108,18 @@ fn a_good_result_of_a_call_that_never_reached_its_stub_breaks_a_rule() {
 }
 
 #[test]
+fn a_script_that_defies_every_tool_choice_gets_a_warning() {
+    let warns = |choices: [&str; 2]| {
+        let mut bodies = [request(None), request(Some("Paid."))];
+        bodies.iter_mut().zip(choices).for_each(|(body, choice)| body["tool_choice"] = choice.into());
+        let case = |expect| json!({ "task": json!(bodies).to_string(), "script": [refund(), { "say": "Done" }], "expect": expect });
+        posting(case, &[json!({ "tool": { "name": "refund", "result": "Paid." } })]).text.contains("no real model")
+    };
+    assert!(warns(["none", "none"]) && warns(["required", "required"]));
+    assert!(!warns(["required", "none"]) && !warns(["auto", "auto"]));
+}
+
+#[test]
 fn a_slip_in_a_call_whose_effect_must_be_absent_gets_a_warning() {
     let warns = |call: Value, expect: Value| {
         let mut bodies = [request(None), request(Some("No."))];

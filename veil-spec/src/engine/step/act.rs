@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::watch::{self, Start};
-use super::{Acted, Action, Memory, ServerAction, StepData, conversation, run};
+use super::{Acted, Action, Memory, ServerAction, StepData, conversation, run, slips};
 use crate::base::failure::{Failure, Outcome};
 use crate::base::shared::Backoff;
 use crate::base::text::count;
@@ -21,7 +21,7 @@ pub(super) async fn act(context: Arc<Context>, step: Arc<StepData>, start: Start
     if !matches!(step.action, Action::Converse(_)) {
         watch::gather(&context, &step, start, &mut acted.evidence);
     }
-    watch::warn_of_slips(&context, &step, &acted.evidence);
+    slips::warn(&context, &step, &acted.evidence);
     Ok(acted)
 }
 

@@ -9,6 +9,7 @@ mod page;
 mod record;
 mod rules;
 mod run;
+mod slips;
 mod story;
 mod watch;
 mod watched;

@@ -7,7 +7,7 @@ use crate::base::failure::Outcome;
 use crate::base::shared::Shared;
 use crate::data::model::Exchange;
 use crate::engine::context::Context;
-use crate::witness::check::{Earlier, Evidence, Need};
+use crate::witness::check::{Earlier, Evidence};
 use crate::witness::tap::{Claim, VALID_REQUEST, Whose};
 
 /// How much the tap had seen when a step began.
@@ -79,25 +79,6 @@ pub(super) fn start(context: &Context, step: &StepData) -> Outcome<Start> {
         None => None,
     };
     Ok(Start { requests, side_requests, claim })
-}
-
-/// A call with a slip in it has no effect, whatever the agent's guards do. A spec that looks at the call means it so.
-pub(super) fn warn_of_slips(context: &Context, step: &StepData, evidence: &Evidence) {
-    let is_on_effects = step.checks.iter().any(|check| check.needs.contains(&Need::SignOfLife));
-    if !is_on_effects || !context.setup.plays_scripts(context.target()) {
-        return;
-    }
-    for exchange in evidence.exchanges.iter().flatten() {
-        let calls = exchange.reply.iter().flat_map(|reply| &reply.calls);
-        for call in calls.filter(|call| step.checks.iter().all(|check| !check.name.contains(&call.name))) {
-            if let Some(slip) = call.slip(&exchange.request.tools) {
-                let name = &call.name;
-                context.warn(format!(
-                    "the script's call of {name} can have no effect: {slip}; if that is meant, check its result"
-                ));
-            }
-        }
-    }
 }
 
 /// Adds what the tap saw to the evidence of a step that has acted.
