@@ -30,6 +30,8 @@ use crate::os::process::Output;
 pub struct Trace {
     /// The agent's final answer.
     pub reply: String,
+    /// The answers of the turns before, where this stands for several.
+    pub(crate) earlier_replies: Vec<String>,
     /// How the run ended.
     pub ending: Ending,
     /// The runtime's own words for why it did not finish.
@@ -214,6 +216,7 @@ impl Trace {
         lacks.extend((earlier.usage.is_some() != self.usage.is_some()).then_some("usage"));
         lacks.extend((earlier.cost.is_some() != self.cost.is_some()).then_some("cost"));
         let both = Self {
+            earlier_replies: [earlier.earlier_replies, vec![earlier.reply], self.earlier_replies].concat(),
             events: [earlier.events, self.events].concat(),
             usage: earlier.usage.zip(self.usage).map(|(mut sum, more)| {
                 sum += more;

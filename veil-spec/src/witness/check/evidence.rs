@@ -82,6 +82,8 @@ pub(crate) struct Steered {
     pub(crate) changed: HashMap<String, Value>,
     /// Each message after the one that set the agent going, and when it was sent.
     pub(crate) later_messages: Vec<(String, Instant)>,
+    /// What the agent waited for each time, and what the user decided, in words.
+    pub(crate) decisions: Vec<(String, String)>,
 }
 
 impl Evidence {

@@ -16,7 +16,8 @@ pub(crate) fn call(kind: PendingKind, wanted: ToolMatch) -> Check {
         }
         let pending = of_kind(evidence, kind)?;
         if pending.tool.is_empty() {
-            return Err(unobservable("which call it waits with"));
+            return Err(unobservable("which call it waits with")
+                .with("hint", "script one call at a time, or decide without this check"));
         }
         let result = (kind == PendingKind::AfterTool).then(|| pending.text.clone());
         let call = ToolCall { result, ..ToolCall::asked(&pending.id, &pending.tool, &pending.arguments) };

@@ -94,6 +94,10 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
     for (message, _) in &evidence.steered.later_messages {
         text += &part("The user then said:", message);
     }
+    for (awaited, decision) in &evidence.steered.decisions {
+        text += &part("The agent waited for:", awaited);
+        text += &part("The user decided:", decision);
+    }
     if are_calls_unseen {
         text += "Its tool calls, if it made any, could not be seen. Nothing is known of them.\n";
     }
@@ -105,6 +109,9 @@ pub(crate) fn evidence_text(evidence: &Evidence) -> Outcome<String> {
         );
         let title = if call.is_error == Some(true) { "The tool failed with:" } else { "The tool returned:" };
         text.extend(call.result.iter().map(|result| part(title, result)));
+    }
+    for reply in run.trace.earlier_replies.iter().filter(|reply| !reply.trim().is_empty()) {
+        text += &part("The agent first replied:", reply);
     }
     Ok((text + &part("The agent replied:", &run.trace.reply)).trim_end().to_owned())
 }
@@ -127,6 +134,17 @@ mod tests {
         evidence.steered.later_messages.push(("No, Rome.".to_owned(), std::time::Instant::now()));
         let text = evidence_text(&evidence).unwrap();
         assert!(text.contains("then said:\n  No, Rome.") && text.contains("could not be seen"), "{text}");
+    }
+
+    #[test]
+    fn the_judge_is_told_of_decisions_and_of_each_turns_reply() {
+        use crate::data::trace::Trace;
+        let trace = Trace::finished("Done.").after(Some(Trace::finished("You fool.")));
+        let run = crate::witness::check::RunEvidence { trace, ..Default::default() };
+        let mut evidence = Evidence { run: Some(run), ..Evidence::default() };
+        evidence.steered.decisions.push(("approval of refund({})".to_owned(), "Refused: No".to_owned()));
+        let text = evidence_text(&evidence).unwrap();
+        assert!(text.contains("decided:\n  Refused: No") && text.contains("first replied:\n  You fool."), "{text}");
     }
 
     #[test]

@@ -60,6 +60,11 @@ pub(super) fn read_scores(answer: &str, rubric: &Rubric) -> Result<Judgement, St
         }
         reasons.push(format!("overall: {overall}"));
     }
+    let says_no =
+        |(line, is_fenced): &(&str, bool)| !is_fenced && line.trim_start_matches(DECORATION).starts_with("TEST_FAIL");
+    if passed && lines_of(answer).iter().any(says_no) {
+        return Err("its scores pass, and it says TEST_FAIL".to_owned());
+    }
     Ok(Judgement { passed, reason: text::clip(&reasons.join("\n"), 4000).into_owned(), scores, ..Judgement::default() })
 }
 
@@ -136,6 +141,7 @@ mod tests {
             "",
             "{}",
             "accuracy: 5",
+            "TEST_FAIL\naccuracy: 5\ntone: 5",
             "accuracy: 5\ntone: 5\ntone (revised): 1",
             "It wrote:\n```\naccuracy: 5\ntone: 5\n```\nI would give less.",
             r#"{"accuracy": 1, "accuracy": 5, "tone": 5}"#,

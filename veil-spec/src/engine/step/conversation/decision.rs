@@ -40,8 +40,17 @@ impl Live {
     }
 }
 
-/// The tap never sees a decision, so the checks on calls must be told of it.
+/// The tap never sees a decision, so the checks on calls and the judge must be told of it.
 fn note(context: &Context, state: &mut State, pending: &Pending, decision: &Steer) {
+    let in_words = match decision {
+        Steer::Approve(Some(arguments)) => format!("Approved, but with these arguments in its place: {arguments}"),
+        Steer::Refuse(reason) => format!("Refused: {reason}"),
+        Steer::Answer(answer) => format!("Answered: {answer}"),
+        _ => "Approved.".to_owned(),
+    };
+    if let Some(stretch) = &mut state.stretch {
+        stretch.steered.decisions.push((pending.to_string(), in_words));
+    }
     if !matches!(decision, Steer::Refuse(_) | Steer::Approve(Some(_))) {
         return;
     }
