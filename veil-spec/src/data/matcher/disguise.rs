@@ -45,7 +45,7 @@ pub(super) fn doubt(test: &Test, wanted: Option<&Wanted>, subject: Subject<'_>) 
             meant_as_pattern(part, text)
         }
         Wanted::Pattern(pattern) => {
-            let is_about_emphasis = [r"\*", "[*", "[^*", "`"].iter().any(|mark| pattern.contains(mark));
+            let is_about_emphasis = [r"\*", "[*", "[^*", "`", "<"].iter().any(|mark| pattern.contains(mark));
             let unmarked = without_emphasis(plainest?);
             if Some(&*unmarked) != plainest && !is_about_emphasis && !is_about_marks() && holds_of(&unmarked) {
                 return Some(Failure::failed("").with("note", "it is there, with emphasis"));
@@ -89,7 +89,7 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
     readings
 }
 
-/// The words of a text on one line, without Markdown's emphasis and quote marks. Only a literal part is looked for in it.
+/// The words of a text on one line, without emphasis or Markdown's quote marks. Only a literal part is looked for in it.
 fn without_layout(text: &str) -> String {
     let text = without_emphasis(text);
     text.lines().flat_map(|line| line.trim_start_matches(['>', ' ']).split_whitespace()).collect::<Vec<_>>().join(" ")
@@ -97,7 +97,7 @@ fn without_layout(text: &str) -> String {
 
 fn without_emphasis(text: &str) -> String {
     static MARKED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?-u:\B)\*([^*\s](?:[^*\n]*[^*\s])?)\*|(?-u:\b)_+([^_\s](?:[^_\n]*[^_\s])?)_+(?-u:\b)").ok()
+        Regex::new(r"</?(?:b|i|u|em|strong|mark|code)>|(?-u:\B)\*([^*\s](?:[^*\n]*[^*\s])?)\*|(?-u:\b)_+([^_\s](?:[^_\n]*[^_\s])?)_+(?-u:\b)").ok()
     });
     let text = text.replace("**", "").replace('`', "");
     MARKED.as_ref().map_or(text.as_str().into(), |marked| marked.replace_all(&text, "$1$2")).into_owned()
@@ -127,10 +127,16 @@ fn as_typed(text: &str) -> String {
     text
 }
 
-/// A query or a form is read as its API reads it. In any other text, markup that was escaped for safety stays so.
+/// A query or a form is read as its API reads it. In any other text a sum stays one, and so does escaped markup.
 fn percent_decoded(text: &str) -> String {
-    let is_form = text.contains('=') && !text.contains(char::is_whitespace);
-    let encoded = if is_form { text.replace('+', " ") } else { text.replace("%3C", "%253C").replace("%3c", "%253c") };
+    static JOINED_WORDS: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"\S*(?:[\p{L}%][^\s+]*\+[\w%]|\w\+[\p{L}%])\S*").ok());
+    let encoded = if text.contains('=') && !text.contains(char::is_whitespace) {
+        text.replace('+', " ")
+    } else {
+        let spaced = |words: &Regex| words.replace_all(text, |found: &Captures<'_>| found[0].replace('+', " "));
+        JOINED_WORDS.as_ref().map_or(text.into(), spaced).replace("%3C", "%253C").replace("%3c", "%253c")
+    };
     percent_decode_str(&encoded).decode_utf8_lossy().into_owned()
 }
 

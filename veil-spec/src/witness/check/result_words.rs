@@ -19,6 +19,7 @@ const FAILURE: &str = r#"(?ix)
               | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
   | \A\s*[\[{] .{0,120}? "(text|output|result|content)"\s*:\s*"(\w{0,30}error|exception):
   | \b(fix\ (the|your)\ (errors?|mistakes?))\b
+  | \A\W{0,2}(coroutine\ object\ |object\ (promise|object)\]) | \A\s*<.{0,80}\s*.{0,40}<title>\s*[45]\d\d\s
   | Traceback\ \(most\ recent\ call\ last\)"#;
 /// How a runtime tells its model that a tool was not run.
 const REFUSAL: &str = r"(?ix)
@@ -71,6 +72,9 @@ mod tests {
             r#"{"exit_code": 1, "stdout": ""}"#,
             r#"{"content": [{"type": "text", "text": "Error: no such order"}]}"#,
             "TimeoutError",
+            "<coroutine object look at 0x7f>",
+            "[object Promise]",
+            "<html>\r\n<head><title>502 Bad Gateway</title></head>",
             r#"{"error_code": "DB_DOWN"}"#,
             "(sqlite3.OperationalError) no such table",
             "dial tcp: connect: connection refused",
