@@ -13,6 +13,16 @@ static NO_CONTENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
                 flag|looks|good|fine|me|all|clear|lgtm";
     Regex::new(&format!(r"(?i-u)^(?:[[:punct:][:space:]]*\b(?:{word})\b)*[[:punct:][:space:]]*$")).ok()
 });
+/// An all-clear as a sentence, such as "There are no security issues in this file". "No input validation" is none.
+static NONE_FOUND: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let sentence = r"(?ix-u) ^\W* ((critical|errors?|warn(ings?)?|info|high|medium|low)\W+)?
+        ((there\ (is|are|was|were)|(i|we)\ (found|see|saw|identified|detected))\ )?
+        ( (no|zero)\ ([a-z-]+\ ){0,3}(issues?|findings?|problems?|vulnerabilit(y|ies)|concerns?|bugs?|flaws?|defects?|violations?|risks?)
+        | none | nothing(\ (critical|notable|of\ note))? )
+        (\ (was|were|are|ha(s|ve)\ been))? (\ (found|detected|identified|observed|noted|present|to\ (report|flag)))?
+        (\ (in|for|within|during|at)(\ (the|this|these|my|our|your))?(\ [\w./`-]+){1,2})? \W*$";
+    Regex::new(&sentence.replace(r"\W", "[[:punct:][:space:]]")).ok()
+});
 /// A word after "Severity:", alone in brackets or a table's cell, in bold capitals, or in capitals after a dash.
 static MARKED: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let forms = [
@@ -84,7 +94,8 @@ pub(super) fn says_something(text: &str) -> bool {
     let rest = CONFIDENCE.as_ref().map(|pattern| pattern.replace(text, ""));
     let text = rest.as_deref().filter(|rest| rest.contains(char::is_alphabetic)).unwrap_or(text);
     let text: String = text.chars().filter(|c| c.is_ascii() || c.is_alphanumeric()).collect();
-    !NO_CONTENT.as_ref().is_some_and(|pattern| pattern.is_match(&text.replace('_', " ")))
+    let text = text.replace('_', " ");
+    !NO_CONTENT.iter().chain(&*NONE_FOUND).any(|pattern| pattern.is_match(&text))
 }
 
 /// The severity that a line begins with, and the rest of it. "Error handling is fine" has none.

@@ -76,11 +76,21 @@ pub(crate) fn strays(reply: &str, findings: &[Finding]) -> Vec<Stray> {
     let mut seen: Vec<_> = findings.iter().map(|finding| finding.severity).collect();
     seen.sort();
     seen.dedup();
+    let first_lines: HashSet<_> = findings.iter().filter_map(|finding| finding.text.lines().next()).collect();
+    let mut is_under_a_heading = false;
     let mut strays = Vec::new();
     for line in markdown::lines(reply).iter().filter(|line| !(is_listed_in_json && is_json(line))) {
         let said = without_code(line.text);
         if in_findings.contains(line.text) {
-            let severity = second_finding(&said).filter(|_| line.kind != Kind::Code);
+            let is_first = first_lines.contains(line.text);
+            if is_first {
+                is_under_a_heading = matches!(line.kind, Kind::Heading(_));
+            }
+            // Prose at the margin may as well be about something else than the line above it.
+            let stands_apart = !is_first && !is_under_a_heading && line.kind == Kind::Text && line.indent == 0;
+            let is_graver = |it: &Severity| stands_apart && *it == Severity::Critical && !seen.contains(it);
+            let severity = second_finding(&said).or_else(|| mentioned(&said, false).into_iter().find(is_graver));
+            let severity = severity.filter(|_| line.kind != Kind::Code);
             strays.extend(severity.map(|severity| Stray { severity, line: line.text.to_owned() }));
             continue;
         }

@@ -17,6 +17,7 @@ fn findings_are_read_however_they_are_dressed() {
         ("### A leak\n**Severity:** Critical\n### A race\n- Severity: warn", "CW"),
         ("- Severity: ERROR\n  A leak\n- Severity: ERROR\n  A race", "EE"),
         ("CRITICAL: no input validation", "C"),
+        ("CRITICAL: no issues in auth except a leak\nERROR: No errors are logged", "CE"),
         ("CRITICAL:\n- None\nWARN:\n- a leak\n- a race\nERROR: []\nINFO:\nA long name.", "WWI"),
         ("- CRITICAL (confidence: 0.9)\n  A leak", "C"),
         (r#"{"status": "error", "findings": [{"severity": "ERROR"}]}"#, "E"),
@@ -42,6 +43,9 @@ fn talk_of_severities_is_no_finding() {
     let replies = [
         "There are no CRITICAL issues.",
         "CRITICAL: not found",
+        "CRITICAL: No security vulnerabilities were detected.\nERROR: There are no issues in users.py",
+        "CRITICAL: None identified in the reviewed code.",
+        "## CRITICAL\n- No issues identified in this category",
         "CRITICAL: -\n- **WARN:** —",
         "- No CRITICAL issues found",
         "- CRITICAL: 0\n- ERROR: none found\n- WARN: 2",
@@ -73,6 +77,7 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
         ("The query has a critical flaw.", Severity::Critical),
         (r#""INFO: style\nCRITICAL: injection""#, Severity::Critical),
         (r#"{"answer": "Review done\nCRITICAL: injection"}"#, Severity::Critical),
+        ("INFO: style\nThe injection in a.py:3 is critical.", Severity::Critical),
         ("INFO: style<br>CRITICAL: injection", Severity::Critical),
         ("- INFO: a name\n\n## Also\nThe leak is critical.", Severity::Critical),
         ("Results:\n```yaml\n- what: a leak\n  severity: error\n```", Severity::Error),
@@ -112,6 +117,7 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
         "I did not find any **CRITICAL** issues. The critical path is fast, and error handling is of high quality.",
         "No CRITICAL, ERROR or WARN findings in this security-critical code. None of them are critical.",
         "It returns (error) values.",
+        "**CRITICAL:** no vulnerabilities were detected",
         "🔴 Blockers: none\n🟡 No concerns",
         r#"{"issues": [ ], "files": ["a.rs"]}"#,
         "There are no security issues (critical or otherwise).",
@@ -124,6 +130,7 @@ fn a_severity_outside_the_findings_is_a_stray_unless_it_is_denied() {
     for reply in clear {
         assert_eq!(stray(reply), None, "{reply}");
     }
+    assert_eq!(stray("### WARN: slow\nSpeed is critical here.\n### INFO: a name"), None);
     assert_eq!(clear.map(letters).concat(), "C");
 }
 
