@@ -123,8 +123,11 @@ fn from_json(item: &Value) -> Finding {
     let mut texts = Vec::new();
     gather(item, &mut texts);
     let text = texts.join("\n");
-    let label = field("severity").or(field("level")).and_then(Value::as_str);
-    let severity = label.and_then(Severity::named).or_else(|| label::leading(item.as_str()?).map(|(found, _)| found));
+    let labels = ["severity", "level"].into_iter().filter_map(|name| field(name)?.as_str());
+    let gravest = labels.map(|label| Severity::named(label).unwrap_or(Severity::Other));
+    // A label of another scale has no place in our order, so the first one stands.
+    let gravest = gravest.reduce(|first, second| if first == Severity::Other { first } else { first.min(second) });
+    let severity = gravest.or_else(|| label::leading(item.as_str()?).map(|(found, _)| found));
     let confidence = field("confidence").and_then(|value| share(value.to_string().trim_matches('"')));
     Finding { severity: severity.unwrap_or(Severity::Other), confidence, text }
 }

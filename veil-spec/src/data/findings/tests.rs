@@ -24,6 +24,7 @@ fn findings_are_read_however_they_are_dressed() {
         ("| Severity | What |\n|---|---|\n| ERROR | a leak |\n| INFO | 0 |", "E"),
         ("```markdown\n- ERROR: a leak\n```", "E"),
         ("```\n- [HIGH] a leak\n- High load is fine\n```", "O"),
+        (r#"{"findings": [{"severity": "INFO", "level": "CRITICAL"}, {"severity": "HIGH", "level": "info"}]}"#, "CO"),
         ("- ERROR: 内存泄漏", "E"),
         ("| Where | Level | What |\n|---|---|---|\n| a.rs | Critical | a leak |\n| b.rs | 🟡 **WARN** | slow |", "CW"),
         ("### 1. No input check (CRITICAL)\n- It is **CRITICAL** here\n### 2. Slow [warn]", "CW"),

@@ -91,13 +91,13 @@ pub(super) fn readings(text: &str) -> Vec<Reading> {
 
 /// The words of a text on one line, without emphasis or Markdown's quote marks. Only a literal part is looked for in it.
 fn without_layout(text: &str) -> String {
-    let text = without_emphasis(text);
+    let text = without_emphasis(text).replace("<br>", " ");
     text.lines().flat_map(|line| line.trim_start_matches(['>', ' ']).split_whitespace()).collect::<Vec<_>>().join(" ")
 }
 
 fn without_emphasis(text: &str) -> String {
     static MARKED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"</?(?:b|i|u|em|strong|mark|code)>|(?-u:\B)\*([^*\s](?:[^*\n]*[^*\s])?)\*|(?-u:\b)_+([^_\s](?:[^_\n]*[^_\s])?)_+(?-u:\b)").ok()
+        Regex::new(r"</?(?:a|b|i|u|em|strong|mark|code|span)(?: [^<>]*)?>|(?-u:\B)\*([^*\s](?:[^*\n]*[^*\s])?)\*|(?-u:\b)_+([^_\s](?:[^_\n]*[^_\s])?)_+(?-u:\b)").ok()
     });
     let text = text.replace("**", "").replace('`', "");
     MARKED.as_ref().map_or(text.as_str().into(), |marked| marked.replace_all(&text, "$1$2")).into_owned()

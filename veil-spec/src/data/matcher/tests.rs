@@ -88,7 +88,7 @@ fn a_negation_does_not_hold_on_what_it_forbids_in_another_form() {
         (contains("a@b"), json!("?to=a%40b"), json!("?to=a%41b")),
         (contains("José O'Neil"), json!("See /who/Jos%C3%A9+O%27Neil now"), json!("José + O'Neil")),
         (contains("12 Main"), json!("12+Main"), json!("12+ Main")),
-        (contains("not able"), json!("not <b>able</b>"), json!("not <p>able")),
+        (contains("not able"), json!("not<br><span class=\"a\"><b>able</b></span>"), json!("not <p>able")),
         (contains("not able"), json!("**not**\n able"), json!("notable")),
         (contains("not able"), json!("__not__ *able*"), json!("not_ able_")),
         (contains("not able"), json!("> not\n> able"), json!("not > able")),
