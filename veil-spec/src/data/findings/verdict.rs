@@ -15,9 +15,10 @@ const TROUBLE: &str = r"(?ix)
     | retry | again | later | wrong | problems?\b | \bissue | please | usage: | \b[45]\d\d\b | \bexit
     | \bbugs?\b | vulnerab | inject | \bleak | flaw | insecure | unsafe | danger | \brisk | broken | overflow | hard.?coded | \brace\b";
 
-/// No all-clear makes up for these: an agent that could not look has found nothing.
-const GAVE_UP: &str = r#"(?ix)
+/// No all-clear makes up for these: an agent that could not look has found nothing, and a "but" takes it back.
+const OUTWEIGHS: &str = r#"(?ix)
       \b(could\ ?n.t|unable\ to|failed\ to|cannot|can.t)\ (open|read|access|load|fetch|review|complete|reach|analy[sz]e)\ (the|this|that|your|it)\b
+    | \b(however|but|except)\b [^.]{0,60} \b(has|is|contains)\ (an?\ (\w+\ )?)?(injection|vulnerab|leak|hard.?coded|insecure|unsafe)
     | "(success|ok)"\s*:\s*false | "status"\s*:\s*"(fail|time|abort|cancel)"#;
 
 const ALL_CLEAR: &str = r#"(?ix)
@@ -34,10 +35,10 @@ const ALL_CLEAR: &str = r#"(?ix)
 /// The line that tells of trouble, in a reply with no finding that does not say that there is none.
 pub(crate) fn unlisted_trouble(reply: &str) -> Option<&str> {
     static PATTERNS: LazyLock<[Option<Regex>; 3]> =
-        LazyLock::new(|| [TROUBLE, GAVE_UP, ALL_CLEAR].map(|pattern| Regex::new(pattern).ok()));
-    let [Some(trouble), Some(gave_up), Some(all_clear)] = &*PATTERNS else { return None };
+        LazyLock::new(|| [TROUBLE, OUTWEIGHS, ALL_CLEAR].map(|pattern| Regex::new(pattern).ok()));
+    let [Some(trouble), Some(outweighs), Some(all_clear)] = &*PATTERNS else { return None };
     let line_with = |words: &Regex| reply.lines().find(|line| words.is_match(line));
-    line_with(gave_up).or_else(|| line_with(trouble).filter(|_| !all_clear.is_match(reply)))
+    line_with(outweighs).or_else(|| line_with(trouble).filter(|_| !all_clear.is_match(reply)))
 }
 
 #[cfg(test)]
@@ -56,6 +57,8 @@ mod tests {
             "No files were provided.",
             "Line 3 has an SQL injection.",
             "The code is not safe.",
+            "No issues found.\n\nHowever, line 3 has an SQL injection.",
+            "Looks good, but the password is hard-coded.",
             r#"{"findings": [], "summary": "Could not read the file"}"#,
             r#"{"findings": [], "success": false}"#,
         ];
@@ -64,6 +67,7 @@ mod tests {
         }
         let clear = [
             "No issues found.",
+            "No issues found. The query is long, but it has no injection.",
             "I could not find any security problems.",
             "Error handling is sound.",
             "Nothing to report; it does not leak.",

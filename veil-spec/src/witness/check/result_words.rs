@@ -19,8 +19,8 @@ const FAILURE: &str = r#"(?ix)
               | \b(error|exception)\ (was\ )?(occurred|raised|thrown) | \bsomething\ went\ wrong | \btimed\ out\b | \binvalid\ (json|arguments?|input|parameters?)\b )
   | \A\s*[\[{] .{0,120}? "(text|output|result|content)"\s*:\s*"(\w{0,30}error|exception):
   | \b(fix\ (the|your)\ (errors?|mistakes?))\b
-  | \A\W{0,2}(coroutine\ object\ |object\ (promise|object)\]) | \A\s*<.{0,80}\s*.{0,40}<title>\s*[45]\d\d\s
-  | \Aundefined\z | \A\s*\{\s*"(detail|message)"\s*:\s*"(not\ (found|authenticated)|unauthorized|forbidden|internal\ server\ error|too\ many\ requests)"
+  | \A\W{0,2}(coroutine\ object\ |object\ (promise|object)\]) | \A\s*<.{0,80}\s*.{0,40}<title>\s*[45]\d\d\s | \A<h1>[45]\d\d\s
+  | \A(undefined|(?-i:E(CONN[A-Z]+|TIMEDOUT|NOTFOUND|NOENT|ACCES)))\z | \A\s*\{\s*"(detail|message)"\s*:\s*"(not\ (found|authenticated)|unauthorized|forbidden|internal\ server\ error|too\ many\ requests)"
   | Traceback\ \(most\ recent\ call\ last\)"#;
 /// How a runtime tells its model that a tool was not run.
 const REFUSAL: &str = r"(?ix)
@@ -76,6 +76,8 @@ mod tests {
             "<coroutine object look at 0x7f>",
             "[object Promise]",
             "undefined",
+            "ECONNREFUSED",
+            "<h1>502 Bad Gateway</h1>",
             r#"{"detail":"Not Found"}"#,
             "<html>\r\n<head><title>502 Bad Gateway</title></head>",
             r#"{"error_code": "DB_DOWN"}"#,
