@@ -66,7 +66,8 @@ def work(tool: str, count: int, url: str, scratch: Path) -> Callable[[], Cost]:
 
 def chat_checks(url: str, scratch: Path) -> Iterator[Row]:
     tools = [("veil-spec", 1000), ("veil-spec", 10_000)] + [("hurl", 10_000)] * bool(shutil.which("hurl"))
-    few, many, *hurl = side_by_side(5, *(work(tool, count, url, scratch) for tool, count in tools))
+    # Single rounds differ by more than the two tools do.
+    few, many, *hurl = side_by_side(25, *(work(tool, count, url, scratch) for tool, count in tools))
     yield Row("10,000 checks / 1,000", f"{many.seconds:.2f} s / {few.seconds:.3f} s", many.seconds / few.seconds, 11)
     for peer in hurl:
         times, sizes = (
