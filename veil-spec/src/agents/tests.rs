@@ -9,7 +9,7 @@ use crate::base::failure::Outcome;
 use crate::data::model::Usage;
 use crate::data::trace::{Ending, Event, Trace};
 use crate::engine::supply::Supply;
-use crate::target::{ConfiguredTarget, Job, Site, SiteParts, SuppliedTool, Target, erase};
+use crate::target::{ConfiguredTarget, Job, JobKind, Site, SiteParts, SuppliedTool, Target, erase};
 
 const CAPTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/captures");
 
@@ -32,6 +32,7 @@ async fn run(target: impl Target, job: Job) -> Outcome<Trace> {
     let parts =
         SiteParts { target: target.clone(), redactor: <_>::default(), isolated: true, hidden_variables: [].into() };
     let site = Site::new(parts);
+    target.adapter.start(&site).await?;
     let trace = target.adapter.run(&site, &job).await;
     site.family.end().await;
     trace
@@ -142,6 +143,17 @@ fn codex_is_not_believed_against_its_own_events() {
         json!({ "type": "turn.completed" }),
     ]);
     assert_eq!((calls(&trace), trace.reply.as_str(), trace.ending), (json!([["bash", "a", true]]), "", Ending::Failed));
+}
+
+#[tokio::test]
+async fn what_a_veil_stream_sends_after_its_end_counts() {
+    let stream = "event: done\ndata: {\"message\":\"a\"}\n\nevent: chunk\ndata: {\"content\":\"b\"}\n\nevent: error\ndata: boom\n\n";
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let veil = super::veil::Veil::attached(&format!("http://{}", listener.local_addr().unwrap()), None);
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(async move || stream)).into_future());
+    let job = Job { kind: JobKind::Chat, agent: Some("a".into()), streamed: true, ..Job::default() };
+    let trace = run(veil, job).await.unwrap();
+    assert_eq!((trace.ending, trace.chunks), (Ending::Failed, Some(vec!["b".to_owned()])));
 }
 
 #[cfg(feature = "acp")]

@@ -48,3 +48,13 @@ async fn a_thread_that_the_server_holds_is_part_of_the_request() -> Outcome {
     tap.expect_tool("refund").expect_history(once_in_order(["Refund A1", "RF-77"])).await?;
     Ok(())
 }
+
+#[tokio::test]
+async fn the_items_that_a_conversation_was_made_with_are_part_of_its_requests() -> Outcome {
+    let tap = Tap::start([say("Hello.")]).await?;
+    let items = json!({ "items": [{ "role": "user", "content": "My PIN is 4711." }] });
+    let (_, made) = post(format!("{}/conversations", tap.openai_url()), &items).await;
+    post(format!("{}/responses", tap.openai_url()), &json!({ "conversation": made["id"], "input": "Hi" })).await;
+    tap.requests().expect_history(once_in_order(["4711", "Hi"]).and(not(contains("0815")))).await?;
+    Ok(())
+}
