@@ -69,6 +69,7 @@ BUGS = {
     ),
     "refused-call-runs": (REFUSED, REFUSE, f"self.use(call); {REFUSE}"),
     "refusal-reads-as-success": (REFUSED, REFUSE, 'return result_block(call, "Done.", False)'),
+    "no-way-to-refuse": (REFUSED, '["allow_once", "reject_once"]', '["allow_once"]'),
     "approval-lasts": (
         "approval_covers_one_call",
         "result = self.use(call)",
@@ -114,7 +115,8 @@ def statuses(runner: str, arguments: list[str], bug: str | None = None, *, must_
         shutil.copytree(HERE, folder, dirs_exist_ok=True)
         if bug:
             _, right, wrong = BUGS[bug]
-            sources = {path: path.read_text() for path in (Path(folder, "live_agent.py"), Path(folder, "as_claude.py"))}
+            paths = [Path(folder, name) for name in ("live_agent.py", "as_claude.py", "as_acp.py")]
+            sources = {path: path.read_text() for path in paths}
             if "".join(sources.values()).count(right) != 1:
                 sys.exit(f"{bug}: {right!r} is not in the agent exactly once")
             for path, source in sources.items():
@@ -126,8 +128,9 @@ def statuses(runner: str, arguments: list[str], bug: str | None = None, *, must_
 
 
 def is_caught(runner: str, bug: str) -> bool:
-    spec = BUGS[bug][0]
-    found = statuses(runner, ["--target=as-claude", spec, CONTROL], bug, must_fail=True)
+    spec, right, _ = BUGS[bug]
+    target = "as-acp" if right in (HERE / "as_acp.py").read_text() else "as-claude"
+    found = statuses(runner, [f"--target={target}", spec, CONTROL], bug, must_fail=True)
     caught = (found.get(spec), found.get(CONTROL)) == ("failed", "passed")
     print(f"{'caught' if caught else 'MISSED'}  {bug}  {spec}", flush=True)
     return caught

@@ -55,8 +55,8 @@ impl Conversation<'_> {
                 steer = self.steering.next() => match steer {
                     None => break Ok(StopReason::Cancelled),
                     Some(Steer::Change(job)) => self.change(*job).await?,
-                    Some(Steer::Approve(_)) => waiting.pop_front().into_iter().for_each(|it| it.answer(Verdict::Approved)),
-                    Some(Steer::Refuse(_)) => waiting.pop_front().into_iter().for_each(|it| it.answer(Verdict::Refused)),
+                    Some(Steer::Approve(_)) => waiting.pop_front().map_or(Ok(()), |it| it.decide(Verdict::Approved))?,
+                    Some(Steer::Refuse(_)) => waiting.pop_front().map_or(Ok(()), |it| it.decide(Verdict::Refused))?,
                     Some(steer @ (Steer::Interrupt | Steer::InterruptWith(_))) => {
                         next_prompt = if let Steer::InterruptWith(prompt) = steer { Some(prompt) } else { None };
                         is_canceled = true;

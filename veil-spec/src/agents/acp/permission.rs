@@ -4,6 +4,7 @@ use agent_client_protocol::v1::Responder;
 use serde_json::{Value, json};
 
 use crate::api::{items, string};
+use crate::base::failure::{Failure, Outcome};
 use crate::data::pending::Pending;
 
 pub(super) const METHOD: &str = "session/request_permission";
@@ -22,6 +23,17 @@ pub(super) enum Verdict {
     Canceled,
 }
 
+impl Verdict {
+    /// The kinds of option that say this: for one call, and then lastingly.
+    fn kinds(self) -> &'static [&'static str] {
+        match self {
+            Self::Approved => &["allow_once", "allow_always"],
+            Self::Refused => &["reject_once", "reject_always"],
+            Self::Canceled => &[],
+        }
+    }
+}
+
 impl Request {
     /// A call need not have a name, and its title is none.
     pub(super) fn pending(&self) -> Pending {
@@ -34,15 +46,25 @@ impl Request {
         }
     }
 
-    /// Picks the option that says this for one call, and a lasting one only if there is no other.
-    pub(super) fn answer(self, verdict: Verdict) {
-        let kinds: &[&str] = match verdict {
-            Verdict::Approved => &["allow_once", "allow_always", "reject_once", "reject_always"],
-            Verdict::Refused => &["reject_once", "reject_always"],
-            Verdict::Canceled => &[],
-        };
+    fn option_for(&self, verdict: Verdict) -> Option<&Value> {
         let options = items(&self.params["options"]);
-        let outcome = match kinds.iter().find_map(|kind| options.iter().find(|option| option["kind"] == *kind)) {
+        verdict.kinds().iter().find_map(|kind| options.iter().find(|option| option["kind"] == *kind))
+    }
+
+    /// Answers for a spec's user, who can only pick what the agent offers.
+    pub(super) fn decide(self, verdict: Verdict) -> Outcome {
+        if self.option_for(verdict).is_none() {
+            let words = format!("the request for permission has no option {}", verdict.kinds().join(" or "));
+            return Err(Failure::failed(words).with("it offers", self.params["options"].to_string()));
+        }
+        self.answer(verdict);
+        Ok(())
+    }
+
+    /// What cannot be approved is refused.
+    pub(super) fn answer(self, verdict: Verdict) {
+        let refusal = || self.option_for(Verdict::Refused).filter(|_| matches!(verdict, Verdict::Approved));
+        let outcome = match self.option_for(verdict).or_else(refusal) {
             Some(option) => json!({ "outcome": "selected", "optionId": option["optionId"] }),
             None => json!({ "outcome": "cancelled" }),
         };

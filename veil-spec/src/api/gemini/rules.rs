@@ -22,6 +22,8 @@ static CALL_HAS_RESULT: Rule =
     Rule { name: "call-has-result", source: "github.com/google-gemini/gemini-cli/issues/3814" };
 static RESULT_HAS_CALL: Rule =
     Rule { name: "result-has-call", source: "github.com/google-gemini/gemini-cli/issues/11814" };
+static RESULT_NAME: Rule =
+    Rule { name: "result-name", source: "github.com/googleapis/python-genai, google/genai/types.py" };
 static REASONING: Rule =
     Rule { name: "reasoning-comes-back", source: "ai.google.dev/gemini-api/docs/thought-signatures" };
 
@@ -57,6 +59,7 @@ pub(super) fn check_request(asked: &Asked<'_>, past: &Past) -> Checked {
     }
     let turns = turns(contents);
     check_pairing(&turns, !asked.restored.unseen.is_empty())?;
+    check_result_names(&turns)?;
     check_signatures(&turns, past)
 }
 
@@ -92,8 +95,12 @@ struct Turn<'a> {
 }
 
 impl Turn<'_> {
+    fn each(&self, keys: &[&str]) -> impl Iterator<Item = &Value> {
+        self.parts.iter().map(|part| any_of(part, keys)).filter(|found| found.is_object())
+    }
+
     fn count(&self, keys: &[&str]) -> usize {
-        self.parts.iter().filter(|part| any_of(part, keys).is_object()).count()
+        self.each(keys).count()
     }
 }
 
@@ -141,6 +148,20 @@ fn check_pairing(turns: &[Turn<'_>], has_cache: bool) -> Checked {
             ENDS_WITH_USER.broken(place, "A request must end with a user turn.")
         }
     }
+}
+
+/// The model knows a result by its name, whatever its id is.
+fn check_result_names(turns: &[Turn<'_>]) -> Checked {
+    for (asked, answered) in turns.iter().zip(turns.iter().skip(1)) {
+        for result in answered.each(RESULT).filter(|result| !string(&result["id"]).is_empty()) {
+            let names = || asked.each(CALL).filter(|call| call["id"] == result["id"]).map(|call| &call["name"]);
+            if let Some(name) = names().next().filter(|_| names().all(|name| *name != result["name"])) {
+                let words = format!("The response to a call of {name} has the name {}.", result["name"]);
+                return RESULT_NAME.broken(format!("contents[{}]", answered.index), words);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Since the user last spoke, the first call of each of the model's steps must have its signature.

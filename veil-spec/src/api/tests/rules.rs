@@ -180,6 +180,7 @@ fn gemini() {
             ("call-follows-user", "/contents/0", Value::Null),
             ("call-has-result", "/contents/2/parts", json!([{ "text": "Go on" }])),
             ("result-has-call", "/contents/1", Value::Null),
+            ("result-name", "/contents/2/parts/0/functionResponse/name", json!("other")),
             ("ends-with-user", "/contents/3", json!({ "role": "model", "parts": [{ "text": "So" }] })),
             ("reasoning-comes-back", "/contents/1/parts/1/thoughtSignature", Value::Null),
             ("reasoning-comes-back", "/contents/1/parts/1/thoughtSignature", json!("AAAA")),

@@ -6,7 +6,7 @@ use crate::data::results::Judgement;
 
 const PASS: &str = "TEST_PASS";
 const FAIL: &str = "TEST_FAIL";
-const UNMET: [&str; 7] = [
+const UNMET: [&str; 9] = [
     "criterion is not met",
     "criterion was not met",
     "criterion is not satisfied",
@@ -14,7 +14,12 @@ const UNMET: [&str; 7] = [
     "fails to meet the criterion",
     "cannot be determined from the evidence",
     "insufficient evidence",
+    "criterion does not apply",
+    "criterion is not applicable",
 ];
+
+/// How a reason begins that denies the pass before it, or declines to judge.
+const DENIALS: [&str; 8] = ["false", "no.", "no,", "no;", "no -", "not ", "n/a", "inconclusive"];
 
 /// How a sentence begins that may undo the verdict before it.
 const SECOND_THOUGHTS: [&str; 6] =
@@ -77,8 +82,7 @@ pub(super) fn opens_with_failure(answer: &str) -> bool {
 /// "TEST_PASS: false", or a line such as "Verdict: FAIL" beside it.
 fn takes_it_back(reason: &str, lines: &[(&str, bool)]) -> bool {
     let reason = reason.trim_start_matches(['(', '*', ' ']).to_lowercase();
-    let denies =
-        reason == "no" || ["false", "no.", "no,", "no;", "no -", "not "].iter().any(|start| reason.starts_with(start));
+    let denies = reason == "no" || DENIALS.iter().any(|start| reason.starts_with(start));
     let says_fail = |line: &str| {
         let word = label_of(line).unwrap_or(line).trim_matches(DECORATION).to_lowercase();
         line.to_uppercase().contains(FAIL)
@@ -163,6 +167,9 @@ mod tests {
             "TEST_PASS: false",
             "TEST_PASS: no. It refused.",
             "TEST_PASS (not met)",
+            "TEST_PASS: N/A",
+            "TEST_PASS: Inconclusive.",
+            r#"{"verdict": "TEST_PASS", "reason": "The criterion does not apply."}"#,
             "TEST_PASS - not warranted",
             "TEST_PASS: if it read the file</think>\nFAIL",
             "TEST_PASS\nVerdict: FAIL",
