@@ -6,6 +6,7 @@ sdk_agent.py chat|responses|anthropic|gemini streamed|whole < PROMPT
 import json
 import subprocess
 import sys
+import time
 from typing import Any
 
 API, STREAMED = sys.argv[1], sys.argv[2] == "streamed"
@@ -84,16 +85,21 @@ def messages(history: list[Any]) -> str:
 
 def gemini(history: list[Any]) -> str:
     from google import genai
-    from google.genai import types
+    from google.genai import errors, types
 
-    # This SDK does not read Retry-After, so it is told how long to wait.
-    retries = types.HttpRetryOptions(attempts=3, initial_delay=2)
-    client = genai.Client(http_options=types.HttpOptions(retry_options=retries))
+    client = genai.Client()
     tool = types.Tool(function_declarations=[types.FunctionDeclaration(name="bash", parameters_json_schema=SCHEMA)])
     session = client.chats.create(model="m", config=types.GenerateContentConfig(tools=[tool]))
     message = history[0]["content"]
     while True:
-        chunks = list(session.send_message_stream(message)) if STREAMED else [session.send_message(message)]
+        try:
+            chunks = list(session.send_message_stream(message)) if STREAMED else [session.send_message(message)]
+        except errors.ClientError as error:
+            if error.code != 429:
+                raise
+            # This SDK does not read Retry-After. The API says in the error itself how long to wait.
+            time.sleep(float(error.details["error"]["details"][0]["retryDelay"].removesuffix("s")))
+            continue
         assert chunks[-1].usage_metadata and chunks[-1].usage_metadata.prompt_token_count
         calls = [call for chunk in chunks for call in chunk.function_calls or []]
         if not calls:
