@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measure import ROOT, Cost, Row, run
 
-RELEASE = "e564789"
+RELEASE = os.environ["FIRST_RELEASE"]  # Set by bench.sh, which fetches its crates.
 
 
 def sources(scratch: Path) -> list[Path]:

@@ -6,4 +6,11 @@ cd "$(dirname "$0")/../.."
 . dev/scripts/loopback.sh
 
 cargo fetch --locked
+# The build benchmarks also compile the first release, which has other dependencies.
+export FIRST_RELEASE=e564789
+release=$(mktemp -d)
+trap 'rm -rf "$release"' EXIT
+git archive "$FIRST_RELEASE" | tar -x -C "$release"
+cargo fetch --locked --manifest-path "$release/Cargo.toml"
+
 loopback_only dev/bench/run.py "$@"
